@@ -1,0 +1,130 @@
+//! Keeps passwords and tokens out of everything that leaves the engine.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use parking_lot::RwLock;
+use regex::Regex;
+
+use super::{Diagnostic, Error};
+
+const MASK: &str = "*****";
+
+/// Credentials that show by their form, wherever they stand. Group 1 is kept.
+static CREDENTIAL_IN_URL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(://[^\s/:@'"\\]*:)[^\s'"\\/{]*(@)"#));
+static CREDENTIAL_IN_ATTACH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?i-u)(\battach\s(?u:[^';]{0,40}'[^']*?)(?:password|passwd|pwd|token)=)(?u:[^\s'"&;\\{]+)()"#,
+    )
+});
+/// Too eager for SQL that is kept as an artifact, but right for a message.
+static CREDENTIAL_IN_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?i)((?:password|passwd|pwd|token|secret)(?:=|\s+))(?:'[^']*')()|((?:password|passwd|pwd|token|secret)=)[^\s'"&;]+"#,
+    )
+});
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)password|passwd|passphrase|secret|(^|_)(pass|pwd?|token|credentials?)($|_)|(api|private|access|encryption|account)_?key",
+    )
+});
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is a valid constant")
+}
+
+/// The secret values that one project has seen.
+#[derive(Debug, Default)]
+pub(crate) struct Secrets {
+    /// Longest first, so that a secret which contains another is masked whole.
+    known: RwLock<Vec<Secret>>,
+}
+
+#[derive(Debug)]
+struct Secret {
+    value: String,
+    /// A template has read it, so it may stand in compiled SQL and configs.
+    rendered: bool,
+}
+
+impl Secrets {
+    /// Whether a setting or an environment variable of this name holds a secret.
+    pub(crate) fn is_secret_name(name: &str) -> bool {
+        SECRET_NAME.is_match(name)
+    }
+
+    /// Masks `value` in messages from now on.
+    pub(crate) fn add(&self, value: &str) {
+        self.insert(value, false);
+    }
+
+    /// Notes that a template read `value` under `name`. A secret is then masked in artifacts too.
+    pub(crate) fn add_rendered(&self, name: &str, value: &str) {
+        let known = self.known.read().iter().any(|secret| secret.value == value);
+        if Self::is_secret_name(name) || (known && value.len() >= 12) {
+            self.insert(value, true);
+        }
+    }
+
+    fn insert(&self, value: &str, rendered: bool) {
+        // Masking `1` or `on` would garble every message and hide nothing.
+        if value.len() < 4 || value.parse::<bool>().is_ok() {
+            return;
+        }
+        let mut known = self.known.write();
+        let json = serde_json::Value::from(value).to_string();
+        for value in [value, &json[1..json.len() - 1], &value.replace('\'', "''")] {
+            match known.iter_mut().find(|secret| secret.value == value) {
+                Some(secret) => secret.rendered |= rendered,
+                None => known.push(Secret {
+                    value: value.to_owned(),
+                    rendered,
+                }),
+            }
+        }
+        known.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
+    }
+
+    /// Masks a message, a log line or an excerpt.
+    pub(crate) fn mask(&self, text: &str) -> String {
+        let text = self.mask_known(text, |_| true);
+        let text = CREDENTIAL_IN_MESSAGE.replace_all(&text, format!("${{1}}${{3}}{MASK}"));
+        mask_forms(text).into_owned()
+    }
+
+    /// Masks compiled SQL or a JSON artifact, where only what is surely a secret may change.
+    pub(crate) fn mask_artifact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        mask_forms(self.mask_known(text, |secret| secret.rendered))
+    }
+
+    pub(crate) fn mask_diagnostic(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.message = self.mask(&diagnostic.message);
+        diagnostic.excerpt = diagnostic.excerpt.map(|text| self.mask(&text));
+        diagnostic.hint = diagnostic.hint.map(|text| self.mask(&text));
+        diagnostic
+    }
+
+    pub(crate) fn mask_error(&self, error: Error) -> Error {
+        error.map(|diagnostic| self.mask_diagnostic(diagnostic))
+    }
+
+    fn mask_known<'a>(&self, text: &'a str, applies: impl Fn(&Secret) -> bool) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed(text);
+        for secret in self.known.read().iter().filter(|secret| applies(secret)) {
+            if text.contains(&secret.value) {
+                text = Cow::Owned(text.replace(&secret.value, MASK));
+            }
+        }
+        text
+    }
+}
+
+fn mask_forms(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    for form in [&CREDENTIAL_IN_URL, &CREDENTIAL_IN_ATTACH] {
+        if let Cow::Owned(masked) = form.replace_all(&text, format!("${{1}}{MASK}${{2}}")) {
+            text = Cow::Owned(masked);
+        }
+    }
+    text
+}

@@ -1,0 +1,54 @@
+//! The only reader of the environment, the working directory and the wall clock.
+#![allow(clippy::disallowed_methods)]
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::diagnostic::{Error, Result};
+
+/// The process's environment at one moment, with a project's own variables laid over it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Host {
+    variables: BTreeMap<String, String>,
+}
+
+impl Host {
+    pub(crate) fn capture(overlay: &BTreeMap<String, String>) -> Self {
+        let mut variables: BTreeMap<String, String> = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect();
+        variables.extend(overlay.clone());
+        Self { variables }
+    }
+
+    pub(crate) fn var(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    pub(crate) fn vars(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.variables
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub(crate) fn home(&self) -> Option<&Path> {
+        self.var("HOME").or(self.var("USERPROFILE")).map(Path::new)
+    }
+}
+
+/// `path` from the working directory of this moment.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|cause| Error::io("find", path, &cause))
+}
+
+/// The wall clock. A call's logical `now` may differ from it.
+pub(crate) fn wall_clock() -> Timestamp {
+    Timestamp::now()
+}
+
+/// The time zone of this machine.
+pub(crate) fn local_time_zone() -> jiff::tz::TimeZone {
+    jiff::tz::TimeZone::system()
+}

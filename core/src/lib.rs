@@ -1,0 +1,9 @@
+//! An embeddable engine that runs dbt projects unchanged.
+
+mod diagnostic;
+
+mod host;
+
+mod warehouse;
+
+pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};

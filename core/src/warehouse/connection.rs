@@ -1,0 +1,41 @@
+//! Statements in, Arrow out.
+
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+
+use super::Relation;
+use crate::diagnostic::Result;
+
+/// The rows of a query, read as they are asked for.
+pub(crate) type Rows<'a> = Box<dyn RecordBatchReader + Send + 'a>;
+
+/// Stops what a connection is running, from any thread. It does nothing to an idle connection.
+pub(crate) type Interrupt = Arc<dyn Fn() + Send + Sync>;
+
+/// One session with a warehouse.
+///
+/// A refused statement is a `Code::Warehouse` error. Its `line`, `column` and `excerpt` point into
+/// the SQL that was sent, where the warehouse says which part it refused.
+pub(crate) trait Connection: Send {
+    /// Runs one or more statements to their end, and gives the rows that the last one changed.
+    fn execute(&mut self, sql: &str) -> Result<Option<u64>>;
+
+    /// Runs one or more statements, and gives the rows of the last.
+    fn query(&mut self, sql: &str) -> Result<Rows<'_>>;
+
+    /// Like `query`, for rows that outlive the call. The connection closes with them.
+    fn into_rows(self: Box<Self>, sql: &str) -> Result<Rows<'static>>;
+
+    /// Appends text columns to an existing table, in the table's column order. The warehouse
+    /// casts each value to its column's type. It is part of the open transaction, if any.
+    fn load(&mut self, table: &Relation, rows: &RecordBatch) -> Result<()>;
+
+    fn interrupt(&self) -> Interrupt;
+}
+
+/// Opens connections to one target.
+pub(crate) trait Connector: Send + Sync {
+    /// Gives up waiting for a busy warehouse as soon as `cancelled` is true.
+    fn connect(&self, cancelled: &dyn Fn() -> bool) -> Result<Box<dyn Connection>>;
+}

@@ -1,0 +1,97 @@
+//! The names and shapes of things in a warehouse.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One part of a relation's name, which knows whether and how it is quoted.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Identifier {
+    pub(crate) name: String,
+    pub(crate) quote: Option<char>,
+}
+
+impl fmt::Display for Identifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.quote {
+            None => f.write_str(&self.name),
+            Some(quote) if !self.name.contains(quote) => write!(f, "{quote}{}{quote}", self.name),
+            Some(quote) => {
+                let doubled = self.name.replace(quote, &format!("{quote}{quote}"));
+                write!(f, "{quote}{doubled}{quote}")
+            }
+        }
+    }
+}
+
+/// A schema, with the database that holds it. It displays as SQL.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Schema {
+    pub(crate) database: Option<Identifier>,
+    pub(crate) name: Identifier,
+}
+
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.database {
+            Some(database) => write!(f, "{database}.{}", self.name),
+            None => self.name.fmt(f),
+        }
+    }
+}
+
+/// The name of a table or view. It displays as SQL.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Relation {
+    /// Absent for temporary tables and common table expressions.
+    pub(crate) schema: Option<Schema>,
+    pub(crate) name: Identifier,
+}
+
+impl Relation {
+    /// A relation in the same schema, whose name is quoted in the same way.
+    pub(crate) fn sibling(&self, name: String) -> Self {
+        Self {
+            schema: self.schema.clone(),
+            name: Identifier {
+                name,
+                quote: self.name.quote,
+            },
+        }
+    }
+}
+
+impl fmt::Display for Relation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.schema {
+            Some(schema) => write!(f, "{schema}.{}", self.name),
+            None => self.name.fmt(f),
+        }
+    }
+}
+
+/// What a relation is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RelationKind {
+    Table,
+    View,
+    MaterializedView,
+}
+
+/// A column of a relation or a query.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Column {
+    pub(crate) name: String,
+    /// The type as the warehouse spells it, with its size: `DECIMAL(18,3)`.
+    pub(crate) data_type: String,
+}
+
+/// Which parts of a relation's name are quoted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub(crate) struct Quoting {
+    pub(crate) database: bool,
+    pub(crate) schema: bool,
+    pub(crate) identifier: bool,
+}
