@@ -1,0 +1,62 @@
+//! A loaded project: typed nodes, their configs, and how they refer to each other.
+
+pub(crate) mod artifact;
+mod config;
+mod config_rules;
+mod macros;
+mod node;
+mod properties;
+mod resolve;
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+
+pub(crate) use config::{
+    Config, Hook, HookTime, Materialization, OnSchemaChange, Settings, Severity, Strategy,
+};
+pub(crate) use macros::{BUILT_IN, DocBlock, MacroDefinition, Macros};
+pub use node::ResourceType;
+pub(crate) use node::{GenericTest, Kind, Location, Node, NodeId, Origin, Package, Source};
+pub(crate) use properties::{ColumnProperties, Properties};
+pub(crate) use resolve::{Names, Reference, Target};
+
+/// The position of an enabled node in `Manifest::nodes`.
+pub(crate) type NodeIndex = usize;
+
+/// Every node of a project and its packages, with references resolved.
+#[derive(Debug)]
+pub(crate) struct Manifest {
+    pub(crate) root: Arc<Package>,
+    /// The enabled nodes. Unchanged ones are shared between reloads.
+    pub(crate) nodes: Vec<Arc<Node>>,
+    /// What each of `nodes` refers to, without repeats: sources first, as dbt lists them.
+    pub(crate) parents: Vec<Vec<NodeIndex>>,
+    pub(crate) disabled: Vec<Arc<Node>>,
+    pub(crate) macros: Arc<Macros>,
+    pub(crate) docs: Arc<Vec<DocBlock>>,
+    pub(crate) names: Names,
+    pub(crate) by_id: OnceLock<HashMap<NodeId, NodeIndex>>,
+}
+
+impl Manifest {
+    pub(crate) fn find(&self, id: &str) -> Option<NodeIndex> {
+        let index = || self.nodes.iter().map(|node| node.id.clone()).zip(0..).collect();
+        self.by_id.get_or_init(index).get(id).copied()
+    }
+
+    /// The node that `target` means in a template of `package`.
+    pub(crate) fn resolve(&self, target: &Target, package: &str) -> Option<NodeIndex> {
+        self.names.resolve(&self.nodes, target, package).ok()
+    }
+
+    /// The model or seed in whose properties a generic test stands.
+    pub(crate) fn attached_node(&self, test: &Node) -> Option<NodeIndex> {
+        match &test.kind {
+            Kind::GenericTest(generic) if matches!(generic.subject, Target::Ref { .. }) => {
+                self.resolve(&generic.subject, &test.origin.package.name)
+            }
+            _ => None,
+        }
+    }
+}

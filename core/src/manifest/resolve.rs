@@ -1,0 +1,119 @@
+//! Which node a `ref` or a `source` names.
+
+use std::fmt;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{Kind, Node, NodeIndex};
+
+/// The arguments of a `ref` or a `source`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Target {
+    Ref {
+        package: Option<String>,
+        name: String,
+        /// As written: dbt keeps `2` and `"2"` apart in test names and artifacts.
+        version: Option<Box<serde_json::Value>>,
+    },
+    Source {
+        source: String,
+        table: String,
+    },
+}
+
+impl Target {
+    pub(crate) fn named(name: &str) -> Self {
+        Self::Ref { package: None, name: name.to_owned(), version: None }
+    }
+
+    /// The name of the model or of the source's table.
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Ref { name, .. } | Self::Source { table: name, .. } => name,
+        }
+    }
+
+    pub(crate) fn matches(&self, node: &Node) -> bool {
+        match (self, &node.kind) {
+            (Self::Source { source, table }, Kind::Source(found)) => {
+                *found.source_name == *source && *node.name == *table
+            }
+            (Self::Source { .. }, _) => false,
+            (Self::Ref { package, name, version }, _) => {
+                let in_package = package.as_ref().is_none_or(|package| package == node.package());
+                node.is_refable() && *node.name == *name && in_package && version.is_none()
+            }
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Source { source, table } => write!(f, "source('{source}', '{table}')"),
+            Self::Ref { package, name, version } => {
+                f.write_str("ref(")?;
+                if let Some(package) = package {
+                    write!(f, "'{package}', ")?;
+                }
+                write!(f, "'{name}'")?;
+                match version.as_deref() {
+                    Some(serde_json::Value::String(version)) => write!(f, ", version='{version}')"),
+                    Some(version) => write!(f, ", version='{version}')"),
+                    None => f.write_str(")"),
+                }
+            }
+        }
+    }
+}
+
+/// One call of `ref` or `source`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Reference {
+    pub(crate) target: Target,
+    /// In the file of the node that makes it.
+    pub(crate) line: usize,
+}
+
+/// The nodes that can be referred to, by name.
+#[derive(Debug)]
+pub(crate) struct Names {
+    root_package: String,
+    by_name: HashMap<Arc<str>, Vec<NodeIndex>>,
+}
+
+impl Names {
+    pub(crate) fn new(nodes: &[Arc<Node>], root_package: &str) -> Self {
+        let mut by_name: HashMap<Arc<str>, Vec<NodeIndex>> = HashMap::default();
+        by_name.reserve(nodes.len() / 2);
+        for (index, node) in nodes.iter().enumerate() {
+            if node.is_refable() || matches!(node.kind, Kind::Source(_)) {
+                by_name.entry(Arc::clone(&node.name)).or_default().push(index);
+            }
+        }
+        Self { root_package: root_package.to_owned(), by_name }
+    }
+
+    /// Looks in the root project, then in the asking `package`, then in the others.
+    /// The error holds the candidates: none, or several that are equally good.
+    pub(crate) fn resolve(
+        &self,
+        nodes: &[Arc<Node>],
+        target: &Target,
+        package: &str,
+    ) -> Result<NodeIndex, Vec<NodeIndex>> {
+        let named = self.by_name.get(target.name()).map_or(&[][..], Vec::as_slice);
+        let matching = || named.iter().copied().filter(|&index| target.matches(&nodes[index]));
+        for preferred in [self.root_package.as_str(), package] {
+            if let Some(index) = matching().find(|&index| nodes[index].package() == preferred) {
+                return Ok(index);
+            }
+        }
+        let candidates: Vec<NodeIndex> = matching().collect();
+        match candidates[..] {
+            [only] => Ok(only),
+            _ => Err(candidates),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What became of each node in a run.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Diagnostic;
+use crate::manifest::ResourceType;
+
+/// How a node ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It was built.
+    Success,
+    /// The test found nothing.
+    Pass,
+    /// The test passed its `warn_if` threshold.
+    Warn,
+    /// The test passed its `error_if` threshold.
+    Fail,
+    /// It could not be rendered, or the warehouse refused it.
+    Error,
+    /// It did not start, because something upstream failed or the run was stopped.
+    Skipped,
+    /// It was stopped while it ran, and changed nothing.
+    Cancelled,
+}
+
+impl Status {
+    /// Whether what is downstream may run.
+    pub fn is_ok(self) -> bool {
+        matches!(self, Self::Success | Self::Pass | Self::Warn)
+    }
+}
+
+/// What became of one node.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NodeResult {
+    /// The node's `unique_id`.
+    pub id: String,
+    /// The node's name.
+    pub name: String,
+    /// What the node is.
+    #[serde(rename = "type")]
+    pub resource_type: ResourceType,
+    /// How it ended.
+    pub status: Status,
+    /// What was done, or why not, in a few words.
+    pub message: String,
+    /// Why it has the status `error`.
+    pub error: Option<Diagnostic>,
+    /// What a test counted.
+    pub failures: Option<i64>,
+    /// The rows written, where the warehouse says.
+    pub rows_affected: Option<u64>,
+    /// The table or view, as SQL.
+    pub relation: Option<String>,
+    /// The compiled SQL.
+    pub sql: Option<String>,
+    /// When it started, by the wall clock. A skipped node never did.
+    #[schemars(with = "Option<String>")]
+    pub started_at: Option<Timestamp>,
+    /// How long it took.
+    pub seconds: f64,
+    /// The part of `seconds` that went into rendering.
+    pub compile_seconds: f64,
+    /// The worker that ran it, counted from 1.
+    pub thread: Option<usize>,
+}
+
+/// What became of a `build`, `run`, `seed` or `test`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// Every selected node ran, and none failed. Warnings do not count.
+    pub success: bool,
+    /// The caller cancelled the run, or its timeout passed.
+    pub cancelled: bool,
+    /// The id that templates and artifacts saw.
+    pub invocation_id: String,
+    /// One for each selected node, in the order in which they ended.
+    pub results: Vec<NodeResult>,
+    /// How long the run took.
+    pub seconds: f64,
+}
