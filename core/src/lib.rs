@@ -4,6 +4,8 @@ mod diagnostic;
 
 mod host;
 
+mod yaml;
+
 mod warehouse;
 
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
