@@ -1,0 +1,28 @@
+name: bank
+version: "1.0"
+config-version: 2
+profile: bank
+
+flags:
+  send_anonymous_usage_stats: false
+
+vars:
+  # The longest time between an event's `loaded_at` and the moment it can be read.
+  arrival_lag_hours: 1
+
+seeds:
+  bank:
+    events:
+      +schema: raw
+
+models:
+  bank:
+    base:
+      +materialized: incremental
+      +incremental_strategy: merge
+      +unique_key: event_id
+    intermediate:
+      +materialized: view
+    marts:
+      +materialized: table
+      +tags: [daily]

@@ -1,0 +1,37 @@
+version: 2
+
+models:
+  - name: account_balances
+    description: One row for each account, as it stands now.
+    config:
+      tags: [finance]
+    columns:
+      - name: account_id
+        data_tests: [unique, not_null]
+      - name: status
+        description: "{{ doc('account_status') }}"
+      - name: balance
+        description: "{{ doc('balance') }}"
+        data_tests:
+          - at_least:
+              arguments:
+                minimum: 0
+              config:
+                where: product = 'savings'
+      - name: available
+        description: The balance, less card transactions that are authorised and not yet settled.
+
+  - name: daily_balances
+    description: One row for each account and day on which money moved.
+    config:
+      tags: [finance]
+    columns:
+      - name: balance
+        description: "{{ doc('balance') }}"
+        data_tests: [not_null]
+
+  - name: card_spending
+    description: Settled card transactions by merchant category.
+    columns:
+      - name: category
+        data_tests: [unique]

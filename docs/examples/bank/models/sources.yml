@@ -1,0 +1,15 @@
+version: 2
+
+sources:
+  - name: events
+    description: "{{ doc('events') }}"
+    schema: "{{ target.schema }}_raw"
+    tables:
+      - name: account_opened
+        description: An account was opened.
+      - name: account_status_changed
+        description: An account was frozen, made active again or closed.
+      - name: payment_settled
+        description: A transfer into or out of an account settled.
+      - name: card_event
+        description: A card transaction was authorised, declined, settled or reversed.

@@ -1,0 +1,7 @@
+bank:
+  target: dev
+  outputs:
+    dev:
+      type: duckdb
+      path: bank.duckdb
+      threads: 4
