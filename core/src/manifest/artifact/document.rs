@@ -1,0 +1,203 @@
+//! Streams manifest.json (v12), serialising its large sections in parallel.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use md5::{Digest, Md5};
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
+use serde_json::{Value as Json, json};
+
+use super::Metadata;
+use super::checksum::hex;
+use super::macros::{MacroView, doc_entry};
+use super::node::{CompiledSql, NodeView};
+use super::primary_key::TestedKeys;
+use crate::diagnostic::Secrets;
+use crate::manifest::{Kind, Manifest, Node, NodeIndex};
+
+/// Entries that one thread serialises at a time: a few hundred kilobytes of nodes.
+const CHUNK: usize = 64;
+/// Entries serialised while the batch before them is written. Two batches are all that is held.
+const BATCH: usize = 16 * CHUNK;
+
+const EMPTY_SECTIONS: [&str; 9] = [
+    "exposures",
+    "metrics",
+    "groups",
+    "selectors",
+    "group_map",
+    "saved_queries",
+    "semantic_models",
+    "unit_tests",
+    "functions",
+];
+
+/// `compiled` gives the SQL of the nodes that the call compiled.
+pub(crate) fn write_manifest<'a>(
+    out: &mut (impl Write + Send),
+    manifest: &Manifest,
+    metadata: &Metadata,
+    compiled: &(dyn Fn(NodeIndex) -> Option<&'a str> + Sync),
+    secrets: &Secrets,
+) -> io::Result<()> {
+    let header = header(manifest, metadata).to_string();
+    write!(out, "{{\"metadata\":{}", secrets.mask_artifact(&header))?;
+    let mut document = Document {
+        out,
+        manifest,
+        metadata,
+        secrets,
+    };
+    document.nodes(compiled)?;
+    document.macros()?;
+    document.section("docs", &manifest.docs, doc_entry)?;
+    document.lineage()?;
+    for name in EMPTY_SECTIONS {
+        write!(document.out, ",\"{name}\":{{}}")?;
+    }
+    document.out.write_all(b"}")
+}
+
+fn header(manifest: &Manifest, metadata: &Metadata) -> Json {
+    let mut header = metadata.header("manifest/v12");
+    header["project_name"] = json!(manifest.root.name);
+    header["project_id"] = json!(hex(&Md5::digest(&manifest.root.name)));
+    header["user_id"] = Json::Null;
+    header["send_anonymous_usage_stats"] = json!(false);
+    header["adapter_type"] = json!(metadata.adapter_type);
+    header["quoting"] = json!(metadata.quoting);
+    header["quoting"]["column"] = Json::Null;
+    header["run_started_at"] = json!(metadata.started_at.strftime("%FT%T%.6f+00:00").to_string());
+    header
+}
+
+struct Document<'a> {
+    out: &'a mut (dyn Write + Send),
+    manifest: &'a Manifest,
+    metadata: &'a Metadata<'a>,
+    secrets: &'a Secrets,
+}
+
+impl<'a> Document<'a> {
+    fn nodes<'c>(
+        &mut self,
+        compiled: &(dyn Fn(NodeIndex) -> Option<&'c str> + Sync),
+    ) -> io::Result<()> {
+        let (manifest, metadata) = (self.manifest, self.metadata);
+        let tested_keys = TestedKeys::new(manifest);
+        let target_path = metadata.target_path;
+        let view = |node: &'a Node, index: Option<NodeIndex>| NodeView {
+            node,
+            manifest: Some(manifest),
+            index,
+            tested_keys: index.map(|_| &tested_keys),
+            compiled: index
+                .and_then(compiled)
+                .map(|sql| CompiledSql { sql, target_path }),
+            created_at: metadata.created_at(),
+        };
+        let entry = |&index: &NodeIndex| {
+            (
+                &manifest.nodes[index].id,
+                view(&manifest.nodes[index], Some(index)),
+            )
+        };
+        let is_source = |&index: &NodeIndex| matches!(manifest.nodes[index].kind, Kind::Source(_));
+        let (sources, nodes): (Vec<_>, Vec<_>) = (0..manifest.nodes.len()).partition(is_source);
+        self.section("nodes", &nodes, entry)?;
+        self.section("sources", &sources, entry)?;
+
+        let mut disabled: BTreeMap<&str, Vec<NodeView>> = BTreeMap::new();
+        for node in &manifest.disabled {
+            disabled
+                .entry(node.id.as_str())
+                .or_default()
+                .push(view(node, None));
+        }
+        self.section("disabled", &Vec::from_iter(&disabled), |&entry| entry)
+    }
+
+    fn macros(&mut self) -> io::Result<()> {
+        let macros = &*self.manifest.macros;
+        let created_at = self.metadata.created_at();
+        let mut definitions: Vec<_> = macros.all().collect();
+        definitions.sort_unstable_by_key(|&definition| &definition.id);
+        self.section("macros", &definitions, |&definition| {
+            (
+                &definition.id,
+                MacroView {
+                    definition,
+                    macros,
+                    created_at,
+                },
+            )
+        })
+    }
+
+    fn lineage(&mut self) -> io::Result<()> {
+        let manifest = self.manifest;
+        let mut children = vec![Vec::new(); manifest.nodes.len()];
+        for (child, parents) in manifest.parents.iter().enumerate() {
+            parents
+                .iter()
+                .for_each(|&parent| children[parent].push(child));
+        }
+        let id = |&index: &NodeIndex| &manifest.nodes[index].id;
+        let all: Vec<NodeIndex> = (0..manifest.nodes.len()).collect();
+        for (name, relatives) in [("parent_map", &manifest.parents), ("child_map", &children)] {
+            self.section(name, &all, |index| {
+                let mut ids: Vec<_> = relatives[*index].iter().map(id).collect();
+                ids.sort_unstable();
+                (id(index), ids)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Writes `,"name":{…}` with one entry for each item.
+    fn section<'i, T: Sync, K: Serialize, V: Serialize>(
+        &mut self,
+        name: &str,
+        items: &'i [T],
+        entry: impl Fn(&'i T) -> (K, V) + Sync,
+    ) -> io::Result<()> {
+        let Self { out, secrets, .. } = self;
+        write!(out, ",\"{name}\":{{")?;
+        let mut separator = "";
+        let mut write = |objects: Vec<String>| -> io::Result<()> {
+            for object in objects {
+                out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
+                out.write_all(&object.as_bytes()[1..object.len() - 1])?;
+            }
+            Ok(())
+        };
+        let mut finished = Vec::new();
+        for batch in items.chunks(BATCH) {
+            let serialise = || -> io::Result<Vec<String>> {
+                let chunks = batch.par_chunks(CHUNK);
+                chunks
+                    .map(|chunk| masked_object(chunk.iter().map(&entry), secrets))
+                    .collect()
+            };
+            let (written, next) = rayon::join(|| write(finished), serialise);
+            finished = written.and(next)?;
+        }
+        write(finished)?;
+        out.write_all(b"}")
+    }
+}
+
+fn masked_object(
+    entries: impl Iterator<Item = (impl Serialize, impl Serialize)>,
+    secrets: &Secrets,
+) -> io::Result<String> {
+    let mut bytes = Vec::with_capacity(CHUNK * 4096);
+    serde_json::Serializer::new(&mut bytes).collect_map(entries)?;
+    let text = String::from_utf8(bytes).map_err(io::Error::other)?;
+    Ok(match secrets.mask_artifact(&text) {
+        Cow::Owned(masked) => masked,
+        Cow::Borrowed(_) => text,
+    })
+}

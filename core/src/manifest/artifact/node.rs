@@ -1,0 +1,282 @@
+//! One node as manifest.json has it, and as templates see it.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use serde_json::{Value as Json, json};
+
+use super::checksum::Checksum;
+use super::columns::Columns;
+use super::primary_key::{TestedKeys, primary_key};
+use super::{DEFAULT_DOCS, EMPTY_LIST, EMPTY_MAP, List, NULL, entries, or};
+use crate::manifest::{GenericTest, Kind, Manifest, Node, NodeIndex, Settings, Source, Target};
+
+/// What templates see as `model` and in `graph.nodes`. While parsing there is no `manifest`, and
+/// so nothing in `depends_on.nodes`.
+pub(crate) fn node_json(node: &Node, manifest: Option<&Manifest>) -> Json {
+    let index = manifest.and_then(|manifest| manifest.find(node.id.as_str()));
+    let view = NodeView {
+        node,
+        manifest,
+        index,
+        tested_keys: None,
+        compiled: None,
+        created_at: 0.0,
+    };
+    serde_json::to_value(view).expect("every key of a node is text")
+}
+
+/// Where a node's compiled SQL goes, from the target folder.
+pub(crate) fn compiled_path(node: &Node) -> String {
+    let own_file =
+        matches!(node.kind, Kind::GenericTest(_) | Kind::Operation).then_some(node.path.as_str());
+    let folders = ["compiled", node.package(), node.origin.file()]
+        .into_iter()
+        .chain(own_file);
+    let parts = folders.flat_map(|path| path.split(std::path::is_separator));
+    // A model path may lead out of the project, and this must not lead out of the target folder.
+    let inside = parts.filter_map(|part| match part {
+        "" | "." => None,
+        ".." => Some("__"),
+        _ => Some(part),
+    });
+    inside.collect::<Vec<_>>().join("/")
+}
+
+pub(super) struct NodeView<'a> {
+    pub(super) node: &'a Node,
+    pub(super) manifest: Option<&'a Manifest>,
+    /// `None` for a node that is disabled or not yet in a manifest.
+    pub(super) index: Option<NodeIndex>,
+    pub(super) tested_keys: Option<&'a TestedKeys>,
+    pub(super) compiled: Option<CompiledSql<'a>>,
+    pub(super) created_at: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct CompiledSql<'a> {
+    pub(super) sql: &'a str,
+    pub(super) target_path: &'a str,
+}
+
+#[derive(Serialize)]
+struct RefView<'a> {
+    name: &'a str,
+    package: Option<&'a str>,
+    version: Option<&'a Json>,
+}
+
+#[derive(Serialize)]
+struct DependsOn<M, N> {
+    macros: M,
+    nodes: N,
+}
+
+#[derive(Serialize)]
+struct Contract {
+    enforced: bool,
+    alias_types: bool,
+    checksum: (),
+}
+
+#[derive(Serialize)]
+struct TestMetadata<'a> {
+    name: &'a str,
+    kwargs: &'a Settings,
+    namespace: Option<&'a str>,
+}
+
+impl Serialize for NodeView<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        self.common(&mut map)?;
+        match &self.node.kind {
+            Kind::Source(source) => self.source(source, &mut map)?,
+            Kind::Seed => self.seed(&mut map)?,
+            Kind::Model => self.model(&mut map)?,
+            Kind::GenericTest(test) => self.generic_test(test, &mut map)?,
+            Kind::SingularTest | Kind::Operation => self.query(&mut map)?,
+        }
+        map.end()
+    }
+}
+
+impl NodeView<'_> {
+    fn common<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        let node = self.node;
+        entries! { map;
+            "database" => node.location.database,
+            "schema" => node.location.schema,
+            "name" => node.name,
+            "resource_type" => node.resource_type(),
+            "package_name" => node.package(),
+            "path" => node.path,
+            "original_file_path" => node.origin.file(),
+            "unique_id" => node.id,
+            "fqn" => node.fqn,
+            "config" => node.config,
+            "tags" => node.tags,
+            "description" => node.description(),
+            "columns" => Columns(node),
+            "meta" => or(node.config.explicit("meta"), EMPTY_MAP),
+            "unrendered_config" => node.unrendered_config,
+            "created_at" => self.created_at,
+            "relation_name" => node.has_relation().then(|| node.relation.to_string()),
+            "doc_blocks" => EMPTY_LIST,
+        }
+        Ok(())
+    }
+
+    fn source<M: SerializeMap>(&self, source: &Source, map: &mut M) -> Result<(), M::Error> {
+        let config = &self.node.config;
+        let quoted = |part: &str| source.quoting.get(part);
+        entries! { map;
+            "source_name" => source.source_name,
+            "source_description" => source.source_description,
+            "loader" => source.loader,
+            "identifier" => self.node.location.alias,
+            "quoting" => json!({
+                "database": quoted("database"),
+                "schema": quoted("schema"),
+                "identifier": quoted("identifier"),
+                "column": quoted("column"),
+            }),
+            "loaded_at_field" => config.get("loaded_at_field"),
+            "loaded_at_query" => config.get("loaded_at_query"),
+            "freshness" => config.get("freshness"),
+            "external" => source.external,
+            "source_meta" => source.source_meta,
+            "patch_path" => NULL,
+            "unrendered_database" => source.unrendered_database,
+            "unrendered_schema" => source.unrendered_schema,
+        }
+        Ok(())
+    }
+
+    /// The fields of everything but a source.
+    fn runnable<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        let node = self.node;
+        let patch = node
+            .properties
+            .as_ref()
+            .map(|properties| &properties.origin);
+        entries! { map;
+            "alias" => node.location.alias,
+            "checksum" => Checksum::of(node),
+            "group" => node.config.explicit("group"),
+            "docs" => or(node.config.explicit("docs"), DEFAULT_DOCS),
+            "patch_path" => patch.map(|patch| format!("{}://{}", patch.package.name, patch.file())),
+            "build_path" => NULL,
+            "raw_code" => node.code.trim(),
+        }
+        Ok(())
+    }
+
+    fn seed<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        self.runnable(map)?;
+        entries! { map;
+            "root_path" => self.node.origin.package.folder.to_string_lossy(),
+            "depends_on" => json!({ "macros": self.node.macros }),
+        }
+        Ok(())
+    }
+
+    /// The fields of everything that is written in SQL.
+    fn query<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        self.runnable(map)?;
+        let node = self.node;
+        let targets = node.references.iter().map(|reference| &reference.target);
+        let parents = self
+            .manifest
+            .zip(self.index)
+            .into_iter()
+            .flat_map(|(manifest, index)| {
+                manifest.parents[index]
+                    .iter()
+                    .map(move |&parent| &manifest.nodes[parent].id)
+            });
+        let contract = |key: &str| node.config.explicit("contract")?.get(key)?.as_bool();
+        let path =
+            |compiled: CompiledSql| format!("{}/{}", compiled.target_path, compiled_path(node));
+        entries! { map;
+            "language" => "sql",
+            "refs" => List(targets.clone().filter_map(as_ref)),
+            "sources" => List(targets.filter_map(as_source)),
+            "metrics" => EMPTY_LIST,
+            "functions" => EMPTY_LIST,
+            "depends_on" => DependsOn { macros: &node.macros, nodes: List(parents) },
+            "contract" => Contract {
+                enforced: contract("enforced").unwrap_or(false),
+                alias_types: contract("alias_types").unwrap_or(true),
+                checksum: NULL,
+            },
+            "compiled_path" => self.compiled.map(path),
+        }
+        if let Some(compiled) = self.compiled {
+            entries! { map;
+                "compiled" => true,
+                "compiled_code" => compiled.sql,
+                "extra_ctes_injected" => true,
+                "extra_ctes" => EMPTY_LIST,
+            }
+        }
+        Ok(())
+    }
+
+    fn model<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        self.query(map)?;
+        entries! { map;
+            "access" => self.node.config.text("access").unwrap_or("protected"),
+            "constraints" => EMPTY_LIST,
+            "version" => NULL,
+            "latest_version" => NULL,
+            "deprecation_date" => NULL,
+            "primary_key" => primary_key(self.node, self.tested_keys),
+            "time_spine" => NULL,
+        }
+        Ok(())
+    }
+
+    fn generic_test<M: SerializeMap>(
+        &self,
+        test: &GenericTest,
+        map: &mut M,
+    ) -> Result<(), M::Error> {
+        self.query(map)?;
+        let attached = self
+            .manifest
+            .and_then(|manifest| Some(&manifest.nodes[manifest.attached_node(self.node)?].id));
+        entries! { map;
+            "column_name" => test.column,
+            "file_key_name" => test.file_key,
+            "attached_node" => attached,
+            "test_metadata" => TestMetadata {
+                name: &test.name,
+                kwargs: &test.arguments,
+                namespace: test.namespace.as_deref(),
+            },
+        }
+        Ok(())
+    }
+}
+
+fn as_ref(target: &Target) -> Option<RefView<'_>> {
+    match target {
+        Target::Ref {
+            package,
+            name,
+            version,
+        } => Some(RefView {
+            name,
+            package: package.as_deref(),
+            version: version.as_deref(),
+        }),
+        Target::Source { .. } => None,
+    }
+}
+
+fn as_source(target: &Target) -> Option<[&str; 2]> {
+    match target {
+        Target::Source { source, table } => Some([source, table]),
+        Target::Ref { .. } => None,
+    }
+}
