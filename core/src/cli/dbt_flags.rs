@@ -1,0 +1,124 @@
+//! dbt's other flags: those that cannot change a result are accepted, and the rest are refused.
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+
+use super::variables::Variables;
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+
+/// Each also has a form with `no-`.
+const IGNORED_SWITCHES: [&str; 23] = [
+    "cache-selected-only",
+    "connection",
+    "export-saved-queries",
+    "include-saved-query",
+    "log-cache-events",
+    "macro-debugging",
+    "partial-parse",
+    "partial-parse-file-diff",
+    "populate-cache",
+    "print",
+    "send-anonymous-usage-stats",
+    "show",
+    "show-all-deprecations",
+    "show-resource-report",
+    "single-threaded",
+    "skip-profile-setup",
+    "static-parser",
+    "upload-to-artifacts-ingest-api",
+    "use-colors-file",
+    "use-experimental-parser",
+    "use-fast-test-edges",
+    "version-check",
+    "deprecated-print",
+];
+
+const IGNORED_VALUES: [&str; 10] = [
+    "log-file-max-bytes",
+    "log-format",
+    "log-format-file",
+    "log-level",
+    "log-level-file",
+    "log-path",
+    "partial-parse-file-path",
+    "printer-width",
+    "record-timing-info",
+    "sqlparse",
+];
+
+/// Each with the setting that weirline always has.
+const FIXED_SWITCHES: [(&str, bool); 8] = [
+    ("clean-project-files-only", true),
+    ("config-dir", false),
+    ("defer", false),
+    ("empty", false),
+    ("favor-state", false),
+    ("inject-ephemeral-ctes", true),
+    ("introspect", true),
+    ("store-failures", false),
+];
+
+/// Each with the one value that is accepted, if any is.
+const FIXED_VALUES: [(&str, Option<&str>); 9] = [
+    ("defer-state", None),
+    ("event-time-end", None),
+    ("event-time-start", None),
+    ("indirect-selection", Some("eager")),
+    ("inline-direct", None),
+    ("sample", None),
+    ("selector", None),
+    ("state", None),
+    ("warn-error-options", None),
+];
+
+pub(super) fn add_to(command: Command) -> Command {
+    let hidden = |name: String| Arg::new(name.clone()).long(name).global(true).hide(true);
+    let switches = IGNORED_SWITCHES
+        .into_iter()
+        .chain(FIXED_SWITCHES.map(|(name, _)| name));
+    let switches = switches.flat_map(|name| [name.to_owned(), format!("no-{name}")]);
+    let values = IGNORED_VALUES
+        .into_iter()
+        .chain(FIXED_VALUES.map(|(name, _)| name));
+    command
+        .args(switches.map(|name| hidden(name).action(ArgAction::SetTrue)))
+        .args(values.map(|name| hidden(name.to_owned()).action(ArgAction::Set)))
+}
+
+pub(super) fn reject_unsupported(matches: &ArgMatches, variables: &Variables) -> Result<()> {
+    let mut problems = Vec::new();
+    for (name, fixed) in FIXED_SWITCHES {
+        let mut forms = [name.to_owned(), format!("no-{name}")];
+        forms.rotate_left(usize::from(!fixed));
+        let [accepted, refused] = forms;
+        if matches.get_flag(&refused) {
+            problems.push(refused_flag(&refused));
+        } else if !matches.get_flag(&accepted) && variables.switch(name)? == Some(!fixed) {
+            problems.extend(refused_variable(variables, name));
+        }
+    }
+    for (name, fixed) in FIXED_VALUES {
+        let is_other = |value: &str| fixed.is_none_or(|fixed| !value.eq_ignore_ascii_case(fixed));
+        match matches.get_one::<String>(name) {
+            Some(value) if is_other(value) => problems.push(refused_flag(name)),
+            None if variables.text(name).is_some_and(is_other) => {
+                problems.extend(refused_variable(variables, name))
+            }
+            _ => {}
+        }
+    }
+    Error::check(problems)
+}
+
+fn refused_flag(name: &str) -> Diagnostic {
+    Diagnostic::new(Code::Unsupported, format!("--{name} is not supported"))
+        .with_hint("ignoring it would change the result; remove it to run without")
+}
+
+fn refused_variable(variables: &Variables, flag: &str) -> Option<Diagnostic> {
+    let (name, _) = variables.find(flag)?;
+    let problem = Diagnostic::new(
+        Code::Unsupported,
+        format!("{name} is set, and is not supported"),
+    );
+    Some(problem.with_hint("ignoring it would change the result; unset it to run without"))
+}

@@ -1,0 +1,96 @@
+//! The command line: flags to `Project` calls, and events to the terminal.
+
+mod arguments;
+mod console;
+mod dbt_flags;
+mod inspect;
+mod interrupt;
+mod list;
+mod progress;
+mod session;
+mod variables;
+mod verbs;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::diagnostic::{Code, Error, Result};
+use arguments::{Arguments, Format};
+use console::Console;
+use session::Session;
+use variables::Variables;
+
+/// The exit status.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    FoundFailures = 1,
+    CouldNotRun = 2,
+}
+
+/// Runs the `weirline` command and returns its exit status. `args` begin with the program's name.
+///
+/// `duckdb_library` is the DuckDB that a package ships, used unless `WEIRLINE_DUCKDB_LIB` names
+/// another. This is for a process that is about to end: it takes over Ctrl-C while it runs, and
+/// does not free the project.
+pub fn main(args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
+    let variables = Variables::capture();
+    let mut console = Console::plain(format_asked(&args));
+    let outcome = match dbt_flags::add_to(Arguments::command()).try_get_matches_from(args) {
+        Ok(matches) => run(&matches, variables, duckdb_library, &mut console),
+        Err(problem) => usage(&problem, &console),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
+        console.error(&error);
+        Exit::CouldNotRun
+    });
+    if console.lost_output() {
+        return Exit::CouldNotRun as u8;
+    }
+    exit as u8
+}
+
+fn run(
+    matches: &clap::ArgMatches,
+    variables: Variables,
+    duckdb_library: Option<PathBuf>,
+    console: &mut Console,
+) -> Result<Exit> {
+    let Arguments { common, verb } = match Arguments::from_arg_matches(matches) {
+        Ok(arguments) => arguments,
+        Err(problem) => return usage(&problem, console),
+    };
+    *console = Console::new(&common, &variables)?;
+    dbt_flags::reject_unsupported(matches, &variables)?;
+    let session = Session::new(common, variables, duckdb_library, console.clone())?;
+    verbs::run(verb, &session)
+}
+
+/// Also handles `--help` and `--version`, which clap reports as errors.
+fn usage(problem: &clap::Error, console: &Console) -> Result<Exit> {
+    if problem.use_stderr() && console.is_json() {
+        let text = problem.to_string();
+        let first_paragraph = text.split("\n\n").next().unwrap_or_default();
+        return Err(Error::new(
+            Code::InvalidOption,
+            first_paragraph.trim_start_matches("error: "),
+        ));
+    }
+    let _ = problem.print();
+    Ok(if problem.use_stderr() {
+        Exit::CouldNotRun
+    } else {
+        Exit::Success
+    })
+}
+
+/// The format of errors in the flags themselves, when there are no parsed flags to ask.
+fn format_asked(args: &[OsString]) -> Format {
+    let apart = args.windows(2).any(|pair| pair == ["--format", "json"]);
+    if apart || args.iter().any(|arg| arg == "--format=json") {
+        return Format::Json;
+    }
+    Format::Text
+}

@@ -1,0 +1,222 @@
+//! Shows a call's events as they happen, and sums up a run.
+
+use std::time::Duration;
+
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+
+use super::console::{Console, counted};
+use crate::diagnostic::Diagnostic;
+use crate::run::{Event, NodeResult, RunResult, Status};
+
+const BAR: &str = "{bar:24} {pos}/{len} {elapsed:>3}  {wide_msg}";
+/// How many failed nodes the summary names.
+const NAMED_FAILURES: usize = 10;
+
+/// Each status, with its word in a node's line and in the summary.
+const STATUSES: [(Status, &str, &str); 7] = [
+    (Status::Success, "ok", "built"),
+    (Status::Pass, "pass", "passed"),
+    (Status::Warn, "warn", "warned"),
+    (Status::Fail, "fail", "failed"),
+    (Status::Error, "error", "errored"),
+    (Status::Cancelled, "stop", "cancelled"),
+    (Status::Skipped, "skip", "skipped"),
+];
+
+pub(super) struct Progress {
+    console: Console,
+    /// `compile` and `show` keep standard output for their result.
+    reports_nodes: bool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    bar: Option<ProgressBar>,
+    /// The ids and names of running nodes.
+    running: Vec<(String, String)>,
+    finished: usize,
+    total: usize,
+    /// Collected under `--warn-error`, in place of being printed.
+    held_warnings: Option<Vec<Diagnostic>>,
+}
+
+impl Progress {
+    pub(super) fn new(console: Console, reports_nodes: bool, holds_warnings: bool) -> Self {
+        let state = State {
+            held_warnings: holds_warnings.then(Vec::new),
+            ..State::default()
+        };
+        Self {
+            console,
+            reports_nodes,
+            state: Mutex::new(state),
+        }
+    }
+
+    pub(super) fn hear(&self, event: &Event) {
+        let state = &mut *self.state.lock();
+        match event {
+            Event::RunStarted {
+                total,
+                threads,
+                target,
+                ..
+            } if self.reports_nodes => {
+                self.start(state, *total, *threads, target);
+            }
+            Event::NodeStarted { id, name, .. } if state.bar.is_some() => {
+                state.running.push((id.clone(), name.clone()));
+                state.redraw();
+            }
+            Event::NodeFinished { result } if self.reports_nodes => self.finished(state, result),
+            Event::Log { message, .. } if !self.console.quiet => {
+                state.above_bar(|| self.console.log(message))
+            }
+            Event::Warning { diagnostic } => match &mut state.held_warnings {
+                Some(held) => held.push(Diagnostic::clone(diagnostic)),
+                None if self.console.quiet => {}
+                None => state.above_bar(|| self.console.warning(diagnostic)),
+            },
+            _ => {}
+        }
+    }
+
+    /// Removes the bar, and gives the warnings that were held.
+    pub(super) fn end(&self) -> Vec<Diagnostic> {
+        let mut state = self.state.lock();
+        if let Some(bar) = state.bar.take() {
+            bar.finish_and_clear();
+        }
+        state
+            .held_warnings
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
+    }
+
+    fn start(&self, state: &mut State, total: usize, threads: usize, target: &str) {
+        state.total = total;
+        if total == 0 || self.console.quiet {
+            return;
+        }
+        let (nodes, threads) = (counted(total, "node"), counted(threads, "thread"));
+        self.console.report(format!(
+            "Running {nodes} on target '{target}' with {threads}"
+        ));
+        if self.console.is_watched() {
+            let style =
+                ProgressStyle::with_template(BAR).expect("the template is a valid constant");
+            let bar = ProgressBar::new(total as u64).with_style(style);
+            bar.enable_steady_tick(Duration::from_millis(200));
+            // A bar that indicatif will not draw, as on a dumb terminal, leaves plain lines to do.
+            state.bar = Some(bar).filter(|bar| !bar.is_hidden());
+        }
+    }
+
+    fn finished(&self, state: &mut State, result: &NodeResult) {
+        state.finished += 1;
+        state.running.retain(|(id, _)| *id != result.id);
+        state.redraw();
+        let is_shown = match result.status {
+            Status::Fail | Status::Error => true,
+            Status::Warn | Status::Cancelled => !self.console.quiet,
+            _ => !self.console.quiet && state.bar.is_none(),
+        };
+        if !is_shown {
+            return;
+        }
+        state.above_bar(|| {
+            self.console.report(self.line(state, result));
+            if let Some(error) = &result.error {
+                self.console.problem(error);
+            }
+        });
+    }
+
+    fn line(&self, state: &State, result: &NodeResult) -> String {
+        let word = STATUSES
+            .iter()
+            .find(|(status, ..)| *status == result.status);
+        let word = word.map_or("", |(_, word, _)| word);
+        let status = self
+            .console
+            .paint(style(result.status), &format!("{word:<5}"));
+        let (finished, total) = (state.finished, state.total.to_string());
+        let kind = result.resource_type.name();
+        let mut line = format!(
+            "{finished:>0$}/{total} {status} {kind:<5} {1}",
+            total.len(),
+            result.name
+        );
+        if !result.message.is_empty() && result.error.is_none() && result.status != Status::Pass {
+            line += &format!(": {}", result.message);
+        }
+        if result.started_at.is_some() {
+            line += &format!(" ({:.2}s)", result.seconds);
+        }
+        line
+    }
+}
+
+impl State {
+    fn redraw(&self) {
+        if let Some(bar) = &self.bar {
+            let names: Vec<&str> = self.running.iter().map(|(_, name)| name.as_str()).collect();
+            bar.set_position(self.finished as u64);
+            bar.set_message(names.join(", "));
+        }
+    }
+
+    fn above_bar(&self, print: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+}
+
+pub(super) fn style(status: Status) -> Style {
+    match status {
+        Status::Success | Status::Pass => AnsiColor::Green.on_default(),
+        Status::Warn | Status::Cancelled => AnsiColor::Yellow.on_default(),
+        Status::Fail | Status::Error => AnsiColor::Red.on_default().bold(),
+        Status::Skipped => Style::new().dimmed(),
+    }
+}
+
+pub(super) fn summary(run: &RunResult, console: &Console) -> String {
+    let tally = |(status, _, word): (Status, &str, &str)| {
+        let count = run
+            .results
+            .iter()
+            .filter(|result| result.status == status)
+            .count();
+        (count > 0).then(|| console.paint(style(status), &format!("{count} {word}")))
+    };
+    let tallies: Vec<String> = STATUSES.into_iter().filter_map(tally).collect();
+    let verdict = match run {
+        RunResult {
+            cancelled: true, ..
+        } => "Cancelled after",
+        _ if tallies.is_empty() => {
+            return "Nothing to do: no node of that kind is selected".to_owned();
+        }
+        RunResult { success: true, .. } => "Done in",
+        _ => "Failed after",
+    };
+    let mut summary = format!("{verdict} {:.2}s: {}", run.seconds, tallies.join(", "));
+    let failed = run
+        .results
+        .iter()
+        .filter(|result| matches!(result.status, Status::Fail | Status::Error));
+    for (position, result) in failed.clone().take(NAMED_FAILURES + 1).enumerate() {
+        summary += &match position {
+            NAMED_FAILURES => format!("\n  and {} more", failed.clone().count() - position),
+            _ => format!("\n  {} {}", result.resource_type.name(), result.name),
+        };
+    }
+    summary
+}

@@ -1,0 +1,11 @@
+//! The `weirline` command.
+
+use std::process::ExitCode;
+
+// Parsing makes many small allocations on many threads, which the system's allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    weirline::cli::main(std::env::args_os().collect(), None).into()
+}

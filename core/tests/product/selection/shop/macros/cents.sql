@@ -1,0 +1,1 @@
+{% macro cents(x) %}{{ dbt.type_int() }}{% endmacro %}

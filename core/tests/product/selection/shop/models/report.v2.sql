@@ -1,0 +1,1 @@
+{{ config(materialized='incremental', unique_key=['id', 'day']) }} select * from {{ ref('shop', 'customers') }}

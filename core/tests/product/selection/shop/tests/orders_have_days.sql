@@ -1,0 +1,1 @@
+{{ config(severity='warn') }} select * from {{ ref('orders') }}, {{ ref('calendar') }} where false
