@@ -3,12 +3,24 @@
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::ArrowError;
 
 use super::Relation;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Code, Error, Result};
 
 /// The rows of a query, read as they are asked for.
 pub(crate) type Rows<'a> = Box<dyn RecordBatchReader + Send + 'a>;
+
+/// The error that stopped `Rows` part of the way through.
+pub(crate) fn rows_error(error: ArrowError) -> Error {
+    let ArrowError::ExternalError(cause) = error else {
+        return Error::new(Code::Warehouse, error.to_string());
+    };
+    match cause.downcast::<Error>() {
+        Ok(error) => *error,
+        Err(other) => Error::new(Code::Warehouse, other.to_string()),
+    }
+}
 
 /// Stops what a connection is running, from any thread. It does nothing to an idle connection.
 pub(crate) type Interrupt = Arc<dyn Fn() + Send + Sync>;

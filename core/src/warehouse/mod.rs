@@ -2,11 +2,20 @@
 
 mod connection;
 mod dialect;
+mod duckdb;
 mod relation;
+#[cfg(test)]
+pub(crate) mod testing;
 
+use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use connection::{Connection, Connector, Interrupt, Rows};
+use serde_json::{Map, Value};
+
+use crate::diagnostic::{Code, Diagnostic, Result, Secrets};
+use crate::host::Host;
+
+pub(crate) use connection::{Connection, Connector, Interrupt, Rows, rows_error};
 pub(crate) use dialect::{Dialect, SeedType};
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 
@@ -18,5 +27,31 @@ pub(crate) struct Warehouse {
     pub(crate) database: Option<String>,
     pub(crate) schema: String,
     /// The warehouse's own part of `target` in templates. It holds no secret.
-    pub(crate) target_fields: serde_json::Map<String, serde_json::Value>,
+    pub(crate) target_fields: Map<String, Value>,
+}
+
+/// What surrounds a profile.
+pub(crate) struct Site<'a> {
+    /// The project's folder, absolute.
+    pub(crate) root: &'a Path,
+    pub(crate) host: &'a Host,
+    pub(crate) secrets: &'a Secrets,
+    /// The DuckDB library of the Python or Node package. `WEIRLINE_DUCKDB_LIB` wins over it.
+    pub(crate) duckdb_library: Option<&'a Path>,
+}
+
+impl Warehouse {
+    /// Reads one rendered output of profiles.yml, without connecting or loading a driver.
+    /// An error's message has the offending key in single quotes.
+    pub(crate) fn from_profile(output: &Map<String, Value>, site: &Site) -> Result<Self> {
+        let problem = match output.get("type").and_then(Value::as_str) {
+            Some("duckdb") => return duckdb::warehouse(output, site),
+            Some(other) => {
+                let message = format!("the target's 'type' is {other}, which is not supported");
+                Diagnostic::new(Code::Unsupported, message)
+            }
+            None => Diagnostic::new(Code::InvalidProfile, "the target has no 'type'"),
+        };
+        Err(problem.with_hint("the supported types are: duckdb").into())
+    }
 }

@@ -1,0 +1,191 @@
+//! DuckDB's SQL, and the quick ways to ask its catalog.
+
+use arrow_array::cast::AsArray;
+use arrow_schema::DataType;
+
+use super::script;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::warehouse::{
+    Column, Connection, Dialect, Identifier, Relation, RelationKind, Schema, SeedType, rows_error,
+};
+
+const POLICY: &str = "set current_transaction_invalidation_policy";
+
+pub(super) struct DuckDb;
+
+impl Dialect for DuckDb {
+    fn name(&self) -> &str {
+        "duckdb"
+    }
+
+    fn macros(&self) -> &'static str {
+        include_str!("macros.sql")
+    }
+
+    /// DuckDB ignores case even between quotes, but only that of ASCII letters.
+    fn fold(&self, identifier: &Identifier) -> String {
+        identifier.name.to_ascii_lowercase()
+    }
+
+    fn seed_type(&self, inferred: SeedType) -> &'static str {
+        match inferred {
+            SeedType::Text => "varchar",
+            SeedType::Boolean => "boolean",
+            SeedType::Integer => "integer",
+            SeedType::BigInteger => "bigint",
+            SeedType::Number => "double",
+            SeedType::Date => "date",
+            SeedType::Timestamp => "timestamp",
+        }
+    }
+
+    fn list_schemas(
+        &self,
+        connection: &mut dyn Connection,
+        database: Option<&Identifier>,
+    ) -> Result<Vec<String>> {
+        let condition = in_database(database);
+        let sql = format!("select schema_name from duckdb_schemas() where {condition} order by 1");
+        let rows = texts(connection, &sql)?;
+        Ok(rows.into_iter().map(|[name]| name).collect())
+    }
+
+    fn list_relations(
+        &self,
+        connection: &mut dyn Connection,
+        schema: &Schema,
+    ) -> Result<Vec<(String, RelationKind)>> {
+        relations_where(connection, &in_schema(schema))
+    }
+
+    fn relation_kind(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+    ) -> Result<Option<RelationKind>> {
+        if let Some(answer) = probe(connection, relation)? {
+            return Ok(answer);
+        }
+        let place = match &relation.schema {
+            Some(schema) => in_schema(schema),
+            None => "temporary".to_owned(),
+        };
+        let condition = format!("{place} and {}", is_named("name", &relation.name));
+        let found = relations_where(connection, &condition)?;
+        Ok(found.first().map(|(_, kind)| *kind))
+    }
+
+    fn columns(&self, connection: &mut dyn Connection, relation: &Relation) -> Result<Vec<Column>> {
+        describe(connection, &format!("describe {relation}"))
+    }
+
+    fn query_columns(&self, connection: &mut dyn Connection, sql: &str) -> Result<Vec<Column>> {
+        let last = script::statements(sql).pop().unwrap_or_default();
+        let query = &sql[..last.start + last.text.len()];
+        describe(connection, &format!("describe (\n{query}\n)")).map_err(|error| {
+            error.map(|problem| match problem.line {
+                Some(line) => problem.at_line(sql, line.saturating_sub(1).max(1)),
+                None => problem,
+            })
+        })
+    }
+}
+
+/// Looks up one name, where `duckdb_tables()` would read them all. Only an error tells a view from
+/// nothing, so the transaction is told to survive it. `None` where the answer is unclear.
+fn probe(
+    connection: &mut dyn Connection,
+    relation: &Relation,
+) -> Result<Option<Option<RelationKind>>> {
+    let name = DuckDb.string_literal(&relation.to_string());
+    connection.execute(&format!("{POLICY} = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"))?;
+    let outcome = connection.execute(&format!("from pragma_storage_info({name}) limit 0"));
+    let restored = connection.execute(&format!("{POLICY} = 'STANDARD_POLICY'"));
+    let error = match outcome {
+        Ok(_) => return restored.map(|_| Some(Some(RelationKind::Table))),
+        Err(error) if error.code() == Code::Cancelled => return Err(error),
+        Err(error) => restored.map(|_| error)?,
+    };
+    let says = |ending| {
+        let has_ending = |problem: &Diagnostic| {
+            problem
+                .message
+                .trim_end_matches(['.', '!'])
+                .ends_with(ending)
+        };
+        error.diagnostics().iter().any(has_ending)
+    };
+    if says("is not an table") {
+        return Ok(Some(Some(RelationKind::View)));
+    }
+    Ok(says("does not exist").then_some(None))
+}
+
+fn relations_where(
+    connection: &mut dyn Connection,
+    condition: &str,
+) -> Result<Vec<(String, RelationKind)>> {
+    let sql = format!(
+        "select name, kind
+         from (
+             select database_name, schema_name, temporary, table_name as name, 'table' as kind
+             from duckdb_tables()
+             union all
+             select database_name, schema_name, temporary, view_name, 'view'
+             from duckdb_views()
+             where not internal
+         )
+         where {condition}
+         order by name"
+    );
+    let relations = texts(connection, &sql)?
+        .into_iter()
+        .map(|[name, kind]| match kind.as_str() {
+            "view" => (name, RelationKind::View),
+            _ => (name, RelationKind::Table),
+        });
+    Ok(relations.collect())
+}
+
+fn in_schema(schema: &Schema) -> String {
+    let database = in_database(schema.database.as_ref());
+    format!("{database} and {}", is_named("schema_name", &schema.name))
+}
+
+fn in_database(database: Option<&Identifier>) -> String {
+    match database {
+        Some(database) => is_named("database_name", database),
+        None => "database_name = current_database()".to_owned(),
+    }
+}
+
+/// `lower` would also fold the letters that DuckDB's names keep apart.
+fn is_named(column: &str, identifier: &Identifier) -> String {
+    let name = DuckDb.string_literal(&DuckDb.fold(identifier));
+    format!(
+        "translate({column}, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = {name}"
+    )
+}
+
+fn describe(connection: &mut dyn Connection, sql: &str) -> Result<Vec<Column>> {
+    let rows = texts(connection, sql)?.into_iter();
+    Ok(rows
+        .map(|[name, data_type]| Column { name, data_type })
+        .collect())
+}
+
+/// The first `N` columns of each row.
+fn texts<const N: usize>(connection: &mut dyn Connection, sql: &str) -> Result<Vec<[String; N]>> {
+    let mut rows = Vec::new();
+    for batch in connection.query(sql)? {
+        let batch = batch.map_err(rows_error)?;
+        // Settings choose among Arrow's three kinds of string.
+        let columns = batch.columns().iter().take(N);
+        let columns = columns.map(|column| arrow_cast::cast(column, &DataType::Utf8));
+        let columns: Vec<_> = columns.collect::<Result<_, _>>().map_err(rows_error)?;
+        rows.extend((0..batch.num_rows()).map(|row| {
+            std::array::from_fn(|index| columns[index].as_string::<i32>().value(row).to_owned())
+        }));
+    }
+    Ok(rows)
+}

@@ -1,0 +1,67 @@
+{# DuckDB's forms of the cross-database macros. #}
+
+{% macro duckdb__current_timestamp() -%}
+    now()
+{%- endmacro %}
+
+{% macro duckdb__current_timestamp_in_utc_backcompat() -%}
+    timezone('UTC', {{ dbt.current_timestamp() }})
+{%- endmacro %}
+
+{% macro duckdb__snapshot_get_time() -%}
+    cast({{ dbt.current_timestamp() }} as timestamp)
+{%- endmacro %}
+
+{% macro duckdb__date(year, month, day) -%}
+    make_date({{ [year, month, day] | join(', ') }})
+{%- endmacro %}
+
+{% macro duckdb__dateadd(datepart, interval, from_date_or_timestamp) -%}
+    ({{ from_date_or_timestamp }} + interval '1 {{ datepart }}' * cast({{ interval }} as bigint))
+{%- endmacro %}
+
+{# Counts the boundaries crossed. Weeks begin on Sunday, and DuckDB's on Monday: hence the day added. #}
+{% macro duckdb__datediff(first_date, second_date, datepart) -%}
+    {%- set start = 'cast(' ~ first_date ~ ' as timestamp)' -%}
+    {%- set stop = 'cast(' ~ second_date ~ ' as timestamp)' -%}
+    {%- if datepart == 'week' -%}
+        (date_diff(
+            'day',
+            date_trunc('week', {{ start }} + interval '1 day'),
+            date_trunc('week', {{ stop }} + interval '1 day')
+        ) // 7)
+    {%- else -%}
+        date_diff('{{ datepart }}', {{ start }}, {{ stop }})
+    {%- endif -%}
+{%- endmacro %}
+
+{# Unlike DuckDB's any_value, this may pick a NULL. #}
+{% macro duckdb__any_value(expression) -%}
+    first({{ expression }})
+{%- endmacro %}
+
+{% macro duckdb__listagg(measure, delimiter_text, order_by_clause, limit_num) -%}
+    {%- set order = order_by_clause or '' -%}
+    {%- if limit_num -%}
+        list_aggregate(
+            list_slice(list({{ measure }} {{ order }}), 1, {{ limit_num }}),
+            'string_agg',
+            {{ delimiter_text }}
+        )
+    {%- else -%}
+        string_agg({{ measure }}, {{ delimiter_text }} {{ order }})
+    {%- endif -%}
+{%- endmacro %}
+
+{# A part that does not exist is NULL, where DuckDB's split_part gives ''. #}
+{% macro duckdb__split_part(string_text, delimiter_text, part_number) -%}
+    list_extract(string_split({{ string_text }}, {{ delimiter_text }}), {{ part_number }})
+{%- endmacro %}
+
+{% macro duckdb__safe_cast(field, type) -%}
+    try_cast({{ field }} as {{ type }})
+{%- endmacro %}
+
+{% macro duckdb__generate_series(upper_bound) -%}
+    select generated_number from generate_series(1, {{ upper_bound }}) as series (generated_number)
+{%- endmacro %}

@@ -1,0 +1,132 @@
+//! Cuts SQL text into statements, because the driver hides all but the last from its caller.
+
+/// One statement, without its semicolon or the comments around it.
+#[derive(Debug, Default, Clone, Copy)]
+pub(super) struct Statement<'a> {
+    /// Where `text` begins in the script.
+    pub(super) start: usize,
+    pub(super) text: &'a str,
+    /// The word that says what it does. After `with`, that is the word of the main statement.
+    verb: &'a str,
+}
+
+impl Statement<'_> {
+    pub(super) fn is_one_of(&self, verbs: &[&str]) -> bool {
+        is_one_of(self.verb, verbs)
+    }
+}
+
+fn is_one_of(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|other| other.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn statements(script: &str) -> Vec<Statement<'_>> {
+    const AFTER_WITH: [&str; 6] = ["select", "from", "insert", "update", "delete", "merge"];
+    let mut all = Vec::new();
+    let mut current: Option<Statement> = None;
+    let mut depth = 0_usize;
+    for (start, token) in tokens(script) {
+        match token {
+            ";" if depth == 0 => {
+                all.extend(current.take());
+                continue;
+            }
+            "(" => depth += 1,
+            ")" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        let statement = current.get_or_insert(Statement {
+            start,
+            text: token,
+            verb: token,
+        });
+        statement.text = &script[statement.start..start + token.len()];
+        if depth == 0 && statement.is_one_of(&["with"]) && is_one_of(token, &AFTER_WITH) {
+            statement.verb = token;
+        }
+    }
+    all.extend(current);
+    all
+}
+
+/// Words, quoted text and single marks, each with its offset. Spaces and comments are left out.
+pub(super) fn tokens(script: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut position = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let rest = &script[position..];
+            let (length, is_token) = match rest.as_bytes() {
+                [] => return None,
+                [b'-', b'-', ..] => (rest.find(['\n', '\r']).unwrap_or(rest.len()), false),
+                // A comment that never ends is left for DuckDB to refuse.
+                [b'/', b'*', ..] => comment_length(rest).map_or((rest.len(), true), |n| (n, false)),
+                [space, ..] if space.is_ascii_whitespace() => (1, false),
+                _ => (token_length(rest), true),
+            };
+            position += length;
+            if is_token {
+                return Some((position - length, &rest[..length]));
+            }
+        }
+    })
+}
+
+fn token_length(text: &str) -> usize {
+    match text.as_bytes() {
+        [b'\'' | b'"', ..] => quoted_length(text.as_bytes(), false),
+        [b'e' | b'E', quoted @ ..] if quoted.starts_with(b"'") => 1 + quoted_length(quoted, true),
+        [b'$', ..] => dollar_quoted_length(text).unwrap_or(1),
+        bytes => {
+            let word = bytes.iter().take_while(|&&b| is_word(b) || b == b'$');
+            word.count().max(1)
+        }
+    }
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+fn quoted_length(text: &[u8], has_escapes: bool) -> usize {
+    let quote = text[0];
+    let mut position = 1;
+    while let Some(&byte) = text.get(position) {
+        let is_doubled = byte == quote && text.get(position + 1) == Some(&quote);
+        if is_doubled || (has_escapes && byte == b'\\') {
+            position += 1;
+        } else if byte == quote {
+            return position + 1;
+        }
+        position += 1;
+    }
+    text.len()
+}
+
+fn dollar_quoted_length(text: &str) -> Option<usize> {
+    let name_length = text.bytes().skip(1).take_while(|&b| is_word(b)).count();
+    let tag = text.get(..name_length + 2)?;
+    if !tag.ends_with('$') || tag.as_bytes()[1].is_ascii_digit() {
+        return None;
+    }
+    let body = text[tag.len()..].find(tag);
+    Some(body.map_or(text.len(), |length| length + 2 * tag.len()))
+}
+
+fn comment_length(text: &str) -> Option<usize> {
+    let mut depth = 0_usize;
+    let mut position = 0;
+    loop {
+        match text.as_bytes().get(position..position + 2)? {
+            b"/*" => depth += 1,
+            b"*/" => depth -= 1,
+            _ => {
+                position += 1;
+                continue;
+            }
+        }
+        position += 2;
+        if depth == 0 {
+            return Some(position);
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! `Connection` for DuckDB.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use adbc_core::options::{IngestMode, OptionStatement};
+use adbc_core::{Connection as _, Optionable as _, Statement as _};
+use adbc_driver_manager::ManagedConnection;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow_schema::{ArrowError, Schema, SchemaRef};
+
+use super::activity::{Activity, Call};
+use super::error::{Failure, cancelled};
+use super::instance::Lease;
+use super::registry::ProcessBound;
+use super::script::{self, Statement};
+use super::{driver, paths};
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::warehouse::{Connection, Interrupt, Relation, Rows, rows_error};
+
+const STAGING_TABLE: &str = "weirline_load";
+const COMMITTING: [&str; 2] = ["commit", "end"];
+const CHANGING: [&str; 7] = [
+    "insert", "update", "delete", "merge", "create", "copy", "truncate",
+];
+
+pub(super) struct Session {
+    lease: ProcessBound<Lease>,
+    activity: Arc<Activity>,
+    root: PathBuf,
+    /// The last statement is known to have succeeded, so no transaction is aborted.
+    is_sound: bool,
+}
+
+impl Session {
+    pub(super) fn new(lease: Lease, root: PathBuf) -> Self {
+        Self {
+            activity: Activity::new(lease.connection.get_cancel_handle()),
+            lease: ProcessBound::new(lease),
+            root,
+            is_sound: true,
+        }
+    }
+
+    fn connection(&mut self) -> Result<&mut ManagedConnection> {
+        Ok(&mut self.lease.get().ok_or_else(forked)?.connection)
+    }
+
+    /// Runs every statement but the last to its end, and starts the last.
+    fn start(&mut self, sql: &str, statements: &[Statement]) -> Result<Stream> {
+        self.connection()?;
+        let mut running = Running {
+            reader: Box::new(RecordBatchIterator::new([], Arc::new(Schema::empty()))),
+            call: self.activity.begin(),
+            sql: sql.to_owned(),
+            start: 0,
+            is_done: false,
+        };
+        for statement in statements {
+            while running.next()?.is_some() {}
+            if statement.is_one_of(&COMMITTING) {
+                self.refuse_if_aborted()?;
+            }
+            self.is_sound = false;
+            running.start = statement.start;
+            let text = paths::anchor_literals(statement, &self.root);
+            let reader = send(self.connection()?, &text, &running.call);
+            running.reader = reader.map_err(|failure| running.explain(&failure))?;
+            running.is_done = statement.is_one_of(&CHANGING) || statement.is_one_of(&COMMITTING);
+        }
+        Ok(Stream {
+            schema: running.reader.schema(),
+            running: Some(ProcessBound::new(running)),
+            owner: None,
+        })
+    }
+
+    /// DuckDB answers `commit` on an aborted transaction with a rollback, and calls that success.
+    fn refuse_if_aborted(&mut self) -> Result<()> {
+        if self.is_sound {
+            return Ok(());
+        }
+        let connection = self.connection()?;
+        if driver::run(connection, "select 1").is_ok() {
+            return Ok(());
+        }
+        let _ = driver::run(connection, "rollback");
+        let message =
+            "cannot commit: an earlier statement failed, so the transaction was rolled back";
+        Err(Error::new(Code::Warehouse, message))
+    }
+
+    fn stage(&mut self, rows: &RecordBatch) -> Result<()> {
+        self.connection()?;
+        self.is_sound = false;
+        let call = self.activity.begin();
+        ingest(self.connection()?, rows).map_err(|failure| match call.is_interrupted() {
+            true => cancelled(),
+            false => failure.explain(Code::Warehouse).0.into(),
+        })
+    }
+}
+
+impl Connection for Session {
+    fn execute(&mut self, sql: &str) -> Result<Option<u64>> {
+        let statements = script::statements(sql);
+        let Some(last) = statements.last() else {
+            return Ok(None);
+        };
+        let mut changed = None;
+        for batch in self.start(sql, &statements)? {
+            let batch = batch.map_err(rows_error)?;
+            if last.is_one_of(&CHANGING) {
+                changed = Some(changed.unwrap_or(0) + rows_changed(&batch));
+            }
+        }
+        self.is_sound = true;
+        Ok(changed)
+    }
+
+    fn query(&mut self, sql: &str) -> Result<Rows<'_>> {
+        Ok(Box::new(self.start(sql, &script::statements(sql))?))
+    }
+
+    fn into_rows(mut self: Box<Self>, sql: &str) -> Result<Rows<'static>> {
+        let mut stream = self.start(sql, &script::statements(sql))?;
+        stream.owner = Some(self);
+        Ok(Box::new(stream))
+    }
+
+    fn load(&mut self, table: &Relation, rows: &RecordBatch) -> Result<()> {
+        if rows.num_rows() == 0 {
+            return Ok(());
+        }
+        self.stage(rows)?;
+        let staged = format!("temp.main.{STAGING_TABLE}");
+        let sql = format!("insert into {table} select * from {staged}; drop table {staged}");
+        let without_place = |problem: Diagnostic| Diagnostic::new(problem.code, problem.message);
+        self.execute(&sql)
+            .map_err(|error| error.map(without_place))?;
+        Ok(())
+    }
+
+    fn interrupt(&self) -> Interrupt {
+        let activity = Arc::clone(&self.activity);
+        Arc::new(move || activity.interrupt())
+    }
+}
+
+fn send(
+    connection: &mut ManagedConnection,
+    sql: &str,
+    call: &Call,
+) -> Result<Rows<'static>, Failure> {
+    let mut statement = connection.new_statement()?;
+    statement.set_sql_query(sql)?;
+    if call.is_interrupted() {
+        return Err(Failure::interrupted());
+    }
+    Ok(statement.execute()?)
+}
+
+fn ingest(connection: &mut ManagedConnection, rows: &RecordBatch) -> Result<(), Failure> {
+    let columns = rows.columns().iter().enumerate();
+    let columns = columns.map(|(index, column)| (format!("c{index}"), Arc::clone(column)));
+    let mut statement = connection.new_statement()?;
+    statement.set_option(OptionStatement::TargetTable, STAGING_TABLE.into())?;
+    statement.set_option(OptionStatement::Temporary, "true".into())?;
+    statement.set_option(OptionStatement::IngestMode, IngestMode::Replace.into())?;
+    statement.bind(RecordBatch::try_from_iter(columns)?)?;
+    statement.execute_update()?;
+    Ok(())
+}
+
+/// A change answers with its count, or under `returning` with the rows themselves.
+fn rows_changed(batch: &RecordBatch) -> u64 {
+    let counts = batch
+        .column_by_name("Count")
+        .filter(|_| batch.num_columns() == 1);
+    match counts.and_then(|column| column.as_primitive_opt::<Int64Type>()) {
+        Some(counts) => counts.iter().flatten().map(i64::unsigned_abs).sum(),
+        None => batch.num_rows() as u64,
+    }
+}
+
+fn forked() -> Error {
+    let message = "this DuckDB connection belongs to the process that this one was forked from";
+    Error::new(Code::Connection, message)
+}
+
+/// The statement of a script whose rows are being read.
+struct Running {
+    reader: Rows<'static>,
+    call: Call,
+    sql: String,
+    /// Where the statement begins in `sql`.
+    start: usize,
+    /// The statement has taken effect, so a late interrupt must not report it as cancelled.
+    is_done: bool,
+}
+
+impl Running {
+    fn next(&mut self) -> Result<Option<RecordBatch>> {
+        if self.call.is_interrupted() && !self.is_done {
+            return Err(cancelled());
+        }
+        let batch = self.reader.next().transpose();
+        batch.map_err(|cause| self.explain(&cause.into()))
+    }
+
+    fn explain(&self, failure: &Failure) -> Error {
+        if self.call.is_interrupted() {
+            return cancelled();
+        }
+        match failure.explain(Code::Warehouse) {
+            (problem, Some(position)) if self.sql.is_char_boundary(self.start + position) => {
+                problem.at_offset(&self.sql, self.start + position).into()
+            }
+            (problem, _) => problem.into(),
+        }
+    }
+}
+
+/// Rows on their way out. The last of them closes the connection that they own, if any.
+struct Stream {
+    schema: SchemaRef,
+    running: Option<ProcessBound<Running>>,
+    owner: Option<Box<Session>>,
+}
+
+impl Iterator for Stream {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let running = self.running.as_mut()?.get().ok_or_else(forked);
+        let batch = running.and_then(Running::next);
+        if !matches!(batch, Ok(Some(_))) {
+            self.running = None;
+            self.owner = None;
+        }
+        batch
+            .map_err(|error| ArrowError::ExternalError(Box::new(error)))
+            .transpose()
+    }
+}
+
+impl RecordBatchReader for Stream {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.schema)
+    }
+}
