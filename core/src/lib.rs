@@ -8,4 +8,6 @@ mod yaml;
 
 mod warehouse;
 
+mod seed;
+
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
