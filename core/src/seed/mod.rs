@@ -78,7 +78,13 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let Some(offset) = text.find(|c| c == '\0' || (is_malformed && c == '\u{fffd}')) else {
         return Ok(text);
     };
-    let problem = invalid("the seed is not UTF-8 text", "save it as CSV UTF-8");
+    let problem = match text[offset..].starts_with('\0') {
+        true => invalid(
+            "the seed holds a NUL character",
+            "remove it, or save the file as CSV UTF-8",
+        ),
+        false => invalid("the seed is not UTF-8 text", "save it as CSV UTF-8"),
+    };
     Err(problem.at_offset(&text, offset).into())
 }
 

@@ -72,7 +72,8 @@ pub(super) fn connect(setup: &Arc<Setup>, settings: &[Setting]) -> Result<Lease,
 
 impl Instance {
     fn open(&mut self, setup: &Setup, settings: &[Setting]) -> Result<ManagedConnection, Refusal> {
-        for file in &setup.files {
+        // Claims are left over only where an in-memory database could not detach its files.
+        for file in setup.files.iter().skip(self.claims.len()) {
             self.claims.push(claim(file)?);
         }
         let is_new = self.database.is_none();
@@ -83,7 +84,9 @@ impl Instance {
         for sql in &setup.attach {
             run(&mut connection, sql).map_err(refused("attach"))?;
         }
-        self.locks = setup.files.iter().filter_map(FileLock::take_over).collect();
+        if self.locks.is_empty() {
+            self.locks = setup.files.iter().filter_map(FileLock::take_over).collect();
+        }
 
         let shared = apply_to_session(&mut connection, settings);
         if is_new || shared != self.shared_settings {
