@@ -84,8 +84,8 @@ impl Table {
             )
             .into());
         }
-        let title_rows =
-            title_rows(&rows).map_err(|problem| problem.at_line(text, rows[0].line))?;
+        let title_rows = title_rows(&rows)
+            .map_err(|other| title_or_header(other).at_line(text, rows[0].line))?;
         rows.drain(..title_rows);
         let table = Self {
             delimiter,
@@ -148,14 +148,15 @@ impl Table {
 }
 
 /// How many rows stand above the header. A row is dropped only on evidence that it is no header.
-fn title_rows(rows: &[Row]) -> Result<usize, Diagnostic> {
+/// The error is the row that could be the header as well as the first.
+fn title_rows(rows: &[Row]) -> Result<usize, &Row> {
     let first = &rows[0];
     let is_named = first.filled().all(is_column_name);
     let Some(start) = wider_header(rows) else {
         let is_alone = rows.iter().all(|row| row.extent() <= 1);
         let is_header = |row: &Row| row.follows_gap && is_column_name(row.cell(0));
         return match rows.get(1) {
-            Some(next) if is_alone && !is_named && is_header(next) => Err(title_or_header(next)),
+            Some(next) if is_alone && !is_named && is_header(next) => Err(next),
             _ => Ok(0),
         };
     };
@@ -166,7 +167,7 @@ fn title_rows(rows: &[Row]) -> Result<usize, Diagnostic> {
     match is_named {
         true => Ok(0),
         false if header.filled().all(is_column_name) => Ok(start),
-        false => Err(title_or_header(header)),
+        false => Err(header),
     }
 }
 

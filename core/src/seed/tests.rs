@@ -14,11 +14,12 @@ use crate::diagnostic::{Code, Result, Secrets};
 use crate::warehouse::testing::{duckdb, relation, rows};
 
 type Declared = Option<String>;
+type Values = Vec<Option<String>>;
 
 #[derive(Deserialize)]
 struct Cases {
     /// Cells, their declared type, and the type and values in the warehouse.
-    columns: Vec<(Vec<String>, Declared, String, Vec<Option<String>>)>,
+    columns: Vec<(Vec<String>, Declared, String, Values)>,
     /// A file, and its columns and rows in the warehouse.
     files: Vec<(String, String, Vec<String>)>,
     /// A file, the type of its column `c`, and the line and words of the error.
