@@ -6,6 +6,8 @@ mod host;
 
 mod yaml;
 
+mod template;
+
 mod warehouse;
 
 mod seed;
