@@ -12,4 +12,6 @@ mod warehouse;
 
 mod seed;
 
+mod context;
+
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};

@@ -27,7 +27,7 @@ pub(crate) use engine::{Engine, Source, Undefined, has_jinja};
 pub(crate) use fault::{Fault, fault, raise};
 pub(crate) use limits::{INTERRUPTED, STACK_SIZE};
 pub(crate) use python::{
-    BinaryOp, Operand, dict, downcast, dumps, from_json, is_undefined, lenient, list, operand,
-    repr, set, to_json, to_str, tuple,
+    BinaryOp, Operand, binary, dict, downcast, dumps, from_json, is_undefined, lenient, list,
+    operand, repr, set, to_json, to_str, tuple,
 };
 pub(crate) use runtime::{Macro, call_site, globals, macro_stack, return_function};

@@ -28,8 +28,15 @@ pub(super) fn resolve(text: Cow<'_, str>) -> YamlValue {
     typed(&text).unwrap_or_else(|| YamlValue::Text(text.into_owned()))
 }
 
+/// Whether every reader of YAML 1.1 takes `text` for a string when it has no quotes.
+pub(crate) fn reads_as_text(text: &str) -> bool {
+    let digit_as_zero = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+    let is_date = text.bytes().map(digit_as_zero).eq(*b"0000-00-00");
+    !is_date && !matches!(text, "<<" | "=") && typed(text).is_none()
+}
+
 /// The value of a scalar that is more than its own text.
-pub(super) fn typed(text: &str) -> Option<YamlValue> {
+fn typed(text: &str) -> Option<YamlValue> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => YamlValue::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => {

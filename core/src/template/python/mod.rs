@@ -20,8 +20,8 @@ pub(super) mod string;
 mod types;
 
 pub(super) use access::{assign, attribute, item, slice};
-pub(crate) use arithmetic::BinaryOp;
-pub(super) use arithmetic::{binary, negate, power};
+pub(crate) use arithmetic::{BinaryOp, binary};
+pub(super) use arithmetic::{negate, power};
 pub(super) use compare::{Comparison, equal, sort};
 pub(crate) use dict::dict;
 pub(super) use dict::{checked_dict, dict_from, namespace};

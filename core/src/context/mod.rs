@@ -1,0 +1,3 @@
+//! What templates see.
+
+pub(crate) mod python;
