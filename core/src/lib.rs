@@ -1,4 +1,29 @@
 //! An embeddable engine that runs dbt projects unchanged.
+//!
+//! ```text
+//! files ──parse──▶ manifest ──select──▶ nodes ──plan──▶ steps ──compile──▶ SQL ──run──▶ tables
+//! ```
+//!
+//! A host opens a [`Project`] once, keeps it in memory, and calls it from any thread.
+//!
+//! ```
+//! use weirline::{CompileOptions, OpenOptions, Project, RunOptions};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path().join("analytics");
+//! Project::init(&folder)?;
+//! let project = Project::open(&folder, OpenOptions::default())?;
+//!
+//! let result = project.build(RunOptions::default())?;
+//! assert!(result.success);
+//!
+//! let draft = [("models/draft.sql".to_owned(), "select {{ 6 * 7 }}".to_owned())];
+//! let options = CompileOptions { select: "draft".into(), files: draft.into(), ..Default::default() };
+//! assert_eq!(project.compile(options)?[0].sql, "select 42");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// The layers, from the bottom up. Each uses only those before it.
 
 mod diagnostic;
 
@@ -12,6 +37,32 @@ mod warehouse;
 
 mod seed;
 
+mod manifest;
+
+mod graph;
+
 mod context;
 
+mod parse;
+
+mod compile;
+
+mod plan;
+
+mod run;
+
+mod project;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use context::LogLevel;
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
+pub use manifest::ResourceType;
+pub use project::*;
+pub use run::{Event, NodeResult, RunResult, Status};
+
+/// The manual's examples must compile.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;

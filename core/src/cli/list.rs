@@ -30,18 +30,17 @@ pub(super) fn list(flags: &List, session: &Session) -> Result<Exit> {
         selection.resource_types.push(ResourceType::Model);
     }
     let call = session.call(false)?;
-    let mut listed = call.end(
+    let listed = call.end(
         call.project
             .ls(call_options!(call, selection, ListOptions {})),
     )?;
-    listed.sort_unstable_by(|a, b| a.id.cmp(&b.id));
     let listed = std::mem::ManuallyDrop::new(listed);
     let console = &session.console;
     if console.is_json() {
         console.json(&*listed);
         return Ok(Exit::Success);
     }
-    let manifest = call.project.manifest()?;
+    let (manifest, secrets) = call.project.manifest()?;
     console.lines(listed.iter().filter_map(|entry| {
         let node = &manifest.nodes[manifest.find(&entry.id)?];
         Some(match (flags.output, &node.kind) {
@@ -51,9 +50,8 @@ pub(super) fn list(flags: &List, session: &Session) -> Result<Exit> {
             }
             (ListOutput::Name, _) => entry.name.clone(),
             (ListOutput::Path, _) => node.origin.file().to_owned(),
-            (ListOutput::Json, _) => {
-                Json::from(fields(node, &manifest, &flags.output_keys)).to_string()
-            }
+            (ListOutput::Json, _) => secrets
+                .mask_owned(Json::from(fields(node, &manifest, &flags.output_keys)).to_string()),
         })
     }));
     Ok(Exit::Success)

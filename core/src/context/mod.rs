@@ -1,3 +1,35 @@
-//! What templates see.
+//! What templates see: `ref`, `adapter`, `Relation`, the built-in macros.
+//!
+//! `Base` serves the YAML files, and `Context` the templates of one node. The native functions hold
+//! no state: each finds its context through the render that calls it.
 
+mod adapter;
+mod base;
+mod bindings;
+mod builtin;
+mod config;
+mod environment;
+mod exceptions;
+mod invocation;
+mod members;
+mod namespace;
+mod node;
+mod node_value;
 pub(crate) mod python;
+mod references;
+mod relation;
+mod renderer;
+mod statements;
+mod test_arguments;
+mod vars;
+
+pub(crate) use base::{Base, Foundation};
+pub(crate) use bindings::Bindings;
+pub(crate) use builtin::{builtin_files, native_macros};
+pub(crate) use environment::{Environment, Runtime};
+pub use invocation::LogLevel;
+pub(crate) use invocation::{Invocation, Report, Verb};
+pub(crate) use node::ConfigCall;
+pub(crate) use references::{ephemeral_name, unknown_reference};
+pub(crate) use renderer::Renderer;
+pub(crate) use vars::VarScopes;

@@ -145,6 +145,16 @@ impl Diagnostic {
         self
     }
 
+    /// Moves a refused line of SQL into the message, for an error that will be placed in a file
+    /// which does not hold that line.
+    pub(crate) fn quoting_its_sql(mut self) -> Self {
+        if let Some(line) = self.excerpt.take() {
+            self.message = format!("{}\nin the SQL line: {}", self.message, line.trim());
+        }
+        (self.line, self.column) = (None, None);
+        self
+    }
+
     /// Points at a byte of `text`, and keeps its line as the excerpt.
     pub(crate) fn at_offset(mut self, text: &str, offset: usize) -> Self {
         let before = text.get(..offset).unwrap_or(text);

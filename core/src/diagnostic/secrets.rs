@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use parking_lot::RwLock;
 use regex::Regex;
+use serde_json::Value as Json;
 
 use super::{Diagnostic, Error};
 
@@ -96,6 +97,33 @@ impl Secrets {
     /// Masks compiled SQL or a JSON artifact, where only what is surely a secret may change.
     pub(crate) fn mask_artifact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         mask_forms(self.mask_known(text, |secret| secret.rendered))
+    }
+
+    /// `mask_artifact`, with no copy of a text that holds no secret.
+    pub(crate) fn mask_owned(&self, text: String) -> String {
+        match self.mask_artifact(&text) {
+            Cow::Owned(masked) => masked,
+            Cow::Borrowed(_) => text,
+        }
+    }
+
+    /// `mask_artifact` on every text in these settings.
+    pub(crate) fn mask_settings<'a>(
+        &self,
+        settings: impl Iterator<Item = (&'a String, &'a Json)>,
+    ) -> serde_json::Map<String, Json> {
+        settings
+            .map(|(key, value)| (key.clone(), self.mask_json(value)))
+            .collect()
+    }
+
+    fn mask_json(&self, value: &Json) -> Json {
+        match value {
+            Json::String(text) => self.mask_artifact(text).into(),
+            Json::Array(items) => items.iter().map(|item| self.mask_json(item)).collect(),
+            Json::Object(entries) => self.mask_settings(entries.iter()).into(),
+            other => other.clone(),
+        }
     }
 
     pub(crate) fn mask_diagnostic(&self, mut diagnostic: Diagnostic) -> Diagnostic {

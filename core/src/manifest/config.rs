@@ -65,7 +65,10 @@ pub(crate) struct Hook<'a> {
 
 impl Config {
     pub(crate) fn new(resource_type: ResourceType) -> Self {
-        Self { resource_type, values: Settings::new() }
+        Self {
+            resource_type,
+            values: Settings::new(),
+        }
     }
 
     /// Lays one value over what is there, in the way that dbt merges that key.
@@ -87,8 +90,14 @@ impl Config {
     /// Every key, in dbt's order: those with a default, then the others.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&String, &Json)> {
         let defaults = self.defaults();
-        let known = defaults.iter().map(|(key, default)| (key, self.values.get(key).unwrap_or(default)));
-        known.chain(self.values.iter().filter(|(key, _)| !defaults.contains_key(*key)))
+        let known = defaults
+            .iter()
+            .map(|(key, default)| (key, self.values.get(key).unwrap_or(default)));
+        known.chain(
+            self.values
+                .iter()
+                .filter(|(key, _)| !defaults.contains_key(*key)),
+        )
     }
 
     fn defaults(&self) -> &'static Settings {
@@ -116,6 +125,10 @@ impl Config {
         self.flag("enabled").unwrap_or(true)
     }
 
+    pub(crate) fn disable(&mut self) {
+        self.values.insert("enabled".to_owned(), false.into());
+    }
+
     pub(crate) fn materialized(&self) -> Materialization<'_> {
         match self.text("materialized").unwrap_or("view") {
             "view" => Materialization::View,
@@ -141,6 +154,9 @@ impl Config {
 
     pub(crate) fn unique_key(&self) -> Vec<&str> {
         self.texts("unique_key")
+            .into_iter()
+            .flat_map(key_parts)
+            .collect()
     }
 
     /// `None` is distinct from `ignore`: only a model that says so may lose a column in silence.
@@ -174,7 +190,8 @@ impl Config {
 
     pub(crate) fn column_types(&self) -> IndexMap<String, String> {
         let declared = self.explicit("column_types").and_then(Json::as_object);
-        let entry = |(name, kind): (&String, &Json)| Some((name.clone(), kind.as_str()?.to_owned()));
+        let entry =
+            |(name, kind): (&String, &Json)| Some((name.clone(), kind.as_str()?.to_owned()));
         declared.into_iter().flatten().filter_map(entry).collect()
     }
 
@@ -186,7 +203,10 @@ impl Config {
         let hooks = self.explicit(key).and_then(Json::as_array);
         hooks.into_iter().flatten().filter_map(|hook| {
             let in_transaction = hook["transaction"].as_bool()?;
-            Some(Hook { sql: hook["sql"].as_str()?, in_transaction })
+            Some(Hook {
+                sql: hook["sql"].as_str()?,
+                in_transaction,
+            })
         })
     }
 }
@@ -195,4 +215,22 @@ impl serde::Serialize for Config {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.entries())
     }
+}
+
+/// The columns or expressions of one `unique_key` text, which may be written `a, b`.
+pub(crate) fn key_parts(key: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut quote) = (0_i32, None);
+    let separates = move |character: char| {
+        match (quote, character) {
+            (None, '\'' | '"' | '`') => quote = Some(character),
+            (None, '(' | '[') => depth += 1,
+            (None, ')' | ']') => depth -= 1,
+            (Some(open), _) if open == character => quote = None,
+            _ => {}
+        }
+        character == ',' && depth == 0 && quote.is_none()
+    };
+    key.split(separates)
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
 }

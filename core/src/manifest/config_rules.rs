@@ -38,18 +38,37 @@ fn checked(key: &str, value: Json) -> Result<Json, String> {
         "full_refresh" | "store_failures" | "quote_columns" => {
             (!value.is_boolean()).then_some("true or false")
         }
-        "alias" | "schema" | "database" | "where" | "incremental_strategy" | "sql_header"
-        | "group" | "event_time" => (!value.is_string()).then_some("text"),
+        "alias"
+        | "schema"
+        | "database"
+        | "where"
+        | "incremental_strategy"
+        | "sql_header"
+        | "group"
+        | "event_time" => (!value.is_string()).then_some("text"),
         "limit" => (!value.is_u64()).then_some("a whole number"),
         "persist_docs" => (!value.is_object()).then_some("a mapping"),
-        "unique_key" | "merge_update_columns" | "merge_exclude_columns" | "incremental_predicates" => {
+        "unique_key"
+        | "merge_update_columns"
+        | "merge_exclude_columns"
+        | "incremental_predicates" => {
             return texts(key, value.clone()).map(|_| value);
         }
-        "severity" => return one_of(key, value, &["error", "warn", "ERROR", "WARN", "Error", "Warn"]),
+        "severity" => {
+            return one_of(
+                key,
+                value,
+                &["error", "warn", "ERROR", "WARN", "Error", "Warn"],
+            );
+        }
         "access" => return one_of(key, value, &["private", "protected", "public"]),
         "store_failures_as" => return one_of(key, value, &["table", "view", "ephemeral"]),
         "on_schema_change" => {
-            return one_of(key, value, &["ignore", "fail", "append_new_columns", "sync_all_columns"]);
+            return one_of(
+                key,
+                value,
+                &["ignore", "fail", "append_new_columns", "sync_all_columns"],
+            );
         }
         _ => None,
     };
@@ -68,7 +87,11 @@ fn one_of(key: &str, value: Json, allowed: &[&str]) -> Result<Json, String> {
     if allowed.contains(&text) {
         return Ok(value);
     }
-    let shown: Vec<&str> = allowed.iter().copied().filter(|name| name.to_lowercase() == *name).collect();
+    let shown: Vec<&str> = allowed
+        .iter()
+        .copied()
+        .filter(|name| name.to_lowercase() == *name)
+        .collect();
     let problem = wrong(key, &format!("one of {}", shown.join(", ")), &value);
     Err(match near_match(text, shown) {
         Some(near) => format!("{problem} (did you mean '{near}'?)"),
@@ -88,8 +111,14 @@ fn texts(key: &str, value: Json) -> Result<Vec<Json>, String> {
 fn mapping(key: &str, value: Json) -> Result<Settings, String> {
     match value {
         Json::Null => Ok(Settings::new()),
-        Json::Object(entries) if key == "column_types" && !entries.values().all(Json::is_string) => {
-            Err(wrong(key, "a mapping from columns to type names", &entries.into()))
+        Json::Object(entries)
+            if key == "column_types" && !entries.values().all(Json::is_string) =>
+        {
+            Err(wrong(
+                key,
+                "a mapping from columns to type names",
+                &entries.into(),
+            ))
         }
         Json::Object(entries) => Ok(entries),
         other => Err(wrong(key, "a mapping", &other)),
@@ -139,7 +168,9 @@ fn granted(old: Option<&Json>, new: Settings) -> Result<Json, String> {
     for (privilege, grantees) in new {
         let grantees = texts("grants", grantees)?;
         match privilege.strip_prefix('+') {
-            Some(privilege) => grants.insert(privilege.into(), appended(grants.get(privilege), grantees)),
+            Some(privilege) => {
+                grants.insert(privilege.into(), appended(grants.get(privilege), grantees))
+            }
             None => grants.insert(privilege, grantees.into()),
         };
     }
@@ -148,10 +179,18 @@ fn granted(old: Option<&Json>, new: Settings) -> Result<Json, String> {
 
 pub(super) fn defaults(resource_type: ResourceType) -> &'static Settings {
     static MODEL: LazyLock<Settings> = LazyLock::new(|| {
-        joined([every_node(), built("view"), json!({ "access": "protected", "freshness": null })])
+        joined([
+            every_node(),
+            built("view"),
+            json!({ "access": "protected", "freshness": null }),
+        ])
     });
     static SEED: LazyLock<Settings> = LazyLock::new(|| {
-        joined([every_node(), built("seed"), json!({ "delimiter": ",", "quote_columns": null })])
+        joined([
+            every_node(),
+            built("seed"),
+            json!({ "delimiter": ",", "quote_columns": null }),
+        ])
     });
     static OPERATION: LazyLock<Settings> = LazyLock::new(|| joined([every_node(), built("view")]));
     static TEST: LazyLock<Settings> = LazyLock::new(|| joined([every_node(), test()]));
@@ -166,7 +205,11 @@ pub(super) fn defaults(resource_type: ResourceType) -> &'static Settings {
 }
 
 fn joined<const N: usize>(parts: [Json; N]) -> Settings {
-    parts.iter().filter_map(Json::as_object).flat_map(Settings::clone).collect()
+    parts
+        .iter()
+        .filter_map(Json::as_object)
+        .flat_map(Settings::clone)
+        .collect()
 }
 
 fn every_node() -> Json {

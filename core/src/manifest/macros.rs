@@ -66,8 +66,14 @@ impl Macros {
     }
 
     /// Gives back the macro of the same name that its package already had.
-    pub(crate) fn insert(&mut self, definition: Arc<MacroDefinition>) -> Option<Arc<MacroDefinition>> {
-        let package = self.packages.entry(definition.package().to_owned()).or_default();
+    pub(crate) fn insert(
+        &mut self,
+        definition: Arc<MacroDefinition>,
+    ) -> Option<Arc<MacroDefinition>> {
+        let package = self
+            .packages
+            .entry(definition.package().to_owned())
+            .or_default();
         package.insert(definition.name.clone(), definition)
     }
 
@@ -102,10 +108,20 @@ impl Macros {
         name: &str,
         namespace: Option<&str>,
     ) -> Option<&Arc<MacroDefinition>> {
-        let candidates: Vec<String> =
-            self.prefixes.iter().map(|prefix| [prefix, "__", name].concat()).collect();
-        let within = |package: &str| candidates.iter().find_map(|name| self.in_package(package, name));
-        let configured = self.search_orders.iter().find(|(of, _)| Some(of.as_str()) == namespace);
+        let candidates: Vec<String> = self
+            .prefixes
+            .iter()
+            .map(|prefix| [prefix, "__", name].concat())
+            .collect();
+        let within = |package: &str| {
+            candidates
+                .iter()
+                .find_map(|name| self.in_package(package, name))
+        };
+        let configured = self
+            .search_orders
+            .iter()
+            .find(|(of, _)| Some(of.as_str()) == namespace);
         match (configured, namespace) {
             (Some((_, order)), _) => order.iter().find_map(|package| within(package)),
             (None, Some(namespace)) if self.has_package(namespace) => {
@@ -141,7 +157,7 @@ impl Macros {
 }
 
 /// A `{% docs %}` block.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct DocBlock {
     pub(crate) name: String,
     pub(crate) origin: Origin,

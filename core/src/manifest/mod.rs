@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 pub(crate) use config::{
-    Config, Hook, HookTime, Materialization, OnSchemaChange, Settings, Severity, Strategy,
+    Config, HookTime, Materialization, OnSchemaChange, Settings, Severity, Strategy, key_parts,
 };
 pub(crate) use macros::{BUILT_IN, DocBlock, MacroDefinition, Macros};
 pub use node::ResourceType;
@@ -41,7 +41,13 @@ pub(crate) struct Manifest {
 
 impl Manifest {
     pub(crate) fn find(&self, id: &str) -> Option<NodeIndex> {
-        let index = || self.nodes.iter().map(|node| node.id.clone()).zip(0..).collect();
+        let index = || {
+            self.nodes
+                .iter()
+                .map(|node| node.id.clone())
+                .zip(0..)
+                .collect()
+        };
         self.by_id.get_or_init(index).get(id).copied()
     }
 

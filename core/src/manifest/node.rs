@@ -78,7 +78,7 @@ pub(crate) struct Package {
 }
 
 /// The file that defines something.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Origin {
     pub(crate) package: Arc<Package>,
     /// From the root project's folder, with `/` between folders. Diagnostics show this.
@@ -96,7 +96,10 @@ impl Origin {
     }
 
     pub(crate) fn at_line(&self, line: usize) -> Self {
-        Self { line, ..self.clone() }
+        Self {
+            line,
+            ..self.clone()
+        }
     }
 
     /// Points a diagnostic at a line of this file.
@@ -229,7 +232,9 @@ impl Node {
     }
 
     pub(crate) fn description(&self) -> &str {
-        self.properties.as_ref().map_or("", |properties| &properties.description)
+        self.properties
+            .as_ref()
+            .map_or("", |properties| &properties.description)
     }
 
     /// Points a diagnostic at the start of this node's definition.

@@ -24,7 +24,11 @@ pub(crate) enum Target {
 
 impl Target {
     pub(crate) fn named(name: &str) -> Self {
-        Self::Ref { package: None, name: name.to_owned(), version: None }
+        Self::Ref {
+            package: None,
+            name: name.to_owned(),
+            version: None,
+        }
     }
 
     /// The name of the model or of the source's table.
@@ -40,8 +44,17 @@ impl Target {
                 *found.source_name == *source && *node.name == *table
             }
             (Self::Source { .. }, _) => false,
-            (Self::Ref { package, name, version }, _) => {
-                let in_package = package.as_ref().is_none_or(|package| package == node.package());
+            (
+                Self::Ref {
+                    package,
+                    name,
+                    version,
+                },
+                _,
+            ) => {
+                let in_package = package
+                    .as_ref()
+                    .is_none_or(|package| package == node.package());
                 node.is_refable() && *node.name == *name && in_package && version.is_none()
             }
         }
@@ -52,7 +65,11 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Source { source, table } => write!(f, "source('{source}', '{table}')"),
-            Self::Ref { package, name, version } => {
+            Self::Ref {
+                package,
+                name,
+                version,
+            } => {
                 f.write_str("ref(")?;
                 if let Some(package) = package {
                     write!(f, "'{package}', ")?;
@@ -89,10 +106,16 @@ impl Names {
         by_name.reserve(nodes.len() / 2);
         for (index, node) in nodes.iter().enumerate() {
             if node.is_refable() || matches!(node.kind, Kind::Source(_)) {
-                by_name.entry(Arc::clone(&node.name)).or_default().push(index);
+                by_name
+                    .entry(Arc::clone(&node.name))
+                    .or_default()
+                    .push(index);
             }
         }
-        Self { root_package: root_package.to_owned(), by_name }
+        Self {
+            root_package: root_package.to_owned(),
+            by_name,
+        }
     }
 
     /// Looks in the root project, then in the asking `package`, then in the others.
@@ -103,8 +126,16 @@ impl Names {
         target: &Target,
         package: &str,
     ) -> Result<NodeIndex, Vec<NodeIndex>> {
-        let named = self.by_name.get(target.name()).map_or(&[][..], Vec::as_slice);
-        let matching = || named.iter().copied().filter(|&index| target.matches(&nodes[index]));
+        let named = self
+            .by_name
+            .get(target.name())
+            .map_or(&[][..], Vec::as_slice);
+        let matching = || {
+            named
+                .iter()
+                .copied()
+                .filter(|&index| target.matches(&nodes[index]))
+        };
         for preferred in [self.root_package.as_str(), package] {
             if let Some(index) = matching().find(|&index| nodes[index].package() == preferred) {
                 return Ok(index);

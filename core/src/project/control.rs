@@ -22,7 +22,10 @@ impl Cancel {
     /// One that also cancels once `condition` holds. The thread that made the call asks it many
     /// times a second, which is where an interpreter can look for signals.
     pub fn when(condition: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { cancelled: Arc::default(), condition: Some(Arc::new(condition)) }
+        Self {
+            cancelled: Arc::default(),
+            condition: Some(Arc::new(condition)),
+        }
     }
 
     /// Stops every call that was given this, now or later.

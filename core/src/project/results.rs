@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
-use crate::manifest::{self, Kind, Manifest, NodeIndex, ResourceType};
+use crate::manifest::{self, Kind, NodeIndex, ResourceType};
+use crate::parse::Loaded;
 
 /// A model, seed, test or source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,9 +54,13 @@ pub struct Column {
 }
 
 impl Node {
-    pub(super) fn new(manifest: &Manifest, index: NodeIndex) -> Self {
+    pub(super) fn new(loaded: &Loaded, index: NodeIndex) -> Self {
+        let (manifest, secrets) = (&loaded.manifest, &loaded.environment.foundation.secrets);
         let node = &manifest.nodes[index];
-        let columns = node.properties.iter().flat_map(|properties| &properties.columns);
+        let columns = node
+            .properties
+            .iter()
+            .flat_map(|properties| &properties.columns);
         let parents = manifest.parents[index].iter();
         Self {
             id: node.id.to_string(),
@@ -65,16 +70,23 @@ impl Node {
             path: node.origin.path.to_string(),
             selector: match &node.kind {
                 Kind::Source(source) => {
-                    format!("source:{}.{}.{}", node.package(), source.source_name, node.name)
+                    format!(
+                        "source:{}.{}.{}",
+                        node.package(),
+                        source.source_name,
+                        node.name
+                    )
                 }
                 _ => node.fqn.join("."),
             },
             description: node.description().to_owned(),
             tags: node.tags.clone(),
-            config: node.config.entries().map(|(key, value)| (key.clone(), value.clone())).collect(),
+            config: secrets.mask_settings(node.config.entries()),
             columns: columns.map(Column::described).collect(),
             relation: node.has_relation().then(|| node.relation.to_string()),
-            depends_on: parents.map(|&parent| manifest.nodes[parent].id.to_string()).collect(),
+            depends_on: parents
+                .map(|&parent| manifest.nodes[parent].id.to_string())
+                .collect(),
         }
     }
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
-use crate::manifest::ResourceType;
+use crate::manifest::{Node, ResourceType};
 
 /// How a node ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -69,6 +69,28 @@ pub struct NodeResult {
     pub compile_seconds: f64,
     /// The worker that ran it, counted from 1.
     pub thread: Option<usize>,
+}
+
+impl NodeResult {
+    /// The result of a node that has done nothing yet.
+    pub(crate) fn new(node: &Node, status: Status, message: String) -> Self {
+        Self {
+            id: node.id.to_string(),
+            name: node.name.to_string(),
+            resource_type: node.resource_type(),
+            status,
+            message,
+            error: None,
+            failures: None,
+            rows_affected: None,
+            relation: node.has_relation().then(|| node.relation.to_string()),
+            sql: None,
+            started_at: None,
+            seconds: 0.0,
+            compile_seconds: 0.0,
+            thread: None,
+        }
+    }
 }
 
 /// What became of a `build`, `run`, `seed` or `test`.

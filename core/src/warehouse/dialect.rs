@@ -122,6 +122,33 @@ pub(crate) trait Dialect: Send + Sync {
         format!("alter {} {from} rename to {to}", keyword(kind))
     }
 
+    fn add_column(&self, table: &Relation, column: &Column) -> String {
+        format!(
+            "alter table {table} add column {} {}",
+            self.quote(&column.name),
+            column.data_type
+        )
+    }
+
+    fn drop_column(&self, table: &Relation, column: &Column) -> String {
+        format!(
+            "alter table {table} drop column {}",
+            self.quote(&column.name)
+        )
+    }
+
+    fn retype_column(&self, table: &Relation, column: &Column) -> String {
+        let (name, data_type) = (self.quote(&column.name), &column.data_type);
+        format!(
+            "alter table {table} alter column {name} type {data_type} using cast({name} as {data_type})"
+        )
+    }
+
+    /// The first rows of a query, which may have a limit of its own.
+    fn limited(&self, sql: &str, rows: u64) -> String {
+        format!("select * from (\n{sql}\n) as limited limit {rows}")
+    }
+
     /// Puts `built` in the place of `old`, inside the caller's transaction.
     fn swap(
         &self,

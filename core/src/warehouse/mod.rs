@@ -3,7 +3,10 @@
 mod connection;
 mod dialect;
 mod duckdb;
+mod pool;
 mod relation;
+mod session;
+mod stop;
 #[cfg(test)]
 pub(crate) mod testing;
 
@@ -17,7 +20,10 @@ use crate::host::Host;
 
 pub(crate) use connection::{Connection, Connector, Interrupt, Rows, rows_error};
 pub(crate) use dialect::{Dialect, SeedType};
+pub(crate) use pool::{Pool, StatementLog};
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
+pub(crate) use session::{Fetched, Session};
+pub(crate) use stop::Stop;
 
 /// One output of a profile, ready to connect.
 pub(crate) struct Warehouse {

@@ -1,0 +1,231 @@
+//! Whether a model runs incrementally, and the statements that bring new rows into its table.
+//!
+//! The aliases in these statements are dbt's, because `incremental_predicates` name them.
+
+use minijinja::State;
+use minijinja::value::ValueKind;
+
+use crate::context::node::Context;
+use crate::manifest::Materialization;
+use crate::template::{self, Arguments, Fault, Value};
+use crate::warehouse::{Dialect, RelationKind};
+
+const NEW: &str = "DBT_INTERNAL_SOURCE";
+
+pub(super) fn should_full_refresh(state: &mut State, _: Arguments) -> Result<Value, Fault> {
+    let context = Context::of(state)?;
+    let requested = context.execution().is_some() && context.base.invocation.full_refresh;
+    Ok(context.node.config.full_refresh(requested).into())
+}
+
+pub(super) fn is_incremental(state: &mut State, _: Arguments) -> Result<Value, Fault> {
+    let context = Context::of(state)?;
+    let config = &context.node.config;
+    let execution = context
+        .execution()
+        .filter(|_| config.materialized() == Materialization::Incremental);
+    let Some(execution) = execution else {
+        return Ok(false.into());
+    };
+    if let Some(bound) = execution.bindings.is_incremental {
+        return Ok(bound.into());
+    }
+    if config.full_refresh(context.base.invocation.full_refresh) {
+        return Ok(false.into());
+    }
+    let kind = execution
+        .session
+        .relation_kind(&context.node.relation)
+        .map_err(template::raise)?;
+    Ok((kind == Some(RelationKind::Table)).into())
+}
+
+/// The arguments that every strategy takes.
+struct Write {
+    table: String,
+    new_rows: String,
+    keys: Vec<String>,
+    columns: Vec<String>,
+    predicates: Vec<String>,
+}
+
+impl Write {
+    fn new(function: &str, arguments: &Arguments) -> Result<Self, Fault> {
+        let names = [
+            "target",
+            "source",
+            "unique_key",
+            "dest_columns",
+            "incremental_predicates",
+        ];
+        let [table, new_rows, keys, columns, predicates] = arguments.bind(function, names, 4)?;
+        Ok(Self {
+            table: template::to_str(&table.unwrap_or_default()),
+            new_rows: template::to_str(&new_rows.unwrap_or_default()),
+            keys: texts(keys)?
+                .iter()
+                .flat_map(|key| crate::manifest::key_parts(key))
+                .map(str::to_owned)
+                .collect(),
+            columns: column_names(columns)?,
+            predicates: texts(predicates)?,
+        })
+    }
+
+    fn and_predicates(&self) -> String {
+        self.predicates
+            .iter()
+            .map(|predicate| format!("\n  and ({predicate})"))
+            .collect()
+    }
+}
+
+fn texts(value: Option<Value>) -> Result<Vec<String>, Fault> {
+    match value.filter(Value::is_true) {
+        None => Ok(Vec::new()),
+        Some(one) if one.kind() == ValueKind::String => Ok(vec![template::to_str(&one)]),
+        Some(many) => Ok(many
+            .try_iter()?
+            .map(|item| template::to_str(&item))
+            .collect()),
+    }
+}
+
+fn column_names(columns: Option<Value>) -> Result<Vec<String>, Fault> {
+    let name = |column: Value| Ok(template::to_str(&column.get_attr("name")?));
+    columns.unwrap_or_default().try_iter()?.map(name).collect()
+}
+
+fn listed(names: &[String], each: impl Fn(&str) -> String) -> String {
+    names
+        .iter()
+        .map(|name| each(name))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn insert_sql(dialect: &dyn Dialect, table: &str, new_rows: &str, columns: &[String]) -> String {
+    let columns = listed(columns, |name| dialect.quote(name));
+    format!("insert into {table} ({columns})\nselect {columns} from {new_rows}")
+}
+
+pub(super) fn insert(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let names = ["target_relation", "temp_relation", "dest_columns"];
+    let [table, new_rows, columns] = arguments.bind("get_insert_into_sql", names, 3)?;
+    let [table, new_rows] =
+        [table, new_rows].map(|name| template::to_str(&name.unwrap_or_default()));
+    let context = Context::of(state)?;
+    Ok(insert_sql(
+        &**context.environment.dialect(),
+        &table,
+        &new_rows,
+        &column_names(columns)?,
+    )
+    .into())
+}
+
+/// A key may be an expression, which no alias can stand before. So the new rows' keys get names of
+/// their own, and the bare expression then reads the table.
+pub(super) fn delete_insert(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let write = Write::new("get_delete_insert_merge_sql", &arguments)?;
+    let context = Context::of(state)?;
+    let dialect = &**context.environment.dialect();
+    let insert = insert_sql(dialect, &write.table, &write.new_rows, &write.columns);
+    if write.keys.is_empty() {
+        return Ok(insert.into());
+    }
+    let numbered = || write.keys.iter().enumerate();
+    let named: Vec<String> = numbered()
+        .map(|(n, key)| format!("{key} as weirline_key_{n}"))
+        .collect();
+    let matched: Vec<String> = numbered()
+        .map(|(n, key)| {
+            dialect.null_safe_equals(&format!("{NEW}.weirline_key_{n}"), &format!("({key})"))
+        })
+        .collect();
+    // A predicate may name the table itself, which an alias would hide.
+    let aliased = write
+        .predicates
+        .iter()
+        .any(|it| it.to_uppercase().contains("DBT_INCREMENTAL_TARGET"));
+    Ok(format!(
+        "delete from {table}{alias}
+where exists (
+    select 1 from (select {named} from {new_rows}) as {NEW}
+    where {matched}
+){predicates};
+{insert}",
+        table = write.table,
+        alias = if aliased {
+            " as DBT_INCREMENTAL_TARGET"
+        } else {
+            ""
+        },
+        named = named.join(", "),
+        new_rows = write.new_rows,
+        matched = matched.join("\n      and "),
+        predicates = write.and_predicates(),
+    )
+    .into())
+}
+
+pub(super) fn merge(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let write = Write::new("get_merge_sql", &arguments)?;
+    let context = Context::of(state)?;
+    let dialect = &**context.environment.dialect();
+    if write.keys.is_empty() {
+        return Ok(insert_sql(dialect, &write.table, &write.new_rows, &write.columns).into());
+    }
+    let same = |key: &String| {
+        dialect.null_safe_equals(&format!("{NEW}.{key}"), &format!("DBT_INTERNAL_DEST.{key}"))
+    };
+    Ok(format!(
+        "merge into {table} as DBT_INTERNAL_DEST
+using {new_rows} as {NEW}
+on {matched}{predicates}
+when matched then update set {updates}
+when not matched then insert ({columns}) values ({values})",
+        table = write.table,
+        new_rows = write.new_rows,
+        matched = write
+            .keys
+            .iter()
+            .map(same)
+            .collect::<Vec<_>>()
+            .join("\n  and "),
+        predicates = write.and_predicates(),
+        updates = listed(&updated_columns(&context, &write)?, |name| format!(
+            "{name} = {NEW}.{name}"
+        )),
+        columns = listed(&write.columns, |name| dialect.quote(name)),
+        values = listed(&write.columns, |name| format!(
+            "{NEW}.{}",
+            dialect.quote(name)
+        )),
+    )
+    .into())
+}
+
+/// The columns that a matched row takes from the new one, as SQL.
+fn updated_columns(context: &Context, write: &Write) -> Result<Vec<String>, Fault> {
+    let config = &context.node.config;
+    let (only, excluded) = (
+        config.texts("merge_update_columns"),
+        config.texts("merge_exclude_columns"),
+    );
+    if only.is_empty() {
+        let kept = write
+            .columns
+            .iter()
+            .filter(|name| !excluded.iter().any(|it| it.eq_ignore_ascii_case(name)));
+        return Ok(kept
+            .map(|name| context.environment.dialect().quote(name))
+            .collect());
+    }
+    if !excluded.is_empty() {
+        return Err(template::fault(
+            "a model can set merge_update_columns or merge_exclude_columns, not both",
+        ));
+    }
+    Ok(only.into_iter().map(str::to_owned).collect())
+}

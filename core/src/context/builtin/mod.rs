@@ -1,0 +1,51 @@
+//! The built-in macros: Jinja files, and native functions for those that write a dialect's SQL.
+
+mod create;
+mod incremental;
+
+use minijinja::State;
+
+use crate::template::{self, Arguments, Fault, Value};
+use crate::warehouse::Dialect;
+
+type Native = fn(&mut State, Arguments) -> Result<Value, Fault>;
+
+/// The Jinja files, by path.
+pub(crate) fn builtin_files(dialect: &dyn Dialect) -> Vec<(&'static str, &'static str)> {
+    vec![
+        (
+            "macros/cross_database.sql",
+            include_str!("cross_database.sql"),
+        ),
+        (
+            "macros/generic_tests.sql",
+            include_str!("generic_tests.sql"),
+        ),
+        (
+            "macros/materializing.sql",
+            include_str!("materializing.sql"),
+        ),
+        ("macros/names.sql", include_str!("names.sql")),
+        ("macros/queries.sql", include_str!("queries.sql")),
+        ("macros/dialect.sql", dialect.macros()),
+    ]
+}
+
+/// The native functions, by macro name.
+pub(crate) fn native_macros() -> impl Iterator<Item = (&'static str, Value)> {
+    let natives: [(&str, Native); 7] = [
+        ("default__create_table_as", create::table),
+        ("default__create_view_as", create::view),
+        ("is_incremental", incremental::is_incremental),
+        ("should_full_refresh", incremental::should_full_refresh),
+        ("get_insert_into_sql", incremental::insert),
+        (
+            "default__get_delete_insert_merge_sql",
+            incremental::delete_insert,
+        ),
+        ("default__get_merge_sql", incremental::merge),
+    ];
+    natives
+        .into_iter()
+        .map(|(name, native)| (name, template::function(name, native)))
+}

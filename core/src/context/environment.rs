@@ -1,0 +1,84 @@
+//! What the templates of all nodes share: in one load, and in one call.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Foundation, Invocation, LogLevel};
+use crate::manifest::{Location, Macros, Manifest, NodeIndex};
+use crate::template::Value;
+use crate::warehouse::{Dialect, Pool, Quoting, Relation, Schema, StatementLog, Warehouse};
+
+/// Everything that a node's parse depends on, apart from its own files.
+pub(crate) struct Environment {
+    pub(crate) foundation: Arc<Foundation>,
+    pub(crate) warehouse: Arc<Warehouse>,
+    pub(crate) quoting: Quoting,
+    pub(crate) macros: Arc<Macros>,
+}
+
+impl Environment {
+    pub(crate) fn dialect(&self) -> &Arc<dyn Dialect> {
+        &self.warehouse.dialect
+    }
+
+    pub(crate) fn relation(&self, location: &Location, quoting: Quoting) -> Relation {
+        let dialect = self.dialect();
+        let database = location
+            .database
+            .as_ref()
+            .map(|name| dialect.identifier(name, quoting.database));
+        let schema = Schema {
+            database,
+            name: dialect.identifier(&location.schema, quoting.schema),
+        };
+        Relation {
+            schema: Some(schema),
+            name: dialect.identifier(&location.alias, quoting.identifier),
+        }
+    }
+}
+
+/// A loaded project during one call that renders for real.
+pub(crate) struct Runtime {
+    pub(crate) environment: Arc<Environment>,
+    pub(crate) invocation: Arc<Invocation>,
+    pub(crate) manifest: Arc<Manifest>,
+    pub(crate) pool: Arc<Pool>,
+    pub(crate) selected: Vec<NodeIndex>,
+    /// One for the whole call, because packages keep caches in it.
+    pub(super) graph: OnceLock<Value>,
+}
+
+impl Runtime {
+    pub(crate) fn new(
+        environment: &Arc<Environment>,
+        invocation: &Arc<Invocation>,
+        manifest: &Arc<Manifest>,
+        selected: Vec<NodeIndex>,
+    ) -> Arc<Self> {
+        let log = invocation.debug.then(|| {
+            let invocation = Arc::clone(invocation);
+            let log = move |node: &str, sql: &str| {
+                invocation.log(LogLevel::Debug, sql.to_owned(), Some(node))
+            };
+            Box::new(log) as StatementLog
+        });
+        Arc::new(Self {
+            environment: Arc::clone(environment),
+            invocation: Arc::clone(invocation),
+            manifest: Arc::clone(manifest),
+            pool: Pool::new(
+                Arc::clone(&environment.warehouse),
+                Arc::clone(&invocation.stop),
+                log,
+            ),
+            selected,
+            graph: OnceLock::new(),
+        })
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.pool.close();
+    }
+}

@@ -1,0 +1,84 @@
+//! One call of the engine, as templates see it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Diagnostic;
+use crate::manifest::Settings;
+use crate::warehouse::Stop;
+
+/// How much a log line matters.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum LogLevel {
+    /// SQL statements, and `log()` without `info`. Reported only when the call asks for `debug`.
+    Debug,
+    /// `print()`, `log(…, info=true)` and the engine's notices.
+    Info,
+}
+
+/// What a template or the loader has to tell the caller.
+pub(crate) enum Report {
+    Log {
+        level: LogLevel,
+        message: String,
+        node: Option<String>,
+    },
+    Warning(Diagnostic),
+}
+
+/// What the caller asked for: `flags.WHICH`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Verb {
+    Build,
+    Clean,
+    Compile,
+    Debug,
+    List,
+    Parse,
+    Run,
+    Seed,
+    Show,
+    Test,
+}
+
+pub(crate) struct Invocation {
+    pub(crate) id: String,
+    /// Logical time.
+    pub(crate) now: Timestamp,
+    pub(crate) started_at: Timestamp,
+    pub(crate) full_refresh: bool,
+    pub(crate) debug: bool,
+    /// The call's options under dbt's names: `invocation_args_dict`, and in capitals `flags`.
+    pub(crate) arguments: Settings,
+    pub(crate) stop: Arc<Stop>,
+    pub(crate) reporter: Box<dyn Fn(Report) + Send + Sync>,
+}
+
+impl Invocation {
+    /// Logical time, moved on by as much as the call has taken.
+    pub(crate) fn clock(&self) -> Timestamp {
+        let elapsed = crate::host::wall_clock().duration_since(self.started_at);
+        self.now.checked_add(elapsed).unwrap_or(self.now)
+    }
+
+    pub(crate) fn log(&self, level: LogLevel, message: String, node: Option<&str>) {
+        if self.debug || level > LogLevel::Debug {
+            (self.reporter)(Report::Log {
+                level,
+                message,
+                node: node.map(str::to_owned),
+            });
+        }
+    }
+
+    pub(crate) fn warn(&self, diagnostic: Diagnostic) {
+        (self.reporter)(Report::Warning(diagnostic));
+    }
+}

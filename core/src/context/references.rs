@@ -1,0 +1,169 @@
+//! `ref` and `source`.
+
+use std::sync::Arc;
+
+use minijinja::State;
+
+use super::node::{Context, Execution};
+use super::relation::RelationValue;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::manifest::{Kind, Node, NodeIndex, Reference, Target};
+use crate::template::{self, Arguments, Fault, Value};
+
+/// The name of the common table expression that stands for an ephemeral model.
+pub(crate) fn ephemeral_name(node: &Node) -> String {
+    format!("__dbt__cte__{}", node.location.alias)
+}
+
+pub(super) fn reference(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let (package, name) = match arguments.positional() {
+        [name] => (None, text("ref", name)?),
+        [package, name] => (Some(text("ref", package)?), text("ref", name)?),
+        _ => {
+            return Err(template::fault(
+                "ref() takes a name, or a package and a name",
+            ));
+        }
+    };
+    let is_version =
+        |(key, value): &&(String, Value)| matches!(&**key, "version" | "v") && value.is_true();
+    let version = arguments.keywords().iter().find(is_version);
+    let version = version
+        .map(|(_, value)| template::to_json(value).map(Box::new))
+        .transpose()?;
+    relation_of(
+        state,
+        Target::Ref {
+            package,
+            name,
+            version,
+        },
+    )
+}
+
+pub(super) fn source(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let [source, table] = arguments.bind("source", ["source_name", "table_name"], 2)?;
+    let source = text("source", &source.unwrap_or_default())?;
+    relation_of(
+        state,
+        Target::Source {
+            source,
+            table: text("source", &table.unwrap_or_default())?,
+        },
+    )
+}
+
+fn text(function: &str, value: &Value) -> Result<String, Fault> {
+    value.as_str().map(str::to_owned).ok_or_else(|| {
+        let message = format!(
+            "{function}() takes text, and was given {}",
+            template::repr(value)
+        );
+        let problem = Diagnostic::new(Code::TemplateError, message);
+        template::raise(problem.with_hint("a name needs quotes around it").into())
+    })
+}
+
+fn relation_of(state: &State, target: Target) -> Result<Value, Fault> {
+    let context = Context::of(state)?;
+    let Some(execution) = context.execution() else {
+        let line = context.calling_line(state);
+        context.note(|findings| findings.references.push(Reference { target, line }));
+        // Other nodes may not be parsed yet, so the node's own relation stands in, as in dbt.
+        return Ok(RelationValue::new(&context.environment, &context.node.relation).into());
+    };
+    let index = resolve(&context, execution, &target)
+        .map_err(|problem| template::raise((*problem).into()))?;
+    let found = &execution.runtime.manifest.nodes[index];
+    if found.is_ephemeral() {
+        execution.ephemerals.lock().push(index);
+        return Ok(RelationValue::cte(&context.environment, ephemeral_name(found)).into());
+    }
+    Ok(RelationValue::new(&context.environment, &found.relation).into())
+}
+
+fn resolve(
+    context: &Context,
+    execution: &Execution,
+    target: &Target,
+) -> Result<NodeIndex, Box<Diagnostic>> {
+    let (manifest, node) = (&execution.runtime.manifest, &context.node);
+    let Some(index) = manifest.resolve(target, node.package()) else {
+        return Err(unknown_reference(target, &manifest.nodes, &manifest.disabled).into());
+    };
+    let same = |reference: &Reference| {
+        reference.target == *target
+            || manifest.resolve(&reference.target, node.package()) == Some(index)
+    };
+    let free = matches!(node.kind, Kind::Operation) || matches!(target, Target::Source { .. });
+    if free || node.references.iter().any(same) {
+        return Ok(index);
+    }
+    let message =
+        format!("{target} is not called while the project is parsed, so it may be built too late");
+    let hint = format!("add a line outside of any condition: -- depends_on: {{{{ {target} }}}}");
+    Err(Diagnostic::new(Code::UnknownReference, message)
+        .with_hint(hint)
+        .into())
+}
+
+/// Why `target` names no single enabled node.
+pub(crate) fn unknown_reference(
+    target: &Target,
+    nodes: &[Arc<Node>],
+    disabled: &[Arc<Node>],
+) -> Diagnostic {
+    let problem = |message: String| Diagnostic::new(Code::UnknownReference, message);
+    let owners: Vec<&str> = nodes
+        .iter()
+        .filter(|node| target.matches(node))
+        .map(|node| node.package())
+        .collect();
+    if let [first, _, ..] = owners[..] {
+        return problem(format!(
+            "{target} is ambiguous: it is in the packages {}",
+            owners.join(" and ")
+        ))
+        .with_hint(format!(
+            "name the package: ref('{first}', '{}')",
+            target.name()
+        ));
+    }
+    if let Some(node) = disabled.iter().find(|node| target.matches(node)) {
+        return problem(format!(
+            "{target} names a {} that is disabled",
+            node.resource_type().name()
+        ))
+        .with_hint(format!(
+            "enable {}, or remove the reference",
+            node.origin.path
+        ));
+    }
+    match target {
+        Target::Ref { name, .. } => {
+            let names = nodes
+                .iter()
+                .filter(|node| node.is_refable())
+                .map(|node| &*node.name);
+            let hint = "a model is named for its file; packages must be in dbt_packages/";
+            problem(format!("{target} names no model or seed")).with_near_match(
+                name,
+                names.filter(|it| it != name),
+                hint,
+            )
+        }
+        Target::Source { source, table } => {
+            let full_name = |node: &Arc<Node>| match &node.kind {
+                Kind::Source(found) => Some(format!("{}.{}", found.source_name, node.name)),
+                _ => None,
+            };
+            let names: Vec<String> = nodes.iter().filter_map(full_name).collect();
+            let hint = "declare it under `sources` in a properties file";
+            problem(format!("{target} names no table of a source")).with_near_match(
+                &format!("{source}.{table}"),
+                names.iter().map(String::as_str),
+                hint,
+            )
+        }
+    }
+}

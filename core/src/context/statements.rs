@@ -1,0 +1,136 @@
+//! SQL that templates send, and the results that they keep.
+
+use std::fmt;
+use std::sync::Arc;
+
+use minijinja::State;
+use minijinja::value::{Enumerator, Object};
+
+use super::node::Context;
+use super::python;
+use crate::diagnostic::{Diagnostic, Error};
+use crate::template::{self, Arguments, Fault, Value};
+use crate::warehouse::Session;
+
+/// What the warehouse said of a statement. It prints as its message.
+#[derive(Debug)]
+struct Response {
+    message: String,
+    code: Value,
+    rows_affected: Value,
+}
+
+impl Object for Response {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        match key.as_str()? {
+            "_message" => Some(self.message.as_str().into()),
+            "code" => Some(self.code.clone()),
+            "rows_affected" => Some(self.rows_affected.clone()),
+            _ => None,
+        }
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Str(&["_message", "code", "rows_affected"])
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl template::Operand for Response {}
+
+/// The pair that `adapter.execute` gives.
+pub(super) fn outcome(rows_affected: Option<u64>, table: Value) -> Value {
+    let response = Response {
+        message: "OK".to_owned(),
+        code: Value::from(()),
+        rows_affected: rows_affected.into(),
+    };
+    template::tuple([template::operand(response), table])
+}
+
+pub(super) fn execute(
+    _: &Context,
+    session: &Session,
+    arguments: &Arguments,
+) -> Result<Value, Fault> {
+    let [sql, auto_begin, fetch, _] =
+        arguments.bind("execute", ["sql", "auto_begin", "fetch", "limit"], 1)?;
+    let sql = template::to_str(&sql.unwrap_or_default());
+    if sql.trim().is_empty() {
+        return Ok(outcome(None, python::empty_table()));
+    }
+    if auto_begin.is_some_and(|begin| begin.is_true()) {
+        session.begin().map_err(template::raise)?;
+    }
+    session.expect_anything(&sql);
+    if !fetch.is_some_and(|fetch| fetch.is_true()) {
+        return Ok(outcome(
+            session.execute(&sql).map_err(refused)?,
+            python::empty_table(),
+        ));
+    }
+    let fetched = session.fetch(&sql).map_err(refused)?;
+    Ok(outcome(
+        None,
+        python::table(&fetched.schema, &fetched.batches)?,
+    ))
+}
+
+/// The error is placed at the template's call.
+fn refused(error: Error) -> Fault {
+    template::raise(error.map(Diagnostic::quoting_its_sql))
+}
+
+pub(super) fn load_result(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let [name] = arguments.bind("load_result", ["name"], 1)?;
+    let name = template::to_str(&name.unwrap_or_default());
+    let context = Context::of(state)?;
+    let stored = context
+        .execution()
+        .and_then(|execution| execution.results.lock().get(&name).cloned());
+    Ok(stored.unwrap_or(Value::from(())))
+}
+
+pub(super) fn store_result(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let [name, response, table] =
+        arguments.bind("store_result", ["name", "response", "agate_table"], 2)?;
+    store(state, name, response.unwrap_or_default(), table)
+}
+
+pub(super) fn store_raw_result(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let names = ["name", "message", "code", "rows_affected", "agate_table"];
+    let [name, message, code, rows_affected, table] =
+        arguments.bind("store_raw_result", names, 1)?;
+    let response = Response {
+        message: template::to_str(&message.unwrap_or_default()),
+        code: code.unwrap_or(Value::from(())),
+        rows_affected: rows_affected.unwrap_or(Value::from(())),
+    };
+    store(state, name, template::operand(response), table)
+}
+
+fn store(
+    state: &State,
+    name: Option<Value>,
+    response: Value,
+    table: Option<Value>,
+) -> Result<Value, Fault> {
+    let table = table
+        .filter(|table| !table.is_none())
+        .unwrap_or_else(python::empty_table);
+    let rows = table.get_attr("rows")?.try_iter()?;
+    let data =
+        template::list(rows.map(|row| template::tuple(row.try_iter().into_iter().flatten())));
+    let result = [("response", response), ("data", data), ("table", table)];
+    if let Some(execution) = Context::of(state)?.execution() {
+        let result = template::dict(result.map(|(key, value)| (key.into(), value)));
+        execution
+            .results
+            .lock()
+            .insert(template::to_str(&name.unwrap_or_default()), result);
+    }
+    Ok(Value::from(""))
+}

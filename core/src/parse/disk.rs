@@ -1,0 +1,118 @@
+//! The environment and the settings files, as one load saw them.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use foldhash::HashMap;
+
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::host::Host;
+
+/// Remembers what it reads, so that calls between two reloads all see one project.
+#[derive(Clone)]
+pub(super) struct Disk {
+    pub(super) host: Arc<Host>,
+    texts: HashMap<PathBuf, Option<Arc<str>>>,
+    folders: HashMap<PathBuf, Vec<String>>,
+}
+
+/// Unsaved files, by path from the project's folder.
+pub(super) type Overlay = Vec<(String, Arc<str>)>;
+
+impl Disk {
+    pub(super) fn new(env: &BTreeMap<String, String>) -> Self {
+        Self {
+            host: Arc::new(Host::capture(env)),
+            texts: HashMap::default(),
+            folders: HashMap::default(),
+        }
+    }
+
+    /// `None` if there is no such file.
+    pub(super) fn text(&mut self, path: &Path, shown: &str) -> Result<Option<Arc<str>>> {
+        if let Some(known) = self.texts.get(path) {
+            return Ok(known.clone());
+        }
+        let text = match fs::read(path) {
+            Ok(bytes) => Some(decode(&bytes, shown)?),
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                None
+            }
+            Err(cause) => return Err(Error::io("read", path, &cause)),
+        };
+        self.texts.insert(path.to_owned(), text.clone());
+        Ok(text)
+    }
+
+    /// The names in a folder, sorted. None if there is no such folder.
+    pub(super) fn names(&mut self, folder: &Path) -> Vec<String> {
+        let list = || {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            let mut names: Vec<String> = entries
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .collect();
+            names.sort();
+            names
+        };
+        self.folders
+            .entry(folder.to_owned())
+            .or_insert_with(list)
+            .clone()
+    }
+
+    /// Takes in the settings files among `files`, and gives back the others.
+    pub(super) fn lay_over(
+        &mut self,
+        root: &Path,
+        files: &BTreeMap<String, String>,
+    ) -> Result<Overlay> {
+        let mut others = Overlay::new();
+        for (given, text) in files {
+            let path = slashed(
+                Path::new(given)
+                    .strip_prefix(root)
+                    .unwrap_or(Path::new(given)),
+            );
+            let text = decode(text.as_bytes(), &path)?;
+            match path.rsplit('/').next() {
+                Some("dbt_project.yml" | "profiles.yml") => {
+                    drop(self.texts.insert(root.join(path), Some(text)))
+                }
+                _ => others.push((path, text)),
+            }
+        }
+        Ok(others)
+    }
+}
+
+/// UTF-8, or UTF-16 with a byte-order mark, as Windows tools save it.
+pub(super) fn decode(bytes: &[u8], shown: &str) -> Result<Arc<str>> {
+    let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    match text
+        .find(char::REPLACEMENT_CHARACTER)
+        .filter(|_| had_errors)
+    {
+        None => Ok(text.into()),
+        Some(offset) => {
+            let problem = Diagnostic::new(Code::Io, "the file is not UTF-8 text")
+                .with_hint("save it as UTF-8");
+            Err(problem.in_file(shown).at_offset(&text, offset).into())
+        }
+    }
+}
+
+/// With `/` between its parts, and without `.` parts.
+pub(super) fn slashed(path: &Path) -> String {
+    let parts = path.components().filter(|part| *part != Component::CurDir);
+    let joined: PathBuf = parts.collect();
+    joined
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}

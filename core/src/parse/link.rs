@@ -1,0 +1,202 @@
+//! Joins the nodes of all files into a graph, and finds what is wrong between them.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+
+use super::Problems;
+use super::macros::defined_twice;
+use super::setup::Setup;
+use super::units::Units;
+use crate::context::{Environment, unknown_reference};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::Dag;
+use crate::manifest::{Kind, Manifest, Names, Node, NodeIndex, Reference, Target};
+
+pub(super) fn link(
+    setup: &Setup,
+    environment: &Environment,
+    units: &Units,
+    problems: &mut Problems,
+) -> (Manifest, Dag) {
+    let (mut nodes, mut tests, mut disabled) = (Vec::new(), Vec::new(), Vec::new());
+    for node in units.nodes() {
+        match (node.config.enabled(), node.is_test()) {
+            (false, _) => disabled.push(Arc::clone(node)),
+            (true, true) => tests.push(node),
+            (true, false) => nodes.push(Arc::clone(node)),
+        }
+    }
+    let mut manifest = Manifest {
+        root: Arc::clone(&setup.root.package),
+        names: Names::new(&nodes, setup.name()),
+        parents: Vec::with_capacity(nodes.len() + tests.len()),
+        nodes,
+        disabled,
+        macros: Arc::clone(&environment.macros),
+        docs: Arc::clone(&environment.foundation.docs),
+        by_id: OnceLock::new(),
+    };
+    for index in 0..manifest.nodes.len() {
+        let node = &manifest.nodes[index];
+        let (parents, missing) = parents_of(&manifest, node);
+        problems.errors.extend(
+            missing
+                .iter()
+                .map(|reference| unknown(&manifest, node, reference)),
+        );
+        manifest.parents.push(parents);
+    }
+    for test in tests {
+        add_test(&mut manifest, test, problems);
+    }
+    find_duplicate_names(&manifest, problems);
+    find_shared_relations(&manifest, environment, problems);
+    let dag = Dag::new(&manifest.parents);
+    problems
+        .errors
+        .extend(dag.cycles().iter().map(|cycle| circular(&manifest, cycle)));
+    (manifest, dag)
+}
+
+/// What the node's references resolve to, and those that do not.
+fn parents_of<'a>(manifest: &Manifest, node: &'a Node) -> (Vec<NodeIndex>, Vec<&'a Reference>) {
+    let (mut parents, mut missing) = (Vec::new(), Vec::new());
+    let is_source = |reference: &&Reference| matches!(reference.target, Target::Source { .. });
+    let sources = node.references.iter().filter(is_source);
+    for reference in sources.chain(node.references.iter().filter(|it| !is_source(it))) {
+        match manifest.resolve(&reference.target, node.package()) {
+            Some(parent) if parents.contains(&parent) => {}
+            Some(parent) => parents.push(parent),
+            None => missing.push(reference),
+        }
+    }
+    (parents, missing)
+}
+
+fn unknown(manifest: &Manifest, node: &Node, reference: &Reference) -> Diagnostic {
+    let problem = unknown_reference(&reference.target, &manifest.nodes, &manifest.disabled);
+    Diagnostic {
+        node: Some(node.id.to_string()),
+        ..node.origin.place(problem, reference.line)
+    }
+}
+
+/// As in dbt, a test of something that is disabled or missing is itself disabled.
+fn add_test(manifest: &mut Manifest, test: &Arc<Node>, problems: &mut Problems) {
+    let (parents, missing) = parents_of(manifest, test);
+    if missing.is_empty() {
+        manifest.nodes.push(Arc::clone(test));
+        manifest.parents.push(parents);
+        return;
+    }
+    for reference in missing {
+        let is_disabled = manifest
+            .disabled
+            .iter()
+            .any(|node| reference.target.matches(node));
+        // An entry that describes nothing has had its own warning.
+        let is_subject =
+            matches!(&test.kind, Kind::GenericTest(generic) if generic.subject == reference.target);
+        if !is_disabled && !is_subject {
+            let problem = unknown(manifest, test, reference);
+            problems.warnings.push(Diagnostic {
+                message: format!("{}, so this test will not run", problem.message),
+                ..problem
+            });
+        }
+    }
+    let mut test = Node::clone(test);
+    test.config.disable();
+    manifest.disabled.push(Arc::new(test));
+}
+
+fn find_duplicate_names(manifest: &Manifest, problems: &mut Problems) {
+    let mut seen: HashMap<&str, &Node> = HashMap::default();
+    seen.reserve(manifest.nodes.len());
+    for node in &manifest.nodes {
+        // A model and a seed have different ids, yet `ref` cannot tell them apart.
+        let id = node.id.as_str();
+        let key = if node.is_refable() {
+            &id[node.resource_type().name().len()..]
+        } else {
+            id
+        };
+        if let Some(other) = seen.insert(key, node) {
+            problems.errors.push(defined_twice(
+                node.resource_type().name(),
+                &node.name,
+                &node.origin,
+                &other.origin,
+            ));
+        }
+    }
+}
+
+fn find_shared_relations(manifest: &Manifest, environment: &Environment, problems: &mut Problems) {
+    let dialect = environment.dialect();
+    let folded_schema = |node: &Node| {
+        let schema = node.relation.schema.as_ref()?;
+        Some((
+            schema.database.as_ref().map(|name| dialect.fold(name)),
+            dialect.fold(&schema.name),
+        ))
+    };
+    let mut by_name: HashMap<String, Vec<&Node>> = HashMap::default();
+    by_name.reserve(manifest.nodes.len() / 2);
+    for node in manifest
+        .nodes
+        .iter()
+        .filter(|node| node.is_refable() && node.has_relation())
+    {
+        let namesakes = by_name
+            .entry(dialect.fold(&node.relation.name))
+            .or_default();
+        let is_duplicate =
+            |other: &Node| other.name == node.name && other.package() == node.package();
+        if let Some(other) = namesakes
+            .iter()
+            .find(|other| !is_duplicate(other) && folded_schema(other) == folded_schema(node))
+        {
+            let message = format!(
+                "{} would be built both by this and by {}",
+                node.relation, other.origin.path
+            );
+            let problem = Diagnostic::new(Code::DuplicateName, message);
+            problems.errors.push(
+                node.place(problem.with_hint("give one of them another `alias` or `schema`")),
+            );
+        }
+        namesakes.push(node);
+    }
+}
+
+/// Each node of `cycle` refers to the next, and the last to the first.
+fn circular(manifest: &Manifest, cycle: &[NodeIndex]) -> Diagnostic {
+    let names: Vec<&str> = cycle
+        .iter()
+        .chain(&cycle[..1])
+        .map(|&index| &*manifest.nodes[index].name)
+        .collect();
+    let node = &manifest.nodes[cycle[0]];
+    let next = cycle[1 % cycle.len()];
+    let reference = node
+        .references
+        .iter()
+        .find(|it| manifest.resolve(&it.target, node.package()) == Some(next));
+    let hint = match cycle.len() {
+        1 => "a model reads its own table through {{ this }}",
+        _ => "remove one of these references, or move what the models share into a new one",
+    };
+    let problem = Diagnostic::new(
+        Code::Cycle,
+        format!(
+            "these refer to each other in a circle: {}",
+            names.join(" → ")
+        ),
+    );
+    node.origin.place(
+        problem.with_hint(hint),
+        reference.map_or(node.origin.line, |it| it.line),
+    )
+}

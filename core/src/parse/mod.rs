@@ -1,0 +1,146 @@
+//! Files to a `Manifest`, in parallel.
+//!
+//! A load reuses what an earlier one made from the same inputs. Inputs are compared whole (a
+//! file's text, its properties, the environment), so the result always equals a fresh parse.
+
+mod config_tree;
+mod disk;
+mod draft;
+mod generic_test;
+mod link;
+mod macros;
+mod profile;
+mod project_file;
+mod properties;
+mod reader;
+mod scan;
+mod setup;
+mod sources;
+mod units;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::context::{Environment, Invocation};
+use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::graph::Dag;
+use crate::manifest::Manifest;
+
+pub(crate) use draft::operation;
+pub(crate) use profile::ProfileChoice;
+pub(crate) use setup::{Loader, Setup};
+
+use disk::Disk;
+use scan::Snapshot;
+use units::Units;
+
+/// What one load is asked for.
+pub(crate) struct Request<'a> {
+    pub(crate) invocation: &'a Arc<Invocation>,
+    pub(crate) vars: &'a crate::manifest::Settings,
+    /// Unsaved files, by path.
+    pub(crate) overlay: &'a BTreeMap<String, String>,
+    /// Whether to read the disk and the environment again, or take them as `previous` saw them.
+    pub(crate) rescan: bool,
+    pub(crate) previous: Option<&'a Loaded>,
+}
+
+/// A project in memory.
+pub(crate) struct Loaded {
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) environment: Arc<Environment>,
+    pub(crate) manifest: Arc<Manifest>,
+    pub(crate) dag: Dag,
+    pub(crate) warnings: Vec<Diagnostic>,
+    /// Some template read the clock or the flags, so another call needs another load.
+    pub(crate) is_volatile: bool,
+    disk: Disk,
+    snapshot: Snapshot,
+    libraries: macros::Libraries,
+    units: Units,
+}
+
+impl Loaded {
+    pub(crate) fn folder(&self) -> &Path {
+        &self.manifest.root.folder
+    }
+}
+
+/// What went wrong in one part of a load. The load goes on, so that one error reports it all.
+#[derive(Debug, Clone, Default)]
+struct Problems {
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Problems {
+    fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.errors.extend(error)).ok()
+    }
+
+    fn include(&mut self, other: &Self) {
+        self.errors.extend_from_slice(&other.errors);
+        self.warnings.extend_from_slice(&other.warnings);
+    }
+}
+
+impl Loader {
+    pub(crate) fn load(&self, request: &Request<'_>) -> Result<Loaded> {
+        let mut problems = Problems::default();
+        let unchanged = request.previous.filter(|_| !request.rescan);
+        let mut disk =
+            unchanged.map_or_else(|| Disk::new(&self.env), |previous| previous.disk.clone());
+        let overlay = disk.lay_over(&self.folder, request.overlay)?;
+
+        let (setup, setup_is_volatile) = self.setup(&mut disk, request, &mut problems)?;
+        let same_setup = request.previous.filter(|previous| *previous.setup == setup);
+        let setup =
+            same_setup.map_or_else(|| Arc::new(setup), |previous| Arc::clone(&previous.setup));
+
+        let snapshot = match same_setup.filter(|_| !request.rescan) {
+            Some(previous) => previous.snapshot.clone(),
+            None => Snapshot::scan(&setup, request.previous.map(|previous| &previous.snapshot)),
+        };
+        let snapshot = snapshot.with_overlay(&setup, &overlay)?;
+        problems.errors.extend_from_slice(&snapshot.errors);
+
+        let libraries = macros::Libraries::read(
+            &self.engine,
+            &snapshot,
+            request.previous.map(|it| &it.libraries),
+        );
+        let reusable = same_setup.filter(|previous| previous.libraries.is_same(&libraries));
+        let environment = match reusable {
+            Some(previous) => Arc::clone(&previous.environment),
+            None => Arc::new(libraries.environment(self, &setup, &mut problems)),
+        };
+        libraries.report(&mut problems);
+
+        let parser = units::Parser {
+            setup: &setup,
+            environment: &environment,
+            invocation: request.invocation,
+        };
+        let units = parser.parse(
+            &snapshot,
+            reusable.map(|previous| &previous.units),
+            &mut problems,
+        );
+        request.invocation.stop.check()?;
+        let (manifest, dag) = link::link(&setup, &environment, &units, &mut problems);
+        Error::check(problems.errors)?;
+        Ok(Loaded {
+            is_volatile: setup_is_volatile || units.is_volatile(),
+            warnings: problems.warnings,
+            manifest: Arc::new(manifest),
+            setup,
+            environment,
+            dag,
+            disk,
+            snapshot,
+            libraries,
+            units,
+        })
+    }
+}

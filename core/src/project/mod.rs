@@ -1,0 +1,178 @@
+//! `Project`, the facade that every caller uses.
+
+mod artifacts;
+mod call;
+mod clean;
+mod compiling;
+mod control;
+mod debug;
+mod init;
+mod listing;
+mod options;
+mod querying;
+mod results;
+mod running;
+mod selection;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use control::{Cancel, Listener};
+pub use options::*;
+pub use querying::RowStream;
+pub use results::*;
+
+use crate::context::{LogLevel, Verb};
+use crate::diagnostic::Result;
+use crate::host;
+use crate::parse::{Loaded, Loader, ProfileChoice, Request};
+use call::{Call, Calls, Intent};
+
+/// A dbt project in memory. Clones are cheap and share it, and any thread may call it.
+///
+/// Calls see the files and the environment as they were at [`open`](Self::open) or the last
+/// [`reload`](Self::reload). No connection stays open between calls.
+#[derive(Clone)]
+pub struct Project {
+    inner: Arc<Inner>,
+}
+
+struct Inner {
+    options: OpenOptions,
+    loader: Loader,
+    loaded: Mutex<Option<Arc<Loaded>>>,
+    /// Held for a whole reload, so that an older look at the disk never replaces a newer one.
+    reloading: Mutex<()>,
+    calls: Calls,
+}
+
+impl Project {
+    /// Loads the project whose dbt_project.yml is in `folder`. The error lists every problem.
+    pub fn open(folder: impl AsRef<Path>, options: OpenOptions) -> Result<Self> {
+        let project = Self::unloaded(folder, options)?;
+        project.reload()?;
+        Ok(project)
+    }
+
+    /// A project that its first call will load.
+    pub(crate) fn unloaded(folder: impl AsRef<Path>, mut options: OpenOptions) -> Result<Self> {
+        let choice = ProfileChoice {
+            folder: options
+                .profiles_dir
+                .as_deref()
+                .map(host::absolute)
+                .transpose()?,
+            profile: options.profile.take(),
+            target: options.target.take(),
+        };
+        let (env, library) = (
+            std::mem::take(&mut options.env),
+            options.duckdb_library.take(),
+        );
+        let loader = Loader::new(host::absolute(folder.as_ref())?, choice, env, library);
+        let inner = Inner {
+            options,
+            loader,
+            loaded: Mutex::default(),
+            reloading: Mutex::default(),
+            calls: Calls::default(),
+        };
+        Ok(Self {
+            inner: Arc::new(inner),
+        })
+    }
+
+    /// Reads again the files that have changed, and the environment. Calls that are running keep
+    /// the project that they began with, and after an error later calls do too.
+    pub fn reload(&self) -> Result<()> {
+        self.own_call(Verb::Parse, |call| {
+            self.rescan(call, &self.inner.options.vars).map(drop)
+        })
+    }
+
+    /// Cancels the calls that are running, waits for them, and frees the project and any in-memory
+    /// database. Later calls fail with [`Code::Closed`](crate::Code::Closed).
+    pub fn close(&self) {
+        self.inner.calls.close();
+        self.inner.loaded.lock().take();
+        self.inner.loader.close();
+    }
+
+    /// The nodes as last loaded, and what must be masked in them.
+    #[cfg(feature = "cli")]
+    pub(crate) fn manifest(
+        &self,
+    ) -> Result<(Arc<crate::manifest::Manifest>, &crate::diagnostic::Secrets)> {
+        let loaded = self.inner.loaded.lock().clone().ok_or_else(call::closed)?;
+        Ok((Arc::clone(&loaded.manifest), &self.inner.loader.secrets))
+    }
+
+    /// A call that has no options but the project's.
+    fn own_call<T: Send>(
+        &self,
+        verb: Verb,
+        work: impl FnOnce(&Call) -> Result<T> + Send,
+    ) -> Result<T> {
+        let options = ParseOptions {
+            on_event: self.inner.options.on_event.clone(),
+            ..ParseOptions::default()
+        };
+        self.call(Intent::new(verb), options.shared(), work)
+    }
+
+    fn rescan(&self, call: &Call, vars: &Vars) -> Result<Arc<Loaded>> {
+        let _reloading = self.inner.reloading.lock();
+        let previous = self.inner.loaded.lock().clone();
+        let request = Request {
+            invocation: &call.invocation,
+            vars,
+            overlay: &BTreeMap::new(),
+            rescan: true,
+            previous: previous.as_deref(),
+        };
+        let loaded = Arc::new(self.inner.loader.load(&request)?);
+        if let Some(notice) = loaded.setup.profile.notice().filter(|_| previous.is_none()) {
+            call.invocation.log(LogLevel::Info, notice, None);
+        }
+        let is_new = |warning: &&_| {
+            previous
+                .as_ref()
+                .is_none_or(|previous| !previous.warnings.contains(warning))
+        };
+        for warning in loaded.warnings.iter().filter(is_new) {
+            call.invocation.warn(warning.clone());
+        }
+        *self.inner.loaded.lock() = Some(Arc::clone(&loaded));
+        Ok(loaded)
+    }
+
+    /// The project as one call sees it: with its vars, its clock and its unsaved files.
+    fn load(&self, call: &Call, overlay: &BTreeMap<String, String>) -> Result<Arc<Loaded>> {
+        let stored = self.inner.loaded.lock().clone();
+        let is_stale = stored.as_ref().is_some_and(|loaded| loaded.is_volatile);
+        let loaded = stored.map_or_else(|| self.rescan(call, &self.inner.options.vars), Ok)?;
+        if !is_stale && overlay.is_empty() && call.vars == self.inner.options.vars {
+            return Ok(loaded);
+        }
+        let request = Request {
+            invocation: &call.invocation,
+            vars: &call.vars,
+            overlay,
+            rescan: false,
+            previous: Some(&loaded),
+        };
+        self.inner.loader.load(&request).map(Arc::new)
+    }
+}
+
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Project")
+            .field(&self.inner.loader.folder)
+            .finish()
+    }
+}

@@ -1,0 +1,131 @@
+//! The connections of one call, and what they have learnt of the warehouse's relations.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use super::stop::Watched;
+use super::{Connection, Relation, RelationKind, Schema, Session, Stop, Warehouse};
+use crate::diagnostic::Result;
+
+/// Hears each statement, with the id of the node that sends it.
+pub(crate) type StatementLog = Box<dyn Fn(&str, &str) + Send + Sync>;
+
+/// Connects only when a statement is sent, and holds nothing open once it is dropped.
+pub(crate) struct Pool {
+    pub(super) warehouse: Arc<Warehouse>,
+    pub(super) stop: Arc<Stop>,
+    pub(super) log: Option<StatementLog>,
+    idle: Mutex<Vec<Open>>,
+    /// One listing for each schema, by folded names.
+    listings: Mutex<HashMap<SchemaKey, HashMap<String, RelationKind>>>,
+    /// The project's own SQL may have made or dropped anything, so the listings no longer count.
+    listings_stale: AtomicBool,
+}
+
+type SchemaKey = (Option<String>, String);
+
+pub(super) struct Open {
+    _watched: Watched,
+    pub(super) connection: Box<dyn Connection>,
+}
+
+impl Pool {
+    pub(crate) fn new(
+        warehouse: Arc<Warehouse>,
+        stop: Arc<Stop>,
+        log: Option<StatementLog>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            warehouse,
+            stop,
+            log,
+            idle: Mutex::default(),
+            listings: Mutex::default(),
+            listings_stale: AtomicBool::new(false),
+        })
+    }
+
+    /// Lends `work` a session for `node`. What it leaves uncommitted is rolled back.
+    pub(crate) fn session<T>(
+        self: &Arc<Self>,
+        node: &str,
+        work: impl FnOnce(&Arc<Session>) -> T,
+    ) -> T {
+        let session = Arc::new(Session::new(Arc::clone(self), node));
+        let result = work(&session);
+        self.idle.lock().extend(session.release());
+        result
+    }
+
+    /// Closes the idle connections now, whoever still refers to the pool.
+    pub(crate) fn close(&self) {
+        self.idle.lock().clear();
+    }
+
+    /// A connection that the caller keeps.
+    pub(crate) fn detach(&self) -> Result<Box<dyn Connection>> {
+        Ok(self.take()?.connection)
+    }
+
+    pub(super) fn take(&self) -> Result<Open> {
+        if let Some(open) = self.idle.lock().pop() {
+            return Ok(open);
+        }
+        let connection = self
+            .warehouse
+            .connector
+            .connect(&|| self.stop.is_requested())?;
+        Ok(Open {
+            _watched: self.stop.watch(connection.interrupt()),
+            connection,
+        })
+    }
+
+    pub(super) fn has_current_listings(&self) -> bool {
+        !self.listings_stale.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn forget_listings(&self) {
+        self.listings_stale.store(true, Ordering::SeqCst);
+    }
+
+    /// What `name` is in `schema`, from a listing that `list` makes on first use.
+    pub(super) fn listed_kind(
+        &self,
+        schema: &Schema,
+        relation: &Relation,
+        list: impl FnOnce() -> Result<Vec<(String, RelationKind)>>,
+    ) -> Result<Option<RelationKind>> {
+        let dialect = &self.warehouse.dialect;
+        let key = self.key(schema);
+        // The lock is held while listing, or a relation recorded meanwhile would be lost.
+        let mut listings = self.listings.lock();
+        if !listings.contains_key(&key) {
+            let fold =
+                |(name, kind): (String, _)| (dialect.fold(&dialect.identifier(&name, true)), kind);
+            listings.insert(key.clone(), list()?.into_iter().map(fold).collect());
+        }
+        Ok(listings[&key].get(&dialect.fold(&relation.name)).copied())
+    }
+
+    /// Notes a relation that the engine has built and committed.
+    pub(crate) fn record(&self, relation: &Relation, kind: RelationKind) {
+        let Some(schema) = &relation.schema else {
+            return;
+        };
+        if let Some(listing) = self.listings.lock().get_mut(&self.key(schema)) {
+            listing.insert(self.warehouse.dialect.fold(&relation.name), kind);
+        }
+    }
+
+    fn key(&self, schema: &Schema) -> SchemaKey {
+        let dialect = &self.warehouse.dialect;
+        (
+            schema.database.as_ref().map(|name| dialect.fold(name)),
+            dialect.fold(&schema.name),
+        )
+    }
+}

@@ -1,0 +1,158 @@
+//! One node's use of the warehouse: a connection on demand, and its transaction.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use parking_lot::Mutex;
+use regex::Regex;
+
+use super::pool::Open;
+use super::{Column, Connection, Dialect, Pool, Relation, RelationKind, rows_error};
+use crate::diagnostic::{Code, Result};
+
+pub(crate) struct Session {
+    pool: Arc<Pool>,
+    node: String,
+    open: Mutex<Option<Open>>,
+    in_transaction: AtomicBool,
+}
+
+/// All the rows of a query.
+pub(crate) struct Fetched {
+    pub(crate) schema: SchemaRef,
+    pub(crate) batches: Vec<RecordBatch>,
+}
+
+impl Session {
+    pub(super) fn new(pool: Arc<Pool>, node: &str) -> Self {
+        Self {
+            pool,
+            node: node.to_owned(),
+            open: Mutex::default(),
+            in_transaction: AtomicBool::new(false),
+        }
+    }
+
+    pub(crate) fn pool(&self) -> &Arc<Pool> {
+        &self.pool
+    }
+
+    pub(crate) fn dialect(&self) -> &dyn Dialect {
+        &*self.pool.warehouse.dialect
+    }
+
+    /// Lends the connection, opening it if need be.
+    pub(crate) fn with<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
+        self.pool.stop.check()?;
+        let mut slot = self.open.lock();
+        let open = match &mut *slot {
+            Some(open) => open,
+            empty => empty.insert(self.pool.take()?),
+        };
+        let result = work(&mut *open.connection);
+        if result
+            .as_ref()
+            .is_err_and(|error| error.code() == Code::Connection)
+        {
+            *slot = None;
+        }
+        result
+    }
+
+    pub(crate) fn execute(&self, sql: &str) -> Result<Option<u64>> {
+        self.log(sql);
+        self.with(|connection| connection.execute(sql))
+    }
+
+    pub(crate) fn fetch(&self, sql: &str) -> Result<Fetched> {
+        self.log(sql);
+        self.with(|connection| {
+            let rows = connection.query(sql)?;
+            let schema = rows.schema();
+            let batches = rows.collect::<Result<_, _>>().map_err(rows_error)?;
+            Ok(Fetched { schema, batches })
+        })
+    }
+
+    /// Takes note of SQL that the project wrote, which may do anything. Call it before sending.
+    pub(crate) fn expect_anything(&self, sql: &str) {
+        static CHANGES_RELATIONS: LazyLock<Regex> = LazyLock::new(|| {
+            let words =
+                r"(?i-u)\b(create|drop|alter|rename|attach|detach|import|call|execute|into|do)\b";
+            Regex::new(words).expect("the pattern is a valid constant")
+        });
+        if CHANGES_RELATIONS.is_match(sql) {
+            self.pool.forget_listings();
+        }
+        for statement in sql.split(';') {
+            match statement.trim().to_ascii_lowercase().as_str() {
+                "begin" | "begin transaction" | "start transaction" => {
+                    self.set_in_transaction(true)
+                }
+                "commit" | "rollback" => self.set_in_transaction(false),
+                _ => {}
+            }
+        }
+    }
+
+    pub(crate) fn in_transaction(&self) -> bool {
+        self.in_transaction.load(Ordering::Relaxed)
+    }
+
+    fn set_in_transaction(&self, open: bool) {
+        self.in_transaction.store(open, Ordering::Relaxed);
+    }
+
+    /// Opens a transaction, unless one is open.
+    pub(crate) fn begin(&self) -> Result<()> {
+        if !self.in_transaction() {
+            self.execute("begin")?;
+            self.set_in_transaction(true);
+        }
+        Ok(())
+    }
+
+    /// Commits the transaction, if one is open.
+    pub(crate) fn commit(&self) -> Result<()> {
+        if self.in_transaction() {
+            self.execute("commit")?;
+            self.set_in_transaction(false);
+        }
+        Ok(())
+    }
+
+    /// What `relation` is, if it exists.
+    pub(crate) fn relation_kind(&self, relation: &Relation) -> Result<Option<RelationKind>> {
+        let dialect = self.dialect();
+        match &relation.schema {
+            Some(schema) if self.pool.has_current_listings() && !self.in_transaction() => {
+                let list = || self.with(|connection| dialect.list_relations(connection, schema));
+                self.pool.listed_kind(schema, relation, list)
+            }
+            _ => self.with(|connection| dialect.relation_kind(connection, relation)),
+        }
+    }
+
+    /// The columns of a relation that exists.
+    pub(crate) fn columns(&self, relation: &Relation) -> Result<Vec<Column>> {
+        self.with(|connection| self.dialect().columns(connection, relation))
+    }
+
+    /// Gives the connection back if it is fit for another node. Closing one rolls it back too.
+    pub(super) fn release(&self) -> Option<Open> {
+        let mut open = self.open.lock().take()?;
+        if self.in_transaction.swap(false, Ordering::Relaxed) {
+            self.log("rollback");
+            open.connection.execute("rollback").ok()?;
+        }
+        Some(open)
+    }
+
+    fn log(&self, sql: &str) {
+        if let Some(log) = &self.pool.log {
+            log(&self.node, sql);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Stopping calls. The slow query would run for hours, so each test ends only if it is interrupted.
+
+use serde_json::json;
+use weirline::Status::{Cancelled, Error, Skipped};
+use weirline::{Cancel, Code, Event, Listener, QueryOptions, RunOptions, ShowOptions};
+
+use crate::sandbox::{Sandbox, statuses};
+
+const SLOW: &str = "select sum(hash(n)) as n from range(100_000_000_000_000) t(n)";
+
+/// `slow` has been built once, with the value 1.
+fn project_that_never_ends() -> Sandbox {
+    let table = |sql: &str| format!("{{{{ config(materialized='table') }}}} {sql}");
+    let sandbox = Sandbox::new(&[
+        ("models/slow.sql", &table("select 1 as n")),
+        ("models/child.sql", "from {{ ref('slow') }}"),
+    ]);
+    sandbox.build();
+    sandbox.write("models/slow.sql", table(SLOW));
+    sandbox
+}
+
+/// Acts when the slow statement is about to be sent.
+fn when_slow_starts(act: impl Fn() + Send + Sync + 'static) -> RunOptions {
+    let listener = Listener::new(move |event| {
+        if matches!(event, Event::Log { message, .. } if message.contains(SLOW)) {
+            act();
+        }
+    });
+    RunOptions {
+        debug: true,
+        on_event: Some(listener),
+        ..RunOptions::default()
+    }
+}
+
+#[test]
+fn cancel_interrupts_the_statement_and_keeps_the_table() {
+    let sandbox = project_that_never_ends();
+    let cancel = Cancel::default();
+    let handle = cancel.clone();
+    let run = sandbox
+        .open()
+        .build(RunOptions {
+            cancel,
+            ..when_slow_starts(move || handle.cancel())
+        })
+        .unwrap();
+    assert!(run.cancelled && !run.success);
+    assert_eq!(statuses(&run), [("child", Skipped), ("slow", Cancelled)]);
+    assert_eq!(sandbox.rows("from slow"), json!([[1]]));
+}
+
+#[test]
+fn fail_fast_interrupts_what_else_is_running() {
+    let sandbox = project_that_never_ends();
+    sandbox.write("models/broken.sql", "{{ config(materialized='table') }} select error(sum(hash(n))::text) from range(3_000_000) t(n)");
+    let run = sandbox
+        .open()
+        .build(RunOptions {
+            fail_fast: true,
+            ..RunOptions::default()
+        })
+        .unwrap();
+    assert!(!run.cancelled);
+    assert_eq!(
+        statuses(&run),
+        [("broken", Error), ("child", Skipped), ("slow", Cancelled)]
+    );
+}
+
+#[test]
+fn a_timeout_ends_builds_previews_and_queries() {
+    let sandbox = project_that_never_ends();
+    let project = sandbox.open();
+    let timeout = Some(0.3);
+    assert!(
+        project
+            .build(RunOptions {
+                timeout,
+                ..RunOptions::default()
+            })
+            .unwrap()
+            .cancelled
+    );
+    let shown = project.show(ShowOptions {
+        select: "slow".into(),
+        timeout,
+        ..ShowOptions::default()
+    });
+    assert_eq!(shown.unwrap_err().code(), Code::Cancelled);
+    let endless = project.query(
+        "from range(100_000_000_000_000)",
+        QueryOptions {
+            timeout,
+            ..QueryOptions::default()
+        },
+    );
+    let error = endless.map_or_else(
+        |error| error.to_string(),
+        |mut rows| rows.find_map(Result::err).unwrap().to_string(),
+    );
+    assert!(error.contains("timeout"), "{error}");
+}
+
+#[test]
+fn close_cancels_a_run_even_from_its_own_listener() {
+    let sandbox = project_that_never_ends();
+    let project = sandbox.open();
+    let handle = project.clone();
+    assert!(
+        project
+            .build(when_slow_starts(move || handle.close()))
+            .unwrap()
+            .cancelled
+    );
+    assert_eq!(project.reload().unwrap_err().code(), Code::Closed);
+}

@@ -1,0 +1,190 @@
+//! Incremental models: load, build, load again, build.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+use weirline::{Code, RunOptions, RunResult};
+
+use crate::sandbox::{Sandbox, result, succeeded};
+
+/// A model `totals` whose query returns whatever it was last given.
+struct Story {
+    sandbox: Sandbox,
+    config: String,
+}
+
+impl Story {
+    fn new(config: &str) -> Self {
+        Self {
+            sandbox: Sandbox::new(&[]),
+            config: config.to_owned(),
+        }
+    }
+
+    fn try_query(&self, sql: &str) -> RunResult {
+        let model = format!(
+            "{{{{ config(materialized='incremental', {}) }}}}\n{sql}",
+            self.config
+        );
+        self.sandbox.write("models/totals.sql", model);
+        self.sandbox.try_build()
+    }
+
+    fn try_load(&self, rows: &str) -> RunResult {
+        self.try_query(&format!(
+            "select shop, coupon::int as coupon, total from (values {rows}) t(shop, coupon, total)"
+        ))
+    }
+
+    #[track_caller]
+    fn load(&self, rows: &str) {
+        succeeded(self.try_load(rows));
+    }
+
+    fn table(&self) -> Value {
+        self.sandbox.rows("from totals order by all")
+    }
+}
+
+#[track_caller]
+fn error_code(run: &RunResult) -> Code {
+    result(run, "totals").error.as_ref().unwrap().code
+}
+
+#[test]
+fn null_keys_match_in_every_strategy() {
+    for strategy in ["merge", "delete+insert", "default"] {
+        for key in ["['shop', 'coupon']", "'coupon'", "'shop, coupon'"] {
+            let story = Story::new(&format!(
+                "incremental_strategy='{strategy}', unique_key={key}"
+            ));
+            story.load("(7, null, 10), (7, 1, 1)");
+            story.load("(7, null, 15)");
+            assert_eq!(
+                story.table(),
+                json!([[7, 1, 1], [7, null, 15]]),
+                "{strategy} on {key}"
+            );
+        }
+    }
+}
+
+#[test]
+fn merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one() {
+    let story = Story::new("incremental_strategy='merge', unique_key='shop'");
+    let first = story.try_load("(4, 1, 1), (4, 2, 2)");
+    assert_eq!(error_code(&first), Code::DuplicateKey);
+    assert!(first.results[0].message.contains("(shop)"));
+    assert_eq!(
+        story
+            .sandbox
+            .rows("select count(*) from information_schema.tables"),
+        json!([[0]])
+    );
+
+    story.load("(4, 0, 0)");
+    let later = story.try_load("(4, 1, 1), (4, 2, 2), (5, 5, 5)");
+    assert_eq!(later.results[0].error, first.results[0].error);
+    assert_eq!(story.table(), json!([[4, 0, 0]]));
+}
+
+#[test]
+fn delete_and_insert_replaces_groups_and_takes_an_expression_as_key() {
+    let story = Story::new("unique_key='coalesce(shop, 0) % 10'");
+    story.load("(1, 1, 1), (11, 2, 2), (2, 3, 3)");
+    story.load("(1, 8, 8), (1, 9, 9)");
+    assert_eq!(story.table(), json!([[1, 8, 8], [1, 9, 9], [2, 3, 3]]));
+}
+
+#[test]
+fn append_keeps_every_row_and_a_full_refresh_starts_again() {
+    let story = Story::new("incremental_strategy='append', unique_key='n'");
+    let counting = "select {% if is_incremental() %}max(n) + 1 as n from {{ this }}{% else %}1 as n{% endif %}";
+    succeeded(story.try_query(counting));
+    succeeded(story.try_query(counting));
+    assert_eq!(story.table(), json!([[1], [2]]));
+    let refresh = || RunOptions {
+        full_refresh: true,
+        ..RunOptions::default()
+    };
+    succeeded(story.sandbox.open().run(refresh()).unwrap());
+    assert_eq!(story.table(), json!([[1]]));
+
+    succeeded(story.try_query(&format!("{{{{ config(full_refresh=false) }}}} {counting}")));
+    succeeded(story.sandbox.open().run(refresh()).unwrap());
+    assert_eq!(story.table(), json!([[1], [2], [3]]));
+}
+
+#[test]
+fn a_failed_insert_leaves_the_rows_that_were_to_be_replaced() {
+    let story = Story::new("unique_key='shop'");
+    story.load("(1, 1, 1)");
+    assert_eq!(
+        error_code(&story.try_load("(1, 1, 'many')")),
+        Code::Warehouse
+    );
+    assert_eq!(story.table(), json!([[1, 1, 1]]));
+}
+
+#[test]
+fn merge_updates_only_the_chosen_columns_of_rows_within_the_predicates() {
+    let story = Story::new(
+        "incremental_strategy='merge', unique_key='shop', merge_exclude_columns=['coupon'], incremental_predicates=['DBT_INTERNAL_DEST.total > 1']",
+    );
+    story.load("(1, 1, 1), (2, 2, 2)");
+    story.load("(1, 8, 8), (2, 9, 9)");
+    assert_eq!(story.table(), json!([[1, 1, 1], [1, 8, 8], [2, 2, 9]]));
+}
+
+#[test]
+fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked() {
+    let outcomes = [
+        ("none", Err(Code::SchemaChanged)),
+        ("'fail'", Err(Code::SchemaChanged)),
+        ("'ignore'", Err(Code::Warehouse)),
+        (
+            "'append_new_columns'",
+            Ok(json!([[1, 1, 5, null], [2, 3, null, 7]])),
+        ),
+        (
+            "'sync_all_columns'",
+            Ok(json!([[1, 1.0, null], [2, 3.0, 7]])),
+        ),
+    ];
+    for (policy, expected) in outcomes {
+        let story = Story::new(&format!("unique_key='id', on_schema_change={policy}"));
+        succeeded(story.try_query("select id, 1 as size, 5 as price from range(1, 3) t(id)"));
+        let run = story.try_query("select 2::bigint as id, 3::double as size, 7 as tax");
+        assert_eq!(
+            if run.success {
+                Ok(story.table())
+            } else {
+                Err(error_code(&run))
+            },
+            expected,
+            "{policy}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_keyed_table_holds_the_latest_row_of_each_key(
+        strategy in prop_oneof![Just("merge"), Just("delete+insert")],
+        batches in prop::collection::vec(prop::collection::btree_map((0..2, prop::option::of(0..2)), 0..100, 1..5), 2..4),
+    ) {
+        let story = Story::new(&format!("incremental_strategy='{strategy}', unique_key=['shop', 'coupon']"));
+        let mut latest = BTreeMap::new();
+        for batch in batches {
+            let rows: Vec<String> = batch.iter().map(|((shop, coupon), total)| format!("({shop}, {}, {total})", json!(coupon))).collect();
+            story.load(&rows.join(", "));
+            latest.extend(batch);
+        }
+        let expected: Value = latest.iter().map(|((shop, coupon), total)| json!([shop, coupon, total])).collect();
+        prop_assert_eq!(story.sandbox.rows("from totals order by shop, coupon nulls first"), expected);
+    }
+}

@@ -1,0 +1,13 @@
+//! Tests of the public API and the command, against real databases.
+
+mod bad_input;
+mod cancelling;
+mod context;
+mod embedding;
+mod incremental;
+mod layers;
+mod loading;
+mod reloading;
+mod running;
+mod sandbox;
+mod secrets;

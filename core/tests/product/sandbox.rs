@@ -1,0 +1,191 @@
+//! A scratch project with a DuckDB file of its own.
+
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use weirline::{
+    CompileOptions, Error, Event, Listener, NodeResult, OpenOptions, Project, RunOptions,
+    RunResult, ShowOptions, Status,
+};
+
+pub const PROJECT: &str = "name: shop\nprofile: shop\n";
+pub const PROFILE: &str = "\
+shop:
+  target: dev
+  outputs:
+    dev:
+      type: duckdb
+      path: shop.duckdb
+      threads: 2
+";
+
+pub struct Sandbox {
+    folder: TempDir,
+}
+
+impl Sandbox {
+    /// The project `shop` with these files, which may replace dbt_project.yml and profiles.yml.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let sandbox = Self {
+            folder: tempfile::tempdir().unwrap(),
+        };
+        sandbox.write("dbt_project.yml", PROJECT);
+        sandbox.write("profiles.yml", PROFILE);
+        for (path, text) in files {
+            sandbox.write(path, text);
+        }
+        sandbox
+    }
+
+    /// A copy of a project, by its path from the top of the repository.
+    pub fn copy_of(project: &str) -> Self {
+        let sandbox = Self::new(&[]);
+        copy(
+            &Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("..")
+                .join(project),
+            sandbox.path(),
+        );
+        sandbox
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path().join(path)).unwrap()
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path().join(path)).unwrap();
+    }
+
+    /// Options that keep the user's own ~/.dbt out of the test.
+    pub fn options(&self) -> OpenOptions {
+        let home = [("HOME".to_owned(), self.path().display().to_string())];
+        OpenOptions {
+            env: home.into(),
+            ..OpenOptions::default()
+        }
+    }
+
+    pub fn try_open(&self) -> Result<Project, Error> {
+        Project::open(self.path(), self.options())
+    }
+
+    #[track_caller]
+    pub fn open(&self) -> Project {
+        self.try_open().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// Builds the files as they are now, whatever comes of it.
+    #[track_caller]
+    pub fn try_build(&self) -> RunResult {
+        self.open().build(RunOptions::default()).unwrap()
+    }
+
+    /// Builds the files as they are now, and every node must succeed.
+    #[track_caller]
+    pub fn build(&self) -> RunResult {
+        succeeded(self.try_build())
+    }
+
+    #[track_caller]
+    pub fn rows(&self, sql: &str) -> Value {
+        rows(&self.open(), sql)
+    }
+
+    /// The compiled SQL of one node.
+    #[track_caller]
+    pub fn compile(&self, select: &str) -> String {
+        let options = CompileOptions {
+            select: select.into(),
+            ..CompileOptions::default()
+        };
+        let compiled = self
+            .open()
+            .compile(options)
+            .unwrap_or_else(|error| panic!("{error}"));
+        compiled[0].sql.trim().to_owned()
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let name = entry.file_name();
+        let is_built = name == "target" || name.to_string_lossy().contains(".duckdb");
+        match entry.path().is_dir() {
+            _ if is_built => {}
+            true => copy(&entry.path(), &to.join(name)),
+            false => drop(fs::copy(entry.path(), to.join(name)).unwrap()),
+        }
+    }
+}
+
+#[track_caller]
+pub fn succeeded(run: RunResult) -> RunResult {
+    let failed: Vec<_> = run
+        .results
+        .iter()
+        .filter(|result| !result.status.is_ok())
+        .collect();
+    assert!(run.success, "{failed:#?}");
+    run
+}
+
+/// The rows of a query, which may use Jinja, as a JSON list of lists.
+#[track_caller]
+pub fn rows(project: &Project, sql: &str) -> Value {
+    let options = ShowOptions {
+        inline: Some(sql.to_owned()),
+        limit: Some(-1),
+        ..ShowOptions::default()
+    };
+    project
+        .show(options)
+        .unwrap_or_else(|error| panic!("{error}"))
+        .rows
+        .into()
+}
+
+#[track_caller]
+pub fn result<'a>(run: &'a RunResult, name: &str) -> &'a NodeResult {
+    run.results
+        .iter()
+        .find(|result| result.name == name)
+        .unwrap_or_else(|| panic!("{name} has no result"))
+}
+
+/// Each node's name and status, sorted by name.
+pub fn statuses(run: &RunResult) -> Vec<(&str, Status)> {
+    let mut statuses: Vec<_> = run
+        .results
+        .iter()
+        .map(|result| (result.name.as_str(), result.status))
+        .collect();
+    statuses.sort_by_key(|(name, _)| *name);
+    statuses
+}
+
+/// A listener, and the events that it has heard.
+pub fn recorder() -> (Option<Listener>, Arc<Mutex<Vec<Event>>>) {
+    let events = Arc::new(Mutex::new(Vec::new()));
+    let heard = Arc::clone(&events);
+    (
+        Some(Listener::new(move |event| {
+            heard.lock().unwrap().push(event.clone())
+        })),
+        events,
+    )
+}
