@@ -54,7 +54,8 @@ struct Finder<'a> {
     wanted: &'a [&'a str],
     /// The `if` and `for` blocks that are open.
     control: Vec<Tag<'a>>,
-    open: Option<Tag<'a>>,
+    /// The block's opening tag, and its reach.
+    open: Option<(Tag<'a>, Range<usize>)>,
     found: Vec<Block>,
     /// An offset and its line.
     counted: (usize, usize),
@@ -62,16 +63,21 @@ struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     fn run(&mut self) -> Result<()> {
+        let mut taken = 0;
         for tag in Tags::new(self.text, Braces::Loose) {
             let tag = tag.map_err(|open| self.error(open.diagnostic(), open.offset))?;
             if tag.kind == Kind::Statement {
+                // White space between two `-` signs goes to the earlier tag.
+                let reach = tag.reach(self.text);
+                let reach = reach.start.max(taken)..reach.end;
+                taken = reach.end;
                 self.follow_control(&tag)?;
-                self.follow_block(tag)?;
+                self.follow_block(tag, reach)?;
             }
         }
         self.open
             .as_ref()
-            .map_or(Ok(()), |open| Err(self.never_closed(open)))
+            .map_or(Ok(()), |(open, _)| Err(self.never_closed(open)))
     }
 
     fn follow_control(&mut self, tag: &Tag<'a>) -> Result<()> {
@@ -87,11 +93,11 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
-    fn follow_block(&mut self, tag: Tag<'a>) -> Result<()> {
-        if let Some(open) = self.open.take_if(|open| tag.closes(open)) {
+    fn follow_block(&mut self, tag: Tag<'a>, reach: Range<usize>) -> Result<()> {
+        if let Some((open, before)) = self.open.take_if(|(open, _)| tag.closes(open)) {
             return match self.control.last() {
                 Some(control) => Err(self.never_closed(control)),
-                None => self.close(&open, &tag),
+                None => self.close(&open, before, reach),
             };
         }
         let name = tag.name;
@@ -99,8 +105,9 @@ impl<'a> Finder<'a> {
         if !(is_wanted(name) || name == "data_test" && is_wanted("test")) {
             return Ok(());
         }
-        let Some(outer) = self.open.as_ref().or(self.control.last()) else {
-            self.open = Some(tag);
+        let open = self.open.as_ref().map(|(open, _)| open);
+        let Some(outer) = open.or(self.control.last()) else {
+            self.open = Some((tag, reach));
             return Ok(());
         };
         let outer = outer.name;
@@ -109,7 +116,7 @@ impl<'a> Finder<'a> {
         Err(self.malformed(&tag, &message, &hint))
     }
 
-    fn close(&mut self, open: &Tag, close: &Tag) -> Result<()> {
+    fn close(&mut self, open: &Tag, before: Range<usize>, after: Range<usize>) -> Result<()> {
         let mut header = Vec::new();
         words(self.text, open.inner.clone(), &mut header);
         let Some(name) = header.get(1).filter(|word| word.kind == WordKind::Name) else {
@@ -128,8 +135,7 @@ impl<'a> Finder<'a> {
             })?,
             _ => BlockKind::Macro,
         };
-        let (before, after) = (open.reach(self.text), close.reach(self.text));
-        let body = before.end..after.start.max(before.end);
+        let body = before.end..after.start;
         let block = Block {
             kind,
             name: name.text.to_owned(),

@@ -38,7 +38,7 @@ pub(super) fn undefined() -> Fault {
 struct Returned(Value);
 
 pub(super) fn returning(value: Value) -> Fault {
-    fault("return() was called outside a macro").with_source(Returned(value))
+    fault("return").with_source(Returned(value))
 }
 
 pub(super) fn returned(fault: &Fault) -> Option<Value> {
@@ -49,6 +49,13 @@ pub(super) fn returned(fault: &Fault) -> Option<Value> {
 pub(super) fn to_error(fault: &Fault) -> Error {
     if let Some(error) = fault.source().and_then(|source| source.downcast_ref()) {
         return Error::clone(error);
+    }
+    if returned(fault).is_some() {
+        let diagnostic =
+            Diagnostic::new(Code::TemplateError, "return() was called outside a macro");
+        return diagnostic
+            .with_hint("to leave the rest out, put it in an {% if %}")
+            .into();
     }
     let message = fault
         .detail()

@@ -18,6 +18,8 @@ mod native;
 mod python;
 mod runtime;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use minijinja::Value;
 

@@ -6,7 +6,7 @@ use super::compare::is_set_like;
 use super::operand::Hosted;
 use super::types::{Number, Type, count, int, misuse, type_name, type_of};
 use super::{append_all, is_undefined, items, list, printf, set, string, tuple};
-use crate::template::fault::{Fault, Outcome, fault, undefined};
+use crate::template::fault::{Fault, Outcome, fault, hinted, undefined};
 use crate::template::limits;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,7 +70,7 @@ fn unsupported(sign: &str, left: &Value, right: &Value) -> Fault {
     let (a, b) = (type_name(left), type_name(right));
     let message = format!("'{sign}' is not supported between '{a}' and '{b}'");
     if sign == "+" && (a == "str" || b == "str") {
-        return crate::template::fault::hinted(message, "`~` joins any values as text");
+        return hinted(message, "`~` joins any values as text");
     }
     fault(message)
 }

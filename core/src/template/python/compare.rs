@@ -11,7 +11,7 @@ use super::operand::Hosted;
 use super::set::{Set, is_subset};
 use super::types::{Number, Type, is_same, misuse, type_name, type_of};
 use super::{entries, is_undefined, items, iterate};
-use crate::template::fault::{Outcome, fault, undefined, valid};
+use crate::template::fault::{Outcome, hinted, undefined, valid};
 use crate::template::limits;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -152,9 +152,13 @@ fn order(left: &Value, right: &Value, sign: &str, depth: usize) -> Outcome<Optio
         _ if is_undefined(left) || is_undefined(right) => Err(undefined()),
         _ => {
             let (a, b) = (type_name(left), type_name(right));
-            Err(fault(format!(
-                "'{sign}' is not supported between '{a}' and '{b}'"
-            )))
+            let message = format!("'{sign}' is not supported between '{a}' and '{b}'");
+            let hint = if left.is_none() || right.is_none() {
+                "guard the comparison with `is not none`"
+            } else {
+                "convert one side first, as with `| int` or `| string`"
+            };
+            Err(hinted(message, hint))
         }
     }
 }

@@ -155,7 +155,7 @@ pub(super) fn call(receiver: &Value, name: &str, args: Args) -> Outcome {
             let (Key(key), value) = last.ok_or_else(|| fault("popitem(): the dict is empty"))?;
             Ok(tuple([key, value]))
         }
-        _ => args.none(name).map(|()| dict.clear().into()),
+        _ => args.none(name).map(|()| dict.clear()).map(Value::from),
     }
 }
 

@@ -187,6 +187,14 @@ fn printf_number(
         (number, _) => (Number::Float(number.float()), kind),
     };
     check_precision(precision.unwrap_or(0))?;
+    // For a whole number the precision is the least number of digits, which minijinja ignores.
+    let zero_width = match (number, precision) {
+        (Number::Int(whole), Some(digits)) => {
+            let is_signed = whole < 0 || flags.contains(['+', ' ']);
+            zero_width.max(digits + usize::from(is_signed))
+        }
+        _ => zero_width,
+    };
     let mut spec = String::from('%');
     spec.extend("#+ ".chars().filter(|flag| flags.contains(*flag)));
     if zero_width > 0 {
@@ -319,7 +327,30 @@ fn apply(state: &mut State, value: &Value, spec: &str) -> Outcome<String> {
         _ => return Err(misuse(value, "a '{}' takes no format specification")),
     };
     numbers(spec).try_for_each(limits::text)?;
-    formatting::format(FormatStyle::StrFormat, &format!("{{:{spec}}}"), &[plain])
+    match (spec.strip_suffix('%'), Number::of(&plain)) {
+        (Some(spec), Some(number)) => percentage(number, spec),
+        _ => lay_out(plain, spec),
+    }
+}
+
+fn lay_out(value: Value, spec: &str) -> Outcome<String> {
+    formatting::format(FormatStyle::StrFormat, &format!("{{:{spec}}}"), &[value])
+}
+
+/// minijinja lacks the `%` type, so the number is laid out one place narrower and given its sign.
+fn percentage(number: Number, spec: &str) -> Outcome<String> {
+    let (layout, precision) = spec.split_at(spec.rfind('.').unwrap_or(spec.len()));
+    let (layout, grouping) = layout.split_at(layout.trim_end_matches([',', '_']).len());
+    let flags = layout.trim_end_matches(|c: char| c.is_ascii_digit());
+    let (flags, width) =
+        layout.split_at(flags.len() + usize::from(layout[flags.len()..].starts_with('0')));
+    let width = width.parse::<usize>().ok().filter(|width| *width > 1);
+    let width = width.map_or(String::new(), |width| (width - 1).to_string());
+    let spec = [flags, &width, grouping, precision, "f"].concat();
+    let mut text = lay_out((number.float() * 100.0).into(), &spec)?;
+    let end = text.rfind(|c: char| c.is_ascii_digit());
+    text.insert(end.map_or(text.len(), |last| last + 1), '%');
+    Ok(text)
 }
 
 fn numbers(spec: &str) -> impl Iterator<Item = usize> {

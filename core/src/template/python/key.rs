@@ -40,7 +40,9 @@ impl Hash for Key {
             return text.hash(state);
         }
         match (Number::like(&self.0), type_of(&self.0)) {
-            (Some(number), _) => (number.float() + 0.0).to_bits().hash(state),
+            (Some(Number::Int(whole)), _) => whole.hash(state),
+            (Some(Number::Float(float)), _) if float.fract() == 0.0 => (float as i128).hash(state),
+            (Some(Number::Float(float)), _) => float.to_bits().hash(state),
             (_, Type::Operand) => self.0.to_string().hash(state),
             (_, Type::Tuple) => {
                 let items = self.0.try_iter().into_iter().flatten();
@@ -53,7 +55,11 @@ impl Hash for Key {
 
 impl PartialEq for Key {
     fn eq(&self, other: &Self) -> bool {
-        super::equal(&self.0, &other.0).unwrap_or(false)
+        // Objects all hash alike, so many of them as keys would be slow without costing steps.
+        let counted = limits::spend(usize::from(self.0.as_object().is_some()));
+        counted
+            .and_then(|()| super::equal(&self.0, &other.0))
+            .unwrap_or(false)
     }
 }
 

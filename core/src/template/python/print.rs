@@ -66,6 +66,11 @@ fn write(out: &mut String, value: &Value, depth: usize) -> Outcome<()> {
     }
     match type_of(value) {
         Type::Undefined => out.push_str("Undefined"),
+        Type::Str if value.is_safe() => {
+            out.push_str("Markup(");
+            quote(out, value.as_str().unwrap_or_default());
+            out.push(')');
+        }
         Type::Str => quote(out, value.as_str().unwrap_or_default()),
         Type::Float => out.push_str(&float(Number::of(value).map_or(f64::NAN, Number::float))),
         Type::Bytes => write!(out, "{value:?}")?,

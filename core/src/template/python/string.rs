@@ -10,7 +10,7 @@ use crate::template::fault::{Outcome, fault};
 use crate::template::limits;
 
 /// The most used come first, since they are searched in order.
-pub(super) const METHODS: [&str; 45] = [
+pub(super) const METHODS: [&str; 46] = [
     "lower",
     "upper",
     "split",
@@ -55,6 +55,7 @@ pub(super) const METHODS: [&str; 45] = [
     "splitlines",
     "swapcase",
     "title",
+    "translate",
     "zfill",
 ];
 
@@ -113,6 +114,7 @@ pub(super) fn call(state: &mut State, text: &str, name: &str, args: Args) -> Out
             let [size] = args.bind(name, ["tabsize"], 0)?;
             expand_tabs(text, size.map_or(Ok(8), count)?)
         }
+        "translate" => translate(text, args.exactly(name, ["table"])?[0]),
         "encode" => encode(text, args),
         _ if name.starts_with("is") => args.none(name).map(|()| classify(text, name).into()),
         _ => args.none(name).map(|()| change_case(text, name).into()),
@@ -325,6 +327,23 @@ fn expand_tabs(text: &str, size: usize) -> Outcome {
             out.extend(std::iter::repeat_n(' ', spaces));
             column += spaces;
         }
+    }
+    Ok(out.into())
+}
+
+fn translate(text: &str, table: &Value) -> Outcome {
+    limits::items(text.len())?;
+    let mut out = String::new();
+    for character in text.chars() {
+        match super::item(table, &u32::from(character).into())? {
+            None => out.push(character),
+            Some(gone) if gone.is_none() => {}
+            Some(code) if code.is_integer() => {
+                out.push_str(argument(&format::printf("%c", &code)?)?)
+            }
+            Some(other) => out.push_str(argument(&other)?),
+        }
+        limits::text(out.len())?;
     }
     Ok(out.into())
 }
