@@ -15,6 +15,7 @@ mod members;
 mod namespace;
 mod node;
 mod node_value;
+mod placement;
 pub(crate) mod python;
 mod references;
 mod relation;

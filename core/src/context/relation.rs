@@ -152,8 +152,14 @@ impl RelationValue {
     /// Takes the keywords of `incorporate` and `api.Relation.create`.
     fn incorporate(mut self, keywords: &[(String, Value)]) -> Self {
         for (key, value) in keywords {
-            let by_part =
-                || PARTS.map(|part| value.get_attr(part).ok().filter(|it| !it.is_undefined()));
+            let by_part = || {
+                PARTS.map(|part| {
+                    value
+                        .get_attr(part)
+                        .ok()
+                        .filter(|it| !template::is_undefined(it))
+                })
+            };
             self = match key.as_str() {
                 "path" => self.with_parts(by_part(), rename),
                 "quote_policy" => self.with_parts(by_part(), quote),

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::node::{Context, Execution, Findings, Phase};
+use super::placement::{self, FRAGMENT};
 use super::relation::RelationValue;
 use super::{
     Base, Bindings, Environment, Invocation, Runtime, adapter, node_value, test_arguments,
@@ -13,9 +14,6 @@ use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{GenericTest, Kind, MacroDefinition, Node, NodeIndex};
 use crate::template::{self, Engine, Source, Value};
 use crate::warehouse::{Column, Relation, Session};
-
-/// Stands for a template that is part of a config or an argument, and so has no lines of its own.
-const FRAGMENT: &str = "<fragment>";
 
 pub(crate) struct Renderer {
     context: Arc<Context>,
@@ -200,35 +198,8 @@ impl Renderer {
         ))
     }
 
-    /// Gives an error the node, and the node's place if it has none of its own.
     fn placed<T>(&self, result: Result<T>) -> Result<T> {
-        let node = &self.context.node;
-        result.map_err(|error| {
-            error.map(|mut diagnostic| {
-                if diagnostic
-                    .path
-                    .as_deref()
-                    .is_none_or(|path| path == FRAGMENT)
-                {
-                    if let Some(fragment) = diagnostic.excerpt.take() {
-                        diagnostic.message =
-                            format!("{}\nin: {}", diagnostic.message, fragment.trim());
-                    }
-                    diagnostic.column = None;
-                    diagnostic = node.place(diagnostic);
-                }
-                for frame in diagnostic
-                    .macro_stack
-                    .iter_mut()
-                    .filter(|frame| frame.path == FRAGMENT)
-                {
-                    (frame.path, frame.line) =
-                        (node.origin.path.to_string(), Some(node.origin.line));
-                }
-                diagnostic.node.get_or_insert_with(|| node.id.to_string());
-                diagnostic
-            })
-        })
+        result.map_err(|error| error.map(|diagnostic| placement::place(&self.context, diagnostic)))
     }
 
     /// Gives later templates another name, such as `sql`.

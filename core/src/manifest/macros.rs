@@ -11,6 +11,9 @@ use crate::template::Value;
 /// The package of the built-in macros.
 pub(crate) const BUILT_IN: &str = "dbt";
 
+/// What the paths of their files start with.
+pub(crate) const BUILT_IN_PATH: &str = "<built in>/";
+
 #[derive(Debug)]
 pub(crate) struct MacroDefinition {
     pub(crate) id: Arc<str>,

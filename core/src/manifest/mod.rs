@@ -15,7 +15,7 @@ use foldhash::HashMap;
 pub(crate) use config::{
     Config, HookTime, Materialization, OnSchemaChange, Settings, Severity, Strategy, key_parts,
 };
-pub(crate) use macros::{BUILT_IN, DocBlock, MacroDefinition, Macros};
+pub(crate) use macros::{BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros};
 pub use node::ResourceType;
 pub(crate) use node::{GenericTest, Kind, Location, Node, NodeId, Origin, Package, Source};
 pub(crate) use properties::{ColumnProperties, Properties};

@@ -10,7 +10,9 @@ use super::scan::{File, Role, Snapshot};
 use super::setup::{Loader, Setup, target_value};
 use crate::context::{self, Environment, Foundation};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::manifest::{BUILT_IN, DocBlock, MacroDefinition, Macros, Origin, Package};
+use crate::manifest::{
+    BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros, Origin, Package,
+};
 use crate::template::{self, Block, BlockKind, Engine, Macro};
 
 /// The files of macros and of doc blocks, in the order of the snapshot.
@@ -211,7 +213,7 @@ fn built_in(loader: &Loader, setup: &Setup, problems: &mut Problems) -> Vec<Arc<
     let package = Arc::new(Package {
         name: BUILT_IN.to_owned(),
         folder: loader.folder.clone(),
-        prefix: "<built in>/".to_owned(),
+        prefix: BUILT_IN_PATH.to_owned(),
     });
     let origin = |path: &str, text: &str| Origin {
         package: Arc::clone(&package),

@@ -139,7 +139,7 @@ sources:
         ("models/p.yml", properties),
         (
             "models/docs.md",
-            "# Notes {{ not jinja\n{% docs users %}\nOne row for each {% raw %}{{ user }}{% endraw %}.\n{% enddocs %}",
+            "# Notes {{ not jinja! }}\n{% docs users %}\nOne row for each {% raw %}{{ user }}{% endraw %}.\n{% enddocs %}",
         ),
     ]);
     let users = node(&sandbox, "users");

@@ -224,7 +224,7 @@ fn is_handled(expression: &str, extra: &[(&str, Value)]) -> bool {
     let text = format!("{{% set d, re = (modules.datetime, modules.re) %}}{{{{ {expression} }}}}");
     render(&text, extra)
         .err()
-        .is_none_or(|error| error.code() == crate::Code::TemplateError)
+        .is_none_or(|error| error.code() == crate::diagnostic::Code::TemplateError)
 }
 
 proptest! {
