@@ -124,6 +124,7 @@ pub(super) struct Common {
     pub(super) timeout: Option<f64>,
     /// With json, standard output is one document
     #[arg(long, global = true, value_enum, default_value = "text")]
+    #[arg(value_name = "text|json", hide_possible_values = true)]
     pub(super) format: Format,
 
     /// Stop everything at the first failure

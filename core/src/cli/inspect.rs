@@ -1,5 +1,6 @@
 //! `compile` and `show`: a node's SQL, and its first rows.
 
+use arrow_schema::DataType;
 use comfy_table::{Cell, CellAlignment, Table, presets};
 use serde_json::{Value as Json, json};
 
@@ -8,7 +9,7 @@ use super::arguments::{Format, Render};
 use super::console::counted;
 use super::session::{Session, call_options};
 use crate::diagnostic::Result;
-use crate::project::{CompileOptions, Compiled, Preview, ShowOptions};
+use crate::project::{Column, CompileOptions, Compiled, Preview, ShowOptions};
 
 /// The most characters of a value that the table shows. JSON has all of it.
 const WIDEST_CELL: usize = 60;
@@ -119,14 +120,42 @@ fn table(preview: &Preview) -> Table {
     let mut table = Table::new();
     table.load_style(presets::ASCII_MARKDOWN);
     table.set_header(preview.columns.iter().map(|column| one_line(&column.name)));
-    table.add_rows(preview.rows.iter().map(|row| row.iter().map(cell)));
+    let scales: Vec<usize> = preview.columns.iter().map(scale).collect();
+    for row in &preview.rows {
+        table.add_row(
+            row.iter()
+                .zip(&scales)
+                .map(|(value, &scale)| cell(value, scale)),
+        );
+    }
     table
 }
 
-fn cell(value: &Json) -> Cell {
+/// The digits after the point in a column of decimals, and 0 in any other.
+fn scale(column: &Column) -> usize {
+    match column.data_type.as_deref().map(str::parse) {
+        Some(Ok(DataType::Decimal128(_, scale))) => scale.try_into().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// Pads with zeros, since formatting a float to many places would invent digits.
+fn padded(number: &serde_json::Number, scale: usize) -> String {
+    let text = number.to_string();
+    match text.split_once('.') {
+        Some((whole, fraction)) if !fraction.contains('e') => {
+            format!("{whole}.{fraction:0<scale$}")
+        }
+        _ => text,
+    }
+}
+
+fn cell(value: &Json, scale: usize) -> Cell {
     match value {
         Json::Null => Cell::new("NULL"),
-        Json::Number(number) => Cell::new(number).set_alignment(CellAlignment::Right),
+        Json::Number(number) => {
+            Cell::new(padded(number, scale)).set_alignment(CellAlignment::Right)
+        }
         Json::String(text) => Cell::new(one_line(text)),
         other => Cell::new(one_line(&other.to_string())),
     }

@@ -38,7 +38,8 @@ enum Exit {
 pub fn main(args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
     let variables = Variables::capture();
     let mut console = Console::plain(format_asked(&args));
-    let outcome = match dbt_flags::add_to(Arguments::command()).try_get_matches_from(args) {
+    let command = Arguments::command().mut_subcommands(|verb| verb.display_name("weirline"));
+    let outcome = match dbt_flags::add_to(command).try_get_matches_from(args) {
         Ok(matches) => run(&matches, variables, duckdb_library, &mut console),
         Err(problem) => usage(&problem, &console),
     };

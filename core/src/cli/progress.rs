@@ -10,7 +10,8 @@ use super::console::{Console, counted};
 use crate::diagnostic::Diagnostic;
 use crate::run::{Event, NodeResult, RunResult, Status};
 
-const BAR: &str = "{bar:24} {pos}/{len} {elapsed:>3}  {wide_msg}";
+/// Narrower than a terminal: after a full line, the echo of Ctrl-C wraps and strands the bar.
+const BAR: &str = "{bar:20} {pos}/{len} {elapsed:>3}  {msg:36!}";
 /// How many failed nodes the summary names.
 const NAMED_FAILURES: usize = 10;
 
@@ -153,6 +154,9 @@ impl Progress {
         );
         if !result.message.is_empty() && result.error.is_none() && result.status != Status::Pass {
             line += &format!(": {}", result.message);
+        }
+        if let Some(rows) = result.rows_affected {
+            line += &format!(", {}", counted(rows as usize, "row"));
         }
         if result.started_at.is_some() {
             line += &format!(" ({:.2}s)", result.seconds);

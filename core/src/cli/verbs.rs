@@ -124,7 +124,11 @@ fn execute(
     warnings
         .iter()
         .for_each(|warning| session.console.problem(warning));
-    result.success &= warnings.is_empty();
+    let has_warned = result
+        .results
+        .iter()
+        .any(|node| node.status == Status::Warn);
+    result.success &= warnings.is_empty() && !(session.warn_error && has_warned);
     session.console.note(summary(&result, &session.console));
     session.console.document(&result);
     Ok(match result {

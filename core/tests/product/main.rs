@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod cancelling;
+#[cfg(feature = "cli")]
+mod cli;
 mod context;
 mod embedding;
 mod incremental;
@@ -11,3 +13,4 @@ mod reloading;
 mod running;
 mod sandbox;
 mod secrets;
+mod selection;

@@ -118,7 +118,6 @@ impl NodeView<'_> {
             "description" => node.description(),
             "columns" => Columns(node),
             "meta" => or(node.config.explicit("meta"), EMPTY_MAP),
-            "unrendered_config" => node.unrendered_config,
             "created_at" => self.created_at,
             "relation_name" => node.has_relation().then(|| node.relation.to_string()),
             "doc_blocks" => EMPTY_LIST,
@@ -128,6 +127,11 @@ impl NodeView<'_> {
 
     fn source<M: SerializeMap>(&self, source: &Source, map: &mut M) -> Result<(), M::Error> {
         let config = &self.node.config;
+        let mut unrendered =
+            json!({ "loaded_at_field": null, "loaded_at_query": null, "meta": {}, "tags": [] });
+        for (key, value) in &self.node.unrendered_config {
+            unrendered[key] = value.clone();
+        }
         let quoted = |part: &str| source.quoting.get(part);
         entries! { map;
             "source_name" => source.source_name,
@@ -146,6 +150,7 @@ impl NodeView<'_> {
             "external" => source.external,
             "source_meta" => source.source_meta,
             "patch_path" => NULL,
+            "unrendered_config" => unrendered,
             "unrendered_database" => source.unrendered_database,
             "unrendered_schema" => source.unrendered_schema,
         }
@@ -166,6 +171,7 @@ impl NodeView<'_> {
             "docs" => or(node.config.explicit("docs"), DEFAULT_DOCS),
             "patch_path" => patch.map(|patch| format!("{}://{}", patch.package.name, patch.file())),
             "build_path" => NULL,
+            "unrendered_config" => node.unrendered_config,
             "raw_code" => node.code.trim(),
         }
         Ok(())
