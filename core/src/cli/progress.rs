@@ -10,8 +10,7 @@ use super::console::{Console, counted};
 use crate::diagnostic::Diagnostic;
 use crate::run::{Event, NodeResult, RunResult, Status};
 
-/// Narrower than a terminal: after a full line, the echo of Ctrl-C wraps and strands the bar.
-const BAR: &str = "{bar:20} {pos}/{len} {elapsed:>3}  {msg:36!}";
+const BAR: &str = "{bar:24} {pos}/{len} {elapsed:>3}  {wide_msg}";
 /// How many failed nodes the summary names.
 const NAMED_FAILURES: usize = 10;
 
