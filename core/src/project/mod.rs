@@ -13,6 +13,7 @@ mod querying;
 mod results;
 mod running;
 mod selection;
+pub mod verbs;
 
 use std::collections::BTreeMap;
 use std::fmt;

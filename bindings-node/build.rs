@@ -1,0 +1,5 @@
+//! Leaves Node's symbols for the process to provide.
+
+fn main() {
+    napi_build::setup();
+}

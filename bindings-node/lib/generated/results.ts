@@ -1,0 +1,295 @@
+/**
+ * What calls give back and report.
+ *
+ * Generated from core/src/project/verbs.rs by `make generate`. Do not edit.
+ */
+
+/** The files and folders that `init` made or `clean` removed. */
+export interface ChangedPaths {
+  /** The project's folder. */
+  readonly folder: string;
+  /** The paths, from that folder. */
+  readonly paths: string[];
+}
+
+/** The kind of a problem, named for what has to be corrected. */
+export type Code =
+  | "io"
+  | "invalid_yaml"
+  | "invalid_project"
+  | "invalid_profile"
+  | "invalid_config"
+  | "invalid_option"
+  | "invalid_selector"
+  | "invalid_seed"
+  | "template_syntax"
+  | "template_error"
+  | "unknown_reference"
+  | "duplicate_name"
+  | "cycle"
+  | "duplicate_key"
+  | "schema_changed"
+  | "connection"
+  | "warehouse"
+  | "unsupported"
+  | "limit_exceeded"
+  | "cancelled"
+  | "closed"
+  | "internal";
+
+/** A column of a node or of a query's result. */
+export interface Column {
+  /** The column's name. */
+  readonly name: string;
+  /** Its type, where known. */
+  readonly dataType: string | null;
+  /** From the node's properties. */
+  readonly description: string;
+}
+
+/** A node's SQL, with its Jinja rendered and its ephemeral parents written in. */
+export interface Compiled {
+  /** The node's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** What the node is. */
+  readonly type: ResourceType;
+  /** The node's file, from the project's folder. */
+  readonly path: string;
+  /** The SQL. */
+  readonly sql: string;
+}
+
+/** Whether a project is ready to run, step by step. */
+export interface DebugResult {
+  /** Every step passed. */
+  readonly success: boolean;
+  /** The steps, up to the first that failed. */
+  readonly steps: DebugStep[];
+}
+
+/** One thing that `debug` tried. */
+export interface DebugStep {
+  /** `project`, `profile` or `connection`. */
+  readonly name: string;
+  /** What it found. */
+  readonly detail: string;
+  /** Why it failed. Empty if it passed. */
+  readonly errors: Diagnostic[];
+}
+
+/** One problem: what is wrong, where, and what to do about it. */
+export interface Diagnostic {
+  /** The kind of problem. */
+  readonly code: Code;
+  /** What is wrong, in one sentence. */
+  readonly message: string;
+  /** The file, relative to the project's folder where it lies inside. */
+  readonly path: string | null;
+  /** The line, counted from 1. */
+  readonly line: number | null;
+  /** The character in that line, counted from 1. */
+  readonly column: number | null;
+  /** The text of that line. */
+  readonly excerpt: string | null;
+  /** What to do about it. */
+  readonly hint: string | null;
+  /** The `unique_id` of the node concerned. */
+  readonly node: string | null;
+  /** The macros that were running, innermost first. */
+  readonly macroStack: MacroFrame[];
+}
+
+/** Something that happened during a call. No event holds a secret. */
+export type Event =
+  RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogEvent | WarningEvent;
+
+/** The selection is known, and nodes are about to run. */
+export interface RunStartedEvent {
+  readonly kind: "run_started";
+  /** The id that templates and artifacts see. */
+  readonly invocationId: string;
+  /** How many nodes will finish. */
+  readonly total: number;
+  /** How many may run at once. */
+  readonly threads: number;
+  /** The name of the profile's target. */
+  readonly target: string;
+}
+
+/** A worker has taken a node. */
+export interface NodeStartedEvent {
+  readonly kind: "node_started";
+  /** The node's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** What the node is. */
+  readonly type: ResourceType;
+}
+
+/** A node has ended, or was skipped. */
+export interface NodeFinishedEvent {
+  readonly kind: "node_finished";
+  /** What became of it. */
+  readonly result: NodeResult;
+}
+
+/** A line from a template's `log` or `print`, or from the engine. */
+export interface LogEvent {
+  readonly kind: "log";
+  /** How much it matters. */
+  readonly level: LogLevel;
+  /** The line. */
+  readonly message: string;
+  /** The `unique_id` of the node that it is about. */
+  readonly node: string | null;
+}
+
+/** Something is probably wrong, and the call goes on. */
+export interface WarningEvent {
+  readonly kind: "warning";
+  /** What and where. */
+  readonly diagnostic: Diagnostic;
+}
+
+/**
+ * Selected nodes and the dependencies among them.
+ *
+ * Where a path between two of them leads only through nodes that were not selected, they are
+ * joined by an edge, so the graph is safe to schedule from.
+ */
+export interface Graph {
+  /** The nodes, by id. */
+  readonly nodes: Record<string, Node>;
+  /** Their ids, each after all of its parents. */
+  readonly order: string[];
+  /** Pairs of a parent's and a child's id. */
+  readonly edges: [string, string][];
+  /** For each id, the ids that it depends on. */
+  readonly parents: Record<string, string[]>;
+  /** For each id, the ids that depend on it. */
+  readonly children: Record<string, string[]>;
+}
+
+/** How much a log line matters. */
+export type LogLevel = "debug" | "info";
+
+/** One macro that was running when a template failed. */
+export interface MacroFrame {
+  /** The macro's name. */
+  readonly name: string;
+  /** The file that called it. */
+  readonly path: string;
+  /** The line of the call. */
+  readonly line: number | null;
+}
+
+/** A model, seed, test or source. */
+export interface Node {
+  /** dbt's `unique_id`. */
+  readonly id: string;
+  /** The name that `ref` takes; for a source, that of its table. */
+  readonly name: string;
+  /** What it is. */
+  readonly type: ResourceType;
+  /** The project or package that defines it. */
+  readonly package: string;
+  /** Its file, from the project's folder. */
+  readonly path: string;
+  /** A selector for it, as `ls` prints it. */
+  readonly selector: string;
+  /** From its properties. */
+  readonly description: string;
+  /** From its config. */
+  readonly tags: string[];
+  /** Every config, with defaults filled in. */
+  readonly config: Record<string, unknown>;
+  /** The columns that its properties describe. */
+  readonly columns: Column[];
+  /** Its table or view, as SQL. Tests and ephemeral models have none. */
+  readonly relation: string | null;
+  /** The ids of what it refers to. */
+  readonly dependsOn: string[];
+}
+
+/** What became of one node. */
+export interface NodeResult {
+  /** The node's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** What the node is. */
+  readonly type: ResourceType;
+  /** How it ended. */
+  readonly status: Status;
+  /** What was done, or why not, in a few words. */
+  readonly message: string;
+  /** Why it has the status `error`. */
+  readonly error: Diagnostic | null;
+  /** What a test counted. */
+  readonly failures: number | null;
+  /** The rows written, where the warehouse says. */
+  readonly rowsAffected: number | null;
+  /** The table or view, as SQL. */
+  readonly relation: string | null;
+  /** The compiled SQL. */
+  readonly sql: string | null;
+  /** When it started, by the wall clock. A skipped node never did. */
+  readonly startedAt: Date | null;
+  /** How long it took. */
+  readonly seconds: number;
+  /** The part of `seconds` that went into rendering. */
+  readonly compileSeconds: number;
+  /** The worker that ran it, counted from 1. */
+  readonly thread: number | null;
+}
+
+/** What a project holds. */
+export interface ParseResult {
+  /** The project's name. */
+  readonly name: string;
+  /** The name of the profile's target. */
+  readonly target: string;
+  /** How many enabled nodes there are of each resource type. */
+  readonly counts: Record<string, number>;
+  /** What is probably wrong, and did not stop the load. */
+  readonly warnings: Diagnostic[];
+  /** Where manifest.json was written, if it was. */
+  readonly manifestPath: string | null;
+}
+
+/** The first rows that a node gives, for people to look at. `query` gives exact Arrow data. */
+export interface Preview {
+  /** The node's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** The compiled SQL, without the limit. */
+  readonly sql: string;
+  /** The result's columns. */
+  readonly columns: Column[];
+  /** The rows. A value that JSON cannot hold exactly is text. */
+  readonly rows: unknown[][];
+}
+
+/** What a node is. */
+export type ResourceType = "model" | "seed" | "test" | "source" | "operation";
+
+/** What became of a `build`, `run`, `seed` or `test`. */
+export interface RunResult {
+  /** Every selected node ran, and none failed. Warnings do not count. */
+  readonly success: boolean;
+  /** The caller cancelled the run, or its timeout passed. */
+  readonly cancelled: boolean;
+  /** The id that templates and artifacts saw. */
+  readonly invocationId: string;
+  /** One for each selected node, in the order in which they ended. */
+  readonly results: NodeResult[];
+  /** How long the run took. */
+  readonly seconds: number;
+}
+
+/** How a node ended. */
+export type Status = "success" | "pass" | "warn" | "fail" | "error" | "skipped" | "cancelled";

@@ -1,0 +1,1 @@
+"""The typed surface, generated from the engine by `make generate`."""

@@ -1,0 +1,422 @@
+"""What calls give back and report.
+
+Generated from core/src/project/verbs.rs by `make generate`. Do not edit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from weirline._records import Record
+
+__all__ = [
+    "ChangedPaths",
+    "Code",
+    "Column",
+    "Compiled",
+    "DebugResult",
+    "DebugStep",
+    "Diagnostic",
+    "Event",
+    "Graph",
+    "LogEvent",
+    "LogLevel",
+    "MacroFrame",
+    "Node",
+    "NodeFinishedEvent",
+    "NodeResult",
+    "NodeStartedEvent",
+    "ParseResult",
+    "Preview",
+    "ResourceType",
+    "RunResult",
+    "RunStartedEvent",
+    "Selectors",
+    "Status",
+    "WarningEvent",
+]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ChangedPaths(Record):
+    """The files and folders that `init` made or `clean` removed.
+
+    Attributes:
+        folder: The project's folder.
+        paths: The paths, from that folder.
+    """
+
+    folder: str
+    paths: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Column(Record):
+    """A column of a node or of a query's result.
+
+    Attributes:
+        name: The column's name.
+        data_type: Its type, where known.
+        description: From the node's properties.
+    """
+
+    name: str
+    data_type: str | None
+    description: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Compiled(Record):
+    """A node's SQL, with its Jinja rendered and its ephemeral parents written in.
+
+    Attributes:
+        id: The node's `unique_id`.
+        name: The node's name.
+        type: What the node is.
+        path: The node's file, from the project's folder.
+        sql: The SQL.
+    """
+
+    id: str
+    name: str
+    type: ResourceType
+    path: str
+    sql: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DebugResult(Record):
+    """Whether a project is ready to run, step by step.
+
+    Attributes:
+        success: Every step passed.
+        steps: The steps, up to the first that failed.
+    """
+
+    success: bool
+    steps: list[DebugStep]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DebugStep(Record):
+    """One thing that `debug` tried.
+
+    Attributes:
+        name: `project`, `profile` or `connection`.
+        detail: What it found.
+        errors: Why it failed. Empty if it passed.
+    """
+
+    name: str
+    detail: str
+    errors: list[Diagnostic]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Diagnostic(Record):
+    """One problem: what is wrong, where, and what to do about it.
+
+    Attributes:
+        code: The kind of problem.
+        message: What is wrong, in one sentence.
+        path: The file, relative to the project's folder where it lies inside.
+        line: The line, counted from 1.
+        column: The character in that line, counted from 1.
+        excerpt: The text of that line.
+        hint: What to do about it.
+        node: The `unique_id` of the node concerned.
+        macro_stack: The macros that were running, innermost first.
+    """
+
+    code: Code
+    message: str
+    path: str | None
+    line: int | None
+    column: int | None
+    excerpt: str | None
+    hint: str | None
+    node: str | None
+    macro_stack: list[MacroFrame]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class RunStartedEvent(Record):
+    """The selection is known, and nodes are about to run.
+
+    Attributes:
+        invocation_id: The id that templates and artifacts see.
+        total: How many nodes will finish.
+        threads: How many may run at once.
+        target: The name of the profile's target.
+    """
+
+    kind: Literal["run_started"] = "run_started"
+    invocation_id: str
+    total: int
+    threads: int
+    target: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class NodeStartedEvent(Record):
+    """A worker has taken a node.
+
+    Attributes:
+        id: The node's `unique_id`.
+        name: The node's name.
+        type: What the node is.
+    """
+
+    kind: Literal["node_started"] = "node_started"
+    id: str
+    name: str
+    type: ResourceType
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class NodeFinishedEvent(Record):
+    """A node has ended, or was skipped.
+
+    Attributes:
+        result: What became of it.
+    """
+
+    kind: Literal["node_finished"] = "node_finished"
+    result: NodeResult
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class LogEvent(Record):
+    """A line from a template's `log` or `print`, or from the engine.
+
+    Attributes:
+        level: How much it matters.
+        message: The line.
+        node: The `unique_id` of the node that it is about.
+    """
+
+    kind: Literal["log"] = "log"
+    level: LogLevel
+    message: str
+    node: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class WarningEvent(Record):
+    """Something is probably wrong, and the call goes on.
+
+    Attributes:
+        diagnostic: What and where.
+    """
+
+    kind: Literal["warning"] = "warning"
+    diagnostic: Diagnostic
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Graph(Record):
+    """Selected nodes and the dependencies among them.
+
+    Where a path between two of them leads only through nodes that were not selected, they are
+    joined by an edge, so the graph is safe to schedule from.
+
+    Attributes:
+        nodes: The nodes, by id.
+        order: Their ids, each after all of its parents.
+        edges: Pairs of a parent's and a child's id.
+        parents: For each id, the ids that it depends on.
+        children: For each id, the ids that depend on it.
+    """
+
+    nodes: dict[str, Node]
+    order: list[str]
+    edges: list[tuple[str, str]]
+    parents: dict[str, list[str]]
+    children: dict[str, list[str]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class MacroFrame(Record):
+    """One macro that was running when a template failed.
+
+    Attributes:
+        name: The macro's name.
+        path: The file that called it.
+        line: The line of the call.
+    """
+
+    name: str
+    path: str
+    line: int | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Node(Record):
+    """A model, seed, test or source.
+
+    Attributes:
+        id: dbt's `unique_id`.
+        name: The name that `ref` takes; for a source, that of its table.
+        type: What it is.
+        package: The project or package that defines it.
+        path: Its file, from the project's folder.
+        selector: A selector for it, as `ls` prints it.
+        description: From its properties.
+        tags: From its config.
+        config: Every config, with defaults filled in.
+        columns: The columns that its properties describe.
+        relation: Its table or view, as SQL. Tests and ephemeral models have none.
+        depends_on: The ids of what it refers to.
+    """
+
+    id: str
+    name: str
+    type: ResourceType
+    package: str
+    path: str
+    selector: str
+    description: str
+    tags: list[str]
+    config: dict[str, Any]
+    columns: list[Column]
+    relation: str | None
+    depends_on: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class NodeResult(Record):
+    """What became of one node.
+
+    Attributes:
+        id: The node's `unique_id`.
+        name: The node's name.
+        type: What the node is.
+        status: How it ended.
+        message: What was done, or why not, in a few words.
+        error: Why it has the status `error`.
+        failures: What a test counted.
+        rows_affected: The rows written, where the warehouse says.
+        relation: The table or view, as SQL.
+        sql: The compiled SQL.
+        started_at: When it started, by the wall clock. A skipped node never did.
+        seconds: How long it took.
+        compile_seconds: The part of `seconds` that went into rendering.
+        thread: The worker that ran it, counted from 1.
+    """
+
+    id: str
+    name: str
+    type: ResourceType
+    status: Status
+    message: str
+    error: Diagnostic | None
+    failures: int | None
+    rows_affected: int | None
+    relation: str | None
+    sql: str | None
+    started_at: datetime | None
+    seconds: float
+    compile_seconds: float
+    thread: int | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ParseResult(Record):
+    """What a project holds.
+
+    Attributes:
+        name: The project's name.
+        target: The name of the profile's target.
+        counts: How many enabled nodes there are of each resource type.
+        warnings: What is probably wrong, and did not stop the load.
+        manifest_path: Where manifest.json was written, if it was.
+    """
+
+    name: str
+    target: str
+    counts: dict[str, int]
+    warnings: list[Diagnostic]
+    manifest_path: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Preview(Record):
+    """The first rows that a node gives, for people to look at. `query` gives exact Arrow data.
+
+    Attributes:
+        id: The node's `unique_id`.
+        name: The node's name.
+        sql: The compiled SQL, without the limit.
+        columns: The result's columns.
+        rows: The rows. A value that JSON cannot hold exactly is text.
+    """
+
+    id: str
+    name: str
+    sql: str
+    columns: list[Column]
+    rows: list[list[Any]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class RunResult(Record):
+    """What became of a `build`, `run`, `seed` or `test`.
+
+    Attributes:
+        success: Every selected node ran, and none failed. Warnings do not count.
+        cancelled: The caller cancelled the run, or its timeout passed.
+        invocation_id: The id that templates and artifacts saw.
+        results: One for each selected node, in the order in which they ended.
+        seconds: How long the run took.
+    """
+
+    success: bool
+    cancelled: bool
+    invocation_id: str
+    results: list[NodeResult]
+    seconds: float
+
+
+Code: TypeAlias = Literal[
+    "io",
+    "invalid_yaml",
+    "invalid_project",
+    "invalid_profile",
+    "invalid_config",
+    "invalid_option",
+    "invalid_selector",
+    "invalid_seed",
+    "template_syntax",
+    "template_error",
+    "unknown_reference",
+    "duplicate_name",
+    "cycle",
+    "duplicate_key",
+    "schema_changed",
+    "connection",
+    "warehouse",
+    "unsupported",
+    "limit_exceeded",
+    "cancelled",
+    "closed",
+    "internal",
+]
+"""The kind of a problem, named for what has to be corrected."""
+
+Event: TypeAlias = RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogEvent | WarningEvent
+"""Something that happened during a call. No event holds a secret."""
+
+LogLevel: TypeAlias = Literal["debug", "info"]
+"""How much a log line matters."""
+
+ResourceType: TypeAlias = Literal["model", "seed", "test", "source", "operation"]
+"""What a node is."""
+
+Selectors: TypeAlias = str | Sequence[str]
+"""Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items."""
+
+Status: TypeAlias = Literal["success", "pass", "warn", "fail", "error", "skipped", "cancelled"]
+"""How a node ended."""

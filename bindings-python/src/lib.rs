@@ -1,0 +1,40 @@
+//! `weirline._native`: carries JSON between the Python package and the engine.
+
+mod call;
+mod project;
+mod rows;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Runs the `weirline` command, and gives its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
+    py.detach(|| weirline::cli::main(args, duckdb_library))
+}
+
+/// The verbs and their types, as JSON.
+#[pyfunction]
+fn describe() -> String {
+    weirline::verbs::describe()
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::call::{Call, Cancel};
+    #[pymodule_export]
+    use super::project::{Project, call_on_folder};
+    #[pymodule_export]
+    use super::rows::Rows;
+    #[pymodule_export]
+    use super::{describe, main};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,50 @@
+//! The project, with JSON for options and results.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use weirline::verbs::JsonProject;
+
+use crate::call::{Call, exception};
+use crate::rows::Rows;
+
+#[pyclass(frozen, module = "weirline._native")]
+pub(crate) struct Project(JsonProject);
+
+#[pymethods]
+impl Project {
+    #[new]
+    fn new(py: Python<'_>, folder: PathBuf, options: &str, call: &Call) -> PyResult<Self> {
+        let open = |controls| JsonProject::open(&folder, options, &controls);
+        call.run(py, open).map(Self)
+    }
+
+    fn call(&self, py: Python<'_>, verb: &str, options: &str, call: &Call) -> PyResult<String> {
+        call.run(py, |controls| self.0.call(verb, options, controls))
+    }
+
+    fn query(&self, py: Python<'_>, sql: &str, options: &str, call: &Call) -> PyResult<Rows> {
+        call.run(py, |controls| {
+            Rows::start(self.0.query(sql, options, controls)?, call)
+        })
+    }
+
+    fn reload(&self, py: Python<'_>, call: &Call) -> PyResult<()> {
+        call.run(py, |controls| self.0.reload(&controls))
+    }
+
+    fn close(&self, py: Python<'_>) {
+        py.detach(|| self.0.close());
+    }
+}
+
+#[pyfunction]
+pub(crate) fn call_on_folder(
+    py: Python<'_>,
+    folder: PathBuf,
+    verb: &str,
+    options: &str,
+) -> PyResult<String> {
+    py.detach(|| JsonProject::call_on_folder(&folder, verb, options))
+        .map_err(|error| exception(py, &error))
+}

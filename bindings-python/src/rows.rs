@@ -1,0 +1,146 @@
+//! A query's rows, behind Arrow's PyCapsule interface.
+
+use std::sync::Mutex;
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::ffi::FFI_ArrowSchema;
+use arrow_schema::{ArrowError, SchemaRef};
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use weirline::{Code, Error, RowStream, verbs};
+
+use crate::call::{Call, exception, lock};
+
+const POLL: Duration = Duration::from_millis(20);
+/// That of a process's main thread, since DuckDB runs a part of the query on the one that reads.
+const STACK_BYTES: usize = 8 << 20;
+
+/// A query's rows as an Arrow stream, which can be read once.
+///
+/// Give it to `pyarrow.table`, `polars.DataFrame` or any other reader of Arrow's PyCapsule
+/// interface. It holds a connection until it is read, closed or dropped.
+#[pyclass(frozen, module = "weirline")]
+pub(crate) struct Rows {
+    schema: SchemaRef,
+    stream: Mutex<Option<WatchedStream>>,
+}
+
+impl Rows {
+    /// Waits for the first batch. A warehouse may do all of its work only then, and here, unlike
+    /// in a reader, its errors are `WeirlineError`s and the wait can be awaited.
+    pub(crate) fn start(rows: RowStream, call: &Call) -> weirline::Result<Self> {
+        let mut stream = WatchedStream {
+            rows,
+            first: None,
+            poll: Box::new(call.poller()),
+            polled: None,
+        };
+        stream.first = stream.next().transpose().map_err(verbs::rows_error)?;
+        Ok(Self {
+            schema: stream.schema(),
+            stream: Mutex::new(Some(stream)),
+        })
+    }
+}
+
+#[pymethods]
+impl Rows {
+    /// The names of the columns.
+    #[getter]
+    fn columns(&self) -> Vec<String> {
+        let fields = self.schema.fields().iter();
+        fields.map(|field| field.name().clone()).collect()
+    }
+
+    /// Gives up the rows, unless a reader has taken them.
+    fn close(&self, py: Python<'_>) {
+        let stream = lock(&self.stream).take();
+        py.detach(|| drop(stream));
+    }
+
+    fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        let schema = FFI_ArrowSchema::try_from(self.schema.as_ref())
+            .map_err(|cause| exception(py, &Error::new(Code::Unsupported, cause.to_string())))?;
+        PyCapsule::new_with_value(py, schema, c"arrow_schema")
+    }
+
+    #[pyo3(signature = (requested_schema = None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        // The interface lets a producer keep its own schema; the reader then casts.
+        drop(requested_schema);
+        let Some(stream) = lock(&self.stream).take() else {
+            let message = "these rows have already been read or closed; run the query again";
+            return Err(exception(py, &Error::new(Code::Closed, message)));
+        };
+        let stream = FFI_ArrowArrayStream::new(Box::new(stream));
+        PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
+    }
+
+    fn __enter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, py: Python<'_>, _exception: Bound<'_, PyAny>) {
+        self.close(py);
+    }
+
+    fn __repr__(&self) -> String {
+        format!("Rows(columns={:?})", self.columns())
+    }
+}
+
+/// Fetches each batch on another thread, so that the reader's can look for Ctrl-C and `cancel=`.
+struct WatchedStream {
+    rows: RowStream,
+    first: Option<RecordBatch>,
+    poll: Box<dyn Fn() + Send>,
+    /// Polling may wait for the GIL, so it is not done for every batch.
+    polled: Option<Instant>,
+}
+
+impl Iterator for WatchedStream {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(batch) = self.first.take() {
+            return Some(Ok(batch));
+        }
+        let Self {
+            rows, poll, polled, ..
+        } = self;
+        if polled.is_none_or(|at| at.elapsed() >= POLL) {
+            poll();
+            *polled = Some(Instant::now());
+        }
+        let (sender, receiver) = mpsc::channel();
+        thread::scope(|scope| {
+            let fetcher = thread::Builder::new().stack_size(STACK_BYTES);
+            let fetch = move || sender.send(verbs::contain(|| Ok(rows.next())));
+            if let Err(cause) = fetcher.spawn_scoped(scope, fetch) {
+                return Some(Err(cause.into()));
+            }
+            loop {
+                match receiver.recv_timeout(POLL) {
+                    Ok(Ok(batch)) => return batch,
+                    Ok(Err(error)) => return Some(Err(ArrowError::ExternalError(error.into()))),
+                    Err(_) => poll(),
+                }
+            }
+        })
+    }
+}
+
+impl RecordBatchReader for WatchedStream {
+    fn schema(&self) -> SchemaRef {
+        self.rows.schema()
+    }
+}

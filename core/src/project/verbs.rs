@@ -1,0 +1,248 @@
+//! The verbs of a [`Project`] as JSON in and JSON out, for bindings to other languages.
+//!
+//! A line in the table below and `make generate` give a verb its typed Python and Node methods.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_schema::ArrowError;
+use parking_lot::Mutex;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::run::catching_panics;
+use crate::{
+    Cancel, ChangedPaths, Code, CompileOptions, Compiled, DebugResult, Diagnostic, Error, Event,
+    Graph, ListOptions, Listener, Node, OpenOptions, ParseOptions, ParseResult, Preview, Project,
+    QueryOptions, Result, RowStream, RunOptions, RunResult, ShowOptions,
+};
+
+/// Makes the dispatchers and the description. A verb of a project is the method of its name; a
+/// verb of a folder needs no loaded project.
+macro_rules! verbs {
+    (
+        project { $($(#[doc = $doc:literal])+ $verb:ident($options:ty) -> $result:ty;)* }
+        folder { $($(#[doc = $f_doc:literal])+ $f_verb:ident($f_options:ty) -> $f_result:ty = $f_call:expr;)* }
+    ) => {
+        fn dispatch(project: &Project, verb: &str, json: &str, controls: Controls) -> Result<String> {
+            match verb {
+                $(stringify!($verb) => {
+                    let mut options: $options = read_options(json)?;
+                    options.cancel = controls.cancel;
+                    options.on_event = controls.on_event;
+                    write_result::<$result>(&project.$verb(options)?)
+                })*
+                _ => Err(unknown_verb(verb)),
+            }
+        }
+
+        fn dispatch_on_folder(folder: &Path, verb: &str, json: &str) -> Result<String> {
+            match verb {
+                $(stringify!($f_verb) => {
+                    let call: fn(&Path, $f_options) -> Result<$f_result> = $f_call;
+                    write_result(&call(folder, read_options(json)?)?)
+                })*
+                _ => Err(unknown_verb(verb)),
+            }
+        }
+
+        fn describe_verbs(schemas: &mut Schemas) -> Vec<Value> {
+            vec![
+                $(schemas.verb::<$options, $result>("project", stringify!($verb), &[$($doc),+]),)*
+                $(schemas.verb::<$f_options, $f_result>("folder", stringify!($f_verb), &[$($f_doc),+]),)*
+            ]
+        }
+    };
+}
+
+verbs! {
+    project {
+        /// Says what the project holds, and can write manifest.json.
+        parse(ParseOptions) -> ParseResult;
+        /// Lists the selected nodes.
+        ls(ListOptions) -> Vec<Node>;
+        /// Gives the selected nodes and the dependencies among them.
+        graph(ListOptions) -> Graph;
+        /// Renders the selected nodes to SQL. It connects only if a template queries.
+        compile(CompileOptions) -> Vec<Compiled>;
+        /// Fetches the first rows of one node's query, and builds nothing.
+        show(ShowOptions) -> Preview;
+        /// Loads seeds, builds models and runs tests, in the graph's order.
+        build(RunOptions) -> RunResult;
+        /// Builds the selected models.
+        run(RunOptions) -> RunResult;
+        /// Loads the selected seeds.
+        seed(RunOptions) -> RunResult;
+        /// Runs the selected tests.
+        test(RunOptions) -> RunResult;
+    }
+    folder {
+        /// Checks a folder's project, profile and connection, step by step.
+        debug(OpenOptions) -> DebugResult = |folder, options| Ok(Project::debug(folder, options));
+        /// Removes the folders that a project's `clean-targets` names.
+        clean(OpenOptions) -> ChangedPaths = |folder, options| Project::clean(folder, options);
+        /// Starts a new project in a folder.
+        init(NoOptions) -> ChangedPaths = |folder, _| Project::init(folder);
+    }
+}
+
+#[derive(serde::Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NoOptions {}
+
+/// The options of a call that JSON cannot carry.
+#[derive(Debug, Clone, Default)]
+pub struct Controls {
+    /// Stops the call.
+    pub cancel: Cancel,
+    /// Hears its events.
+    pub on_event: Option<Listener>,
+}
+
+/// A [`Project`] that takes its options and gives its results as JSON. No call unwinds.
+#[derive(Clone)]
+pub struct JsonProject {
+    project: Project,
+    /// The events of a load wait here for the call that asked for it. So the project holds no
+    /// callback, which the host's garbage collector could not see.
+    load_events: Arc<Mutex<Vec<Event>>>,
+}
+
+impl JsonProject {
+    /// Opens the project in `folder`, with [`OpenOptions`].
+    pub fn open(folder: &Path, options: &str, controls: &Controls) -> Result<Self> {
+        let load_events = Arc::<Mutex<Vec<Event>>>::default();
+        let queue = Arc::clone(&load_events);
+        let mut options: OpenOptions = read_options(options)?;
+        options.on_event = Some(Listener::new(move |event| queue.lock().push(event.clone())));
+        let project = contain(|| Project::open(folder, options));
+        deliver(&load_events, controls);
+        Ok(Self {
+            project: project?,
+            load_events,
+        })
+    }
+
+    /// Calls a verb that needs no loaded project.
+    pub fn call_on_folder(folder: &Path, verb: &str, options: &str) -> Result<String> {
+        contain(|| dispatch_on_folder(folder, verb, options))
+    }
+
+    /// Calls a verb.
+    pub fn call(&self, verb: &str, options: &str, controls: Controls) -> Result<String> {
+        contain(|| dispatch(&self.project, verb, options, controls))
+    }
+
+    /// Runs a query, with [`QueryOptions`].
+    pub fn query(&self, sql: &str, options: &str, controls: Controls) -> Result<RowStream> {
+        let mut options: QueryOptions = read_options(options)?;
+        options.cancel = controls.cancel;
+        options.on_event = controls.on_event;
+        contain(|| self.project.query(sql, options))
+    }
+
+    /// Reads again the files that changed.
+    pub fn reload(&self, controls: &Controls) -> Result<()> {
+        let outcome = contain(|| self.project.reload());
+        deliver(&self.load_events, controls);
+        outcome
+    }
+
+    /// Cancels the running calls, waits for them, and lets go of the warehouse.
+    pub fn close(&self) {
+        self.project.close();
+    }
+}
+
+/// Runs `work`, and turns a panic into an error, so that a host which waits gets its answer.
+pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catching_panics(work)
+}
+
+/// The error inside one that a [`RowStream`] gave.
+pub fn rows_error(error: ArrowError) -> Error {
+    crate::warehouse::rows_error(error)
+}
+
+/// An event as JSON.
+pub fn event_json(event: &Event) -> String {
+    json!(event).to_string()
+}
+
+/// An error as JSON, with its text as `message`, and its `diagnostics`.
+pub fn error_json(error: &Error) -> String {
+    json!({ "message": error.to_string(), "diagnostics": error.diagnostics() }).to_string()
+}
+
+/// The verbs, with the JSON Schemas of their options and results, and of events and diagnostics.
+pub fn describe() -> String {
+    let settings = SchemaSettings::draft2020_12();
+    let mut schemas = Schemas {
+        inputs: settings.clone().for_deserialize().into_generator(),
+        outputs: settings.for_serialize().into_generator(),
+    };
+    let description = json!({
+        "verbs": describe_verbs(&mut schemas),
+        "open": OpenOptions::json_schema(&mut schemas.inputs),
+        "query": QueryOptions::json_schema(&mut schemas.inputs),
+        "event": schemas.outputs.subschema_for::<Event>(),
+        "diagnostic": schemas.outputs.subschema_for::<Diagnostic>(),
+        "inputs": schemas.inputs.definitions(),
+        "outputs": schemas.outputs.definitions(),
+    });
+    description.to_string()
+}
+
+struct Schemas {
+    inputs: SchemaGenerator,
+    outputs: SchemaGenerator,
+}
+
+impl Schemas {
+    fn verb<O: JsonSchema, R: JsonSchema>(&mut self, on: &str, name: &str, doc: &[&str]) -> Value {
+        json!({
+            "on": on,
+            "name": name,
+            "doc": doc.concat().trim(),
+            "options_name": O::schema_name(),
+            "options": O::json_schema(&mut self.inputs),
+            "result": self.outputs.subschema_for::<R>(),
+        })
+    }
+}
+
+fn deliver(queue: &Mutex<Vec<Event>>, controls: &Controls) {
+    let events = std::mem::take(&mut *queue.lock());
+    if let Some(listener) = &controls.on_event {
+        events.iter().for_each(|event| listener.hear(event));
+    }
+}
+
+fn read_options<T: DeserializeOwned>(json: &str) -> Result<T> {
+    let invalid = |message: String| Error::new(Code::InvalidOption, message);
+    // By way of a `Value`, so that no message gives a place in JSON that the user never saw.
+    let value: Value = serde_json::from_str(json)
+        .map_err(|cause| invalid(format!("the options cannot be read: {cause}")))?;
+    serde_path_to_error::deserialize(value).map_err(|cause| {
+        let option = cause.path().to_string();
+        // serde quotes the value that it refuses, and that of a variable may be a secret.
+        if option.split('.').next() == Some("env") {
+            return invalid(format!(
+                "option '{option}': variables must be text, by name"
+            ));
+        }
+        invalid(format!("option '{option}': {}", cause.inner()))
+    })
+}
+
+fn write_result<T: Serialize>(result: &T) -> Result<String> {
+    serde_json::to_string(result)
+        .map_err(|cause| Error::new(Code::Internal, format!("cannot write the result: {cause}")))
+}
+
+fn unknown_verb(verb: &str) -> Error {
+    Error::new(Code::InvalidOption, format!("there is no verb '{verb}'"))
+}

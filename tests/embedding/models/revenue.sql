@@ -1,0 +1,3 @@
+select region, sum(amount)::bigint as total
+from {{ ref('orders') }}
+group by region
