@@ -15,6 +15,8 @@ use crate::warehouse::Session;
 /// Compiles the nodes of one call, from any thread.
 pub(crate) struct Compiler {
     pub(crate) runtime: Arc<Runtime>,
+    /// What the whole call redirects. Each node starts from a clone.
+    pub(crate) bindings: Bindings,
     /// Where artifacts go, from the project's folder.
     target_path: String,
     /// Each ephemeral model is rendered once in a call.
@@ -30,6 +32,7 @@ impl Compiler {
     pub(crate) fn new(runtime: Arc<Runtime>, target_path: String) -> Self {
         Self {
             runtime,
+            bindings: Bindings::default(),
             target_path,
             ephemerals: Mutex::default(),
         }

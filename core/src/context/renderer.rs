@@ -11,7 +11,7 @@ use super::{
     Base, Bindings, Environment, Invocation, Runtime, adapter, node_value, test_arguments,
 };
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::manifest::{GenericTest, Kind, MacroDefinition, Node, NodeIndex};
+use crate::manifest::{GenericTest, Kind, MacroDefinition, Node, NodeIndex, Settings};
 use crate::template::{self, Engine, Source, Value};
 use crate::warehouse::{Column, Relation, Session};
 
@@ -180,6 +180,31 @@ impl Renderer {
                 format!("there is no macro '{name}'"),
             ))),
         }
+    }
+
+    /// Calls the macro of `run-operation`. `name` may be `package.name`.
+    pub(crate) fn call_operation(&self, name: &str, arguments: &Settings) -> Result<Value> {
+        let macros = &self.context.environment.macros;
+        let found = match name.split_once('.') {
+            Some((package, name)) => macros.in_package(package, name),
+            None => macros.find(self.context.node.package(), name).or_else(|| {
+                let mut packages = macros.package_names();
+                packages.find_map(|package| macros.in_package(package, name))
+            }),
+        };
+        let Some(definition) = found else {
+            let message = format!("there is no macro '{name}'");
+            let names = macros.all().map(|found| found.name.as_str());
+            let hint = "a package's macro is named as package.macro";
+            let problem = Diagnostic::new(Code::UnknownReference, message);
+            return Err(problem.with_near_match(name, names, hint).into());
+        };
+        let keyword = |(key, value): (&String, _)| (key.clone(), template::from_json(value));
+        self.call_with_keywords(definition, &[], arguments.iter().map(keyword).collect())
+    }
+
+    pub(super) fn own_node(&self) -> &Node {
+        &self.context.node
     }
 
     pub(crate) fn call_with_keywords(

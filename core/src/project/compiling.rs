@@ -105,7 +105,10 @@ pub(super) fn sql_of(
             &compiler.runtime,
             node,
             session,
-            Bindings { is_incremental },
+            Bindings {
+                is_incremental,
+                ..compiler.bindings.clone()
+            },
         ),
         session,
     )

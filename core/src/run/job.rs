@@ -126,6 +126,7 @@ fn attempt(
     let started = Instant::now();
     let bindings = Bindings {
         is_incremental: Some(step == Step::Increment),
+        ..compiler.bindings.clone()
     };
     let renderer = Renderer::for_execution(runtime, node, session, bindings);
     result.sql = Compiler::applies_to(node)
