@@ -1,5 +1,6 @@
 //! Decides what to do with a node. It is pure: `run` observes the warehouse, and acts.
 
+pub(crate) mod batches;
 mod support;
 
 use crate::diagnostic::{Code, Diagnostic, Result};
