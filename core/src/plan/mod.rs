@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Kind, Materialization, Node, Strategy};
 use crate::warehouse::RelationKind;
 
-pub(crate) use support::check_supported;
+pub(crate) use support::unsupported;
 
 /// What the warehouse and the caller contribute to the decision.
 #[derive(Debug, Clone, Copy)]
@@ -31,13 +31,37 @@ pub(crate) enum Step {
         replaces: Option<RelationKind>,
         keeps_table: bool,
     },
+    /// Builds a microbatch model window by window. With `keeps_table`, into the table that is there.
+    Batches {
+        replaces: Option<RelationKind>,
+        keeps_table: bool,
+    },
+    Snapshot {
+        exists: bool,
+    },
     Test,
+    UnitTest,
 }
 
 pub(crate) fn step(node: &Node, situation: Situation) -> Result<Step> {
     let replaces = situation.existing;
     let keeps_table =
         replaces == Some(RelationKind::Table) && !node.config.full_refresh(situation.full_refresh);
+    match node.config.text("materialized") {
+        Some("snapshot") => {
+            return Ok(Step::Snapshot {
+                exists: replaces.is_some(),
+            });
+        }
+        Some("unit") => return Ok(Step::UnitTest),
+        Some("incremental") if node.config.text("incremental_strategy") == Some("microbatch") => {
+            return Ok(Step::Batches {
+                replaces,
+                keeps_table,
+            });
+        }
+        _ => {}
+    }
     Ok(match (&node.kind, node.config.materialized()) {
         (Kind::Model, Materialization::View) => Step::Build {
             kind: RelationKind::View,

@@ -1,18 +1,20 @@
 //! Refuses a node that asks for something which would otherwise be ignored.
 
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::manifest::{Macros, Node};
+use crate::warehouse::Dialect;
 
-pub(crate) fn check_supported(node: &Node, macros: &Macros, adapter: &str) -> Result<()> {
-    let Some(what) =
-        unsupported_config(node).or_else(|| own_materialization(node, macros, adapter))
-    else {
-        return Ok(());
+/// All for which the node would be refused when it runs.
+pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -> Vec<Diagnostic> {
+    let found = [
+        unsupported_config(node),
+        own_materialization(node, macros, dialect.name()),
+    ];
+    let refusal = |what: String| {
+        let problem = Diagnostic::new(Code::Unsupported, format!("{what} is not supported"));
+        node.place(problem.with_hint("leave this node out with --exclude, and build it with dbt"))
     };
-    let problem = Diagnostic::new(Code::Unsupported, format!("{what} is not supported"));
-    Err(node
-        .place(problem.with_hint("leave this node out with --exclude, and build it with dbt"))
-        .into())
+    found.into_iter().flatten().map(refusal).collect()
 }
 
 fn unsupported_config(node: &Node) -> Option<String> {

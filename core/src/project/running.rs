@@ -61,6 +61,8 @@ impl Project {
                 threads: options.threads.unwrap_or(loaded.setup.profile.threads),
                 fail_fast: options.fail_fast,
                 tests_block: verb == Verb::Build,
+                store_failures: false,
+                event_time: (None, None),
                 emit: &|event| call.emit(event),
             };
             let result = run.execute()?;

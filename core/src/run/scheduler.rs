@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 use std::time::Instant;
 
+use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
 
 use super::{Event, NodeResult, RunResult, Status, job, schemas};
@@ -22,6 +23,10 @@ pub(crate) struct Run<'a> {
     pub(crate) fail_fast: bool,
     /// A failed test skips what is downstream of the node that it tests.
     pub(crate) tests_block: bool,
+    /// `--store-failures`: for the tests whose config does not say.
+    pub(crate) store_failures: bool,
+    /// `--event-time-start` and `--event-time-end`.
+    pub(crate) event_time: (Option<Timestamp>, Option<Timestamp>),
     pub(crate) emit: &'a (dyn Fn(Event) + Sync),
 }
 
@@ -106,7 +111,7 @@ impl Run<'_> {
             });
             let result = NodeResult {
                 thread: Some(thread),
-                ..job::run(self.compiler, index)
+                ..job::run(self, index)
             };
             self.record(&mut progress.lock(), index, result);
             changed.notify_all();
