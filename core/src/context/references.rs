@@ -152,6 +152,10 @@ pub(crate) fn unknown_reference(
                 hint,
             )
         }
+        Target::Metric { .. } | Target::Measure { .. } => {
+            problem(format!("{target} is not defined"))
+                .with_hint("declare it under `metrics` or `semantic_models` in a properties file")
+        }
         Target::Source { source, table } => {
             let full_name = |node: &Arc<Node>| match &node.kind {
                 Kind::Source(found) => Some(format!("{}.{}", found.source_name, node.name)),

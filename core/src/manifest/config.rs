@@ -25,6 +25,10 @@ pub(crate) enum Materialization<'a> {
     Ephemeral,
     Seed,
     Test,
+    Snapshot,
+    MaterializedView,
+    External,
+    Unit,
     Custom(&'a str),
 }
 
@@ -34,6 +38,7 @@ pub(crate) enum Strategy<'a> {
     Append,
     DeleteInsert,
     Merge,
+    Microbatch,
     Custom(&'a str),
 }
 
@@ -130,6 +135,9 @@ impl Config {
     }
 
     pub(crate) fn materialized(&self) -> Materialization<'_> {
+        if self.resource_type == ResourceType::UnitTest {
+            return Materialization::Unit;
+        }
         match self.text("materialized").unwrap_or("view") {
             "view" => Materialization::View,
             "table" => Materialization::Table,
@@ -137,6 +145,9 @@ impl Config {
             "ephemeral" => Materialization::Ephemeral,
             "seed" => Materialization::Seed,
             "test" => Materialization::Test,
+            "snapshot" => Materialization::Snapshot,
+            "materialized_view" => Materialization::MaterializedView,
+            "external" => Materialization::External,
             other => Materialization::Custom(other),
         }
     }
@@ -148,6 +159,7 @@ impl Config {
             "append" => Strategy::Append,
             "delete+insert" => Strategy::DeleteInsert,
             "merge" => Strategy::Merge,
+            "microbatch" => Strategy::Microbatch,
             other => Strategy::Custom(other),
         })
     }
@@ -186,6 +198,11 @@ impl Config {
             Some(kind) => Some(kind != "ephemeral"),
             None => self.flag("store_failures"),
         }
+    }
+
+    pub(crate) fn enforces_contract(&self) -> bool {
+        self.explicit("contract")
+            .is_some_and(|contract| contract["enforced"] == true)
     }
 
     pub(crate) fn column_types(&self) -> IndexMap<String, String> {

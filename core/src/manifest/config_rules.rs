@@ -195,12 +195,29 @@ pub(super) fn defaults(resource_type: ResourceType) -> &'static Settings {
     static OPERATION: LazyLock<Settings> = LazyLock::new(|| joined([every_node(), built("view")]));
     static TEST: LazyLock<Settings> = LazyLock::new(|| joined([every_node(), test()]));
     static SOURCE: LazyLock<Settings> = LazyLock::new(|| joined([source()]));
+    static SNAPSHOT: LazyLock<Settings> =
+        LazyLock::new(|| joined([every_node(), built("snapshot"), snapshot()]));
+    static LABELLED: LazyLock<Settings> =
+        LazyLock::new(|| joined([json!({ "enabled": true, "tags": [], "meta": {} })]));
+    static UNIT_TEST: LazyLock<Settings> = LazyLock::new(|| {
+        joined([json!({ "tags": [], "meta": {}, "enabled": true, "static_analysis": null })])
+    });
+    static SEMANTIC: LazyLock<Settings> = LazyLock::new(|| joined([semantic()]));
+    static SAVED_QUERY: LazyLock<Settings> = LazyLock::new(|| {
+        let exports = json!({ "export_as": null, "schema": null, "cache": { "enabled": false } });
+        joined([semantic(), exports])
+    });
     match resource_type {
         ResourceType::Model => &MODEL,
         ResourceType::Seed => &SEED,
         ResourceType::Test => &TEST,
         ResourceType::Source => &SOURCE,
-        ResourceType::Operation => &OPERATION,
+        ResourceType::Operation | ResourceType::Analysis => &OPERATION,
+        ResourceType::Snapshot => &SNAPSHOT,
+        ResourceType::UnitTest => &UNIT_TEST,
+        ResourceType::Exposure => &LABELLED,
+        ResourceType::Metric | ResourceType::SemanticModel => &SEMANTIC,
+        ResourceType::SavedQuery => &SAVED_QUERY,
     }
 }
 
@@ -229,6 +246,21 @@ fn built(materialized: &str) -> Json {
         "contract": { "enforced": false, "alias_types": true },
         "event_time": null, "concurrent_batches": null,
     })
+}
+
+fn snapshot() -> Json {
+    json!({
+        "strategy": null, "target_schema": null, "target_database": null, "updated_at": null,
+        "check_cols": null, "dbt_valid_to_current": null,
+        "snapshot_meta_column_names": {
+            "dbt_valid_to": null, "dbt_valid_from": null, "dbt_scd_id": null,
+            "dbt_updated_at": null, "dbt_is_deleted": null,
+        },
+    })
+}
+
+fn semantic() -> Json {
+    json!({ "enabled": true, "group": null, "meta": {} })
 }
 
 fn test() -> Json {

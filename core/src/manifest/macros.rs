@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::Origin;
+use super::{Language, Origin};
 use crate::template::Value;
 
 /// The package of the built-in macros.
@@ -24,6 +24,8 @@ pub(crate) struct MacroDefinition {
     pub(crate) span: std::ops::Range<usize>,
     /// The names that it calls, as `template::Macro::calls` gives them.
     pub(crate) calls: Vec<String>,
+    /// A materialization's `supported_languages`. Empty for other macros.
+    pub(crate) languages: Vec<Language>,
     pub(crate) callable: Value,
 }
 

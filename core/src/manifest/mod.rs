@@ -2,11 +2,14 @@
 
 pub(crate) mod artifact;
 mod config;
+mod config_history;
 mod config_rules;
 mod macros;
 mod node;
 mod properties;
 mod resolve;
+pub(crate) mod state;
+mod unit_test;
 
 use std::sync::{Arc, OnceLock};
 
@@ -15,11 +18,20 @@ use foldhash::HashMap;
 pub(crate) use config::{
     Config, HookTime, Materialization, OnSchemaChange, Settings, Severity, Strategy, key_parts,
 };
+pub(crate) use config_history::{
+    BatchSize, CheckColumns, Freshness, HardDeletes, Microbatch, Period, SnapshotColumns,
+    SnapshotConfig, SnapshotStrategy, Threshold, instant,
+};
 pub(crate) use macros::{BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros};
 pub use node::ResourceType;
-pub(crate) use node::{GenericTest, Kind, Location, Node, NodeId, Origin, Package, Source};
-pub(crate) use properties::{ColumnProperties, Properties};
+pub(crate) use node::{
+    GenericTest, Kind, Language, Location, Node, NodeId, Origin, Package, Source, Version,
+};
+pub(crate) use properties::{
+    ColumnProperties, Constraint, ConstraintKind, Group, MacroProperties, Properties,
+};
 pub(crate) use resolve::{Names, Reference, Target};
+pub(crate) use unit_test::{Fixture, Given, GivenInput, Overrides, UnitTest};
 
 /// The position of an enabled node in `Manifest::nodes`.
 pub(crate) type NodeIndex = usize;
@@ -33,6 +45,7 @@ pub(crate) struct Manifest {
     /// What each of `nodes` refers to, without repeats: sources first, as dbt lists them.
     pub(crate) parents: Vec<Vec<NodeIndex>>,
     pub(crate) disabled: Vec<Arc<Node>>,
+    pub(crate) groups: Vec<Arc<Group>>,
     pub(crate) macros: Arc<Macros>,
     pub(crate) docs: Arc<Vec<DocBlock>>,
     pub(crate) names: Names,

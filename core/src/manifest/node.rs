@@ -1,4 +1,4 @@
-//! One model, seed, test or source.
+//! One node of the graph: a model, a test, a source, an exposure and so on.
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Config, Materialization, Properties, Reference, Settings, Target};
+use super::{Config, HookTime, Materialization, Properties, Reference, Settings, Target, UnitTest};
 use crate::diagnostic::Diagnostic;
 use crate::warehouse::Relation;
 
@@ -53,6 +53,20 @@ pub enum ResourceType {
     Source,
     /// Code that runs by itself: a query given to a call, or a hook.
     Operation,
+    /// A query whose rows are kept with their history.
+    Snapshot,
+    /// A query that is compiled and never run.
+    Analysis,
+    /// Made-up inputs for a model, and the rows that it must then return.
+    UnitTest,
+    /// A use of models outside the project, such as a dashboard.
+    Exposure,
+    /// A metric of the semantic layer.
+    Metric,
+    /// The entities, dimensions and measures of a model.
+    SemanticModel,
+    /// A named query of metrics.
+    SavedQuery,
 }
 
 impl ResourceType {
@@ -64,6 +78,13 @@ impl ResourceType {
             Self::Test => "test",
             Self::Source => "source",
             Self::Operation => "operation",
+            Self::Snapshot => "snapshot",
+            Self::Analysis => "analysis",
+            Self::UnitTest => "unit_test",
+            Self::Exposure => "exposure",
+            Self::Metric => "metric",
+            Self::SemanticModel => "semantic_model",
+            Self::SavedQuery => "saved_query",
         }
     }
 }
@@ -116,6 +137,37 @@ pub(crate) struct Location {
     pub(crate) alias: String,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Language {
+    Sql,
+    Python,
+}
+
+/// One version of a model. Each is a number or a text, as written.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Version {
+    pub(crate) version: serde_json::Value,
+    pub(crate) latest: serde_json::Value,
+}
+
+impl Version {
+    /// `2` and `"2"` are one version.
+    pub(crate) fn text(version: &serde_json::Value) -> String {
+        version
+            .as_str()
+            .map_or_else(|| version.to_string(), str::to_owned)
+    }
+
+    pub(crate) fn is(&self, version: &serde_json::Value) -> bool {
+        Self::text(&self.version) == Self::text(version)
+    }
+
+    pub(crate) fn is_latest(&self) -> bool {
+        self.is(&self.latest)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub(crate) id: NodeId,
@@ -130,6 +182,8 @@ pub(crate) struct Node {
     pub(crate) relation: Relation,
     /// The template. It starts on `origin.line`, and is not trimmed.
     pub(crate) code: Arc<str>,
+    pub(crate) language: Language,
+    pub(crate) version: Option<Box<Version>>,
     pub(crate) config: Config,
     /// The config as written, before Jinja, so that it compares across targets.
     pub(crate) unrendered_config: Settings,
@@ -150,7 +204,21 @@ pub(crate) enum Kind {
     SingularTest,
     GenericTest(Box<GenericTest>),
     Source(Box<Source>),
+    /// A template that a caller gives. It is outside the graph.
     Operation,
+    /// One entry of `on-run-start` (`Before`) or `on-run-end`, and its position in its project's list.
+    RunHook {
+        time: HookTime,
+        index: usize,
+    },
+    Snapshot,
+    Analysis,
+    UnitTest(Box<UnitTest>),
+    // The fields of these four are in `Node::detail`.
+    Exposure,
+    Metric,
+    SemanticModel,
+    SavedQuery,
 }
 
 /// One use of a test macro in a properties file.
@@ -189,7 +257,14 @@ impl Kind {
             Self::Seed => ResourceType::Seed,
             Self::SingularTest | Self::GenericTest(_) => ResourceType::Test,
             Self::Source(_) => ResourceType::Source,
-            Self::Operation => ResourceType::Operation,
+            Self::Operation | Self::RunHook { .. } => ResourceType::Operation,
+            Self::Snapshot => ResourceType::Snapshot,
+            Self::Analysis => ResourceType::Analysis,
+            Self::UnitTest(_) => ResourceType::UnitTest,
+            Self::Exposure => ResourceType::Exposure,
+            Self::Metric => ResourceType::Metric,
+            Self::SemanticModel => ResourceType::SemanticModel,
+            Self::SavedQuery => ResourceType::SavedQuery,
         }
     }
 }
@@ -203,6 +278,7 @@ impl Node {
         &self.origin.package.name
     }
 
+    /// A data test, and not a unit test.
     pub(crate) fn is_test(&self) -> bool {
         self.resource_type() == ResourceType::Test
     }
@@ -213,16 +289,16 @@ impl Node {
 
     /// Whether `ref` can name it.
     pub(crate) fn is_refable(&self) -> bool {
-        matches!(self.kind, Kind::Model | Kind::Seed)
+        matches!(self.kind, Kind::Model | Kind::Seed | Kind::Snapshot)
     }
 
     /// Whether it stands for a table or a view.
     pub(crate) fn has_relation(&self) -> bool {
         match self.kind {
             Kind::Model => !self.is_ephemeral(),
-            Kind::Seed | Kind::Source(_) => true,
+            Kind::Seed | Kind::Snapshot | Kind::Source(_) => true,
             Kind::SingularTest | Kind::GenericTest(_) => self.config.store_failures() == Some(true),
-            Kind::Operation => false,
+            _ => false,
         }
     }
 
@@ -235,6 +311,12 @@ impl Node {
         self.properties
             .as_ref()
             .map_or("", |properties| &properties.description)
+    }
+
+    /// One of `Properties::details`, unless it is null.
+    pub(crate) fn detail(&self, key: &str) -> Option<&serde_json::Value> {
+        let details = self.properties.as_ref()?.details.as_ref()?;
+        details.get(key).filter(|value| !value.is_null())
     }
 
     /// Points a diagnostic at the start of this node's definition.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{Kind, Node, NodeIndex};
 
-/// The arguments of a `ref` or a `source`.
+/// The arguments of a `ref`, a `source` or a `metric`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Target {
     Ref {
@@ -19,6 +19,13 @@ pub(crate) enum Target {
     Source {
         source: String,
         table: String,
+    },
+    Metric {
+        name: String,
+    },
+    /// The semantic model that has this measure.
+    Measure {
+        name: String,
     },
 }
 
@@ -34,7 +41,10 @@ impl Target {
     /// The name of the model or of the source's table.
     pub(crate) fn name(&self) -> &str {
         match self {
-            Self::Ref { name, .. } | Self::Source { table: name, .. } => name,
+            Self::Ref { name, .. }
+            | Self::Source { table: name, .. }
+            | Self::Metric { name }
+            | Self::Measure { name } => name,
         }
     }
 
@@ -43,7 +53,9 @@ impl Target {
             (Self::Source { source, table }, Kind::Source(found)) => {
                 *found.source_name == *source && *node.name == *table
             }
-            (Self::Source { .. }, _) => false,
+            (Self::Metric { name }, Kind::Metric) => *node.name == *name,
+            (Self::Measure { name }, Kind::SemanticModel) => measures(node).any(|it| it == name),
+            (Self::Source { .. } | Self::Metric { .. } | Self::Measure { .. }, _) => false,
             (
                 Self::Ref {
                     package,
@@ -55,16 +67,33 @@ impl Target {
                 let in_package = package
                     .as_ref()
                     .is_none_or(|package| package == node.package());
-                node.is_refable() && *node.name == *name && in_package && version.is_none()
+                let is_version = match (version, &node.version) {
+                    (Some(wanted), Some(own)) => own.is(wanted),
+                    (None, Some(own)) => own.is_latest(),
+                    (wanted, None) => wanted.is_none(),
+                };
+                node.is_refable() && *node.name == *name && in_package && is_version
             }
         }
     }
+}
+
+fn measures(semantic_model: &Node) -> impl Iterator<Item = &str> {
+    let measures = semantic_model
+        .detail("measures")
+        .and_then(|it| it.as_array());
+    measures
+        .into_iter()
+        .flatten()
+        .filter_map(|it| it["name"].as_str())
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Source { source, table } => write!(f, "source('{source}', '{table}')"),
+            Self::Metric { name } => write!(f, "metric('{name}')"),
+            Self::Measure { name } => write!(f, "the measure '{name}'"),
             Self::Ref {
                 package,
                 name,
@@ -105,11 +134,16 @@ impl Names {
         let mut by_name: HashMap<Arc<str>, Vec<NodeIndex>> = HashMap::default();
         by_name.reserve(nodes.len() / 2);
         for (index, node) in nodes.iter().enumerate() {
-            if node.is_refable() || matches!(node.kind, Kind::Source(_)) {
+            if node.is_refable() || matches!(node.kind, Kind::Source(_) | Kind::Metric) {
                 by_name
                     .entry(Arc::clone(&node.name))
                     .or_default()
                     .push(index);
+            }
+            if matches!(node.kind, Kind::SemanticModel) {
+                for measure in measures(node) {
+                    by_name.entry(measure.into()).or_default().push(index);
+                }
             }
         }
         Self {

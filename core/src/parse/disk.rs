@@ -9,6 +9,8 @@ use foldhash::HashMap;
 
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host::Host;
+use crate::manifest::Origin;
+use crate::yaml::{self, Yaml};
 
 /// Remembers what it reads, so that calls between two reloads all see one project.
 #[derive(Clone)]
@@ -51,6 +53,26 @@ impl Disk {
         Ok(text)
     }
 
+    /// The YAML file `name` in the folder of a dbt_project.yml.
+    pub(super) fn beside(
+        &mut self,
+        project: &Origin,
+        name: &str,
+    ) -> Result<Option<(Origin, Yaml)>> {
+        let path = [&project.package.prefix, name].concat();
+        let Some(text) = self.text(&project.package.folder.join(name), &path)? else {
+            return Ok(None);
+        };
+        let document = yaml::parse(&path, &text)?;
+        let origin = Origin {
+            package: Arc::clone(&project.package),
+            path: path.into(),
+            text,
+            line: 1,
+        };
+        Ok(Some((origin, document)))
+    }
+
     /// The names in a folder, sorted. None if there is no such folder.
     pub(super) fn names(&mut self, folder: &Path) -> Vec<String> {
         let list = || {
@@ -82,7 +104,7 @@ impl Disk {
             );
             let text = decode(text.as_bytes(), &path)?;
             match path.rsplit('/').next() {
-                Some("dbt_project.yml" | "profiles.yml") => {
+                Some("dbt_project.yml" | "profiles.yml" | "selectors.yml") => {
                     drop(self.texts.insert(root.join(path), Some(text)))
                 }
                 _ => others.push((path, text)),

@@ -10,7 +10,7 @@ use super::scan::Role;
 use super::units::{Parser, Unit};
 use crate::context::{ConfigCall, Environment, Renderer};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::{Config, HookTime, Kind, Location, Node, NodeId, Origin, Package};
+use crate::manifest::{Config, HookTime, Kind, Language, Location, Node, NodeId, Origin, Package};
 use crate::template::{self, Value};
 
 /// A node with nothing known but its name, in the target's own schema.
@@ -32,6 +32,8 @@ pub(super) fn draft(environment: &Environment, kind: Kind, name: &str, origin: O
         location,
         code: Arc::clone(&origin.text),
         origin,
+        language: Language::Sql,
+        version: None,
         unrendered_config: Default::default(),
         tags: Vec::new(),
         properties: None,

@@ -215,11 +215,7 @@ fn node_of(parser: Parser<'_>, test: GenericTest, origin: Origin, written: &mut 
             line: origin.line,
         });
     }
-    let described = |description| Properties {
-        origin: origin.clone(),
-        description,
-        columns: Vec::new(),
-    };
+    let described = |description| Properties::new(origin.clone(), description);
     Node {
         id: NodeId::new(
             ResourceType::Test,
@@ -278,7 +274,7 @@ fn names(test: &GenericTest) -> (String, Option<String>) {
         Target::Source { source, table } => {
             format!("{namespace}source_{}_{source}_{table}", test.name)
         }
-        Target::Ref { name, .. } => format!("{namespace}{}_{name}", test.name),
+        other => format!("{namespace}{}_{}", test.name, other.name()),
     };
     let mut words = Vec::new();
     for (_, value) in sorted(&test.arguments)

@@ -33,6 +33,7 @@ pub(super) fn link(
         parents: Vec::with_capacity(nodes.len() + tests.len()),
         nodes,
         disabled,
+        groups: Vec::new(),
         macros: Arc::clone(&environment.macros),
         docs: Arc::clone(&environment.foundation.docs),
         by_id: OnceLock::new(),

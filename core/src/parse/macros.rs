@@ -11,7 +11,7 @@ use super::setup::{Loader, Setup, target_value};
 use crate::context::{self, Environment, Foundation};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::manifest::{
-    BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros, Origin, Package,
+    BUILT_IN, BUILT_IN_PATH, DocBlock, Language, MacroDefinition, Macros, Origin, Package,
 };
 use crate::template::{self, Block, BlockKind, Engine, Macro};
 
@@ -192,11 +192,24 @@ fn definitions(
                 .map(|it| it.calls().to_vec())
                 .unwrap_or_default(),
             callable: compiled.map_or_else(|| template::lenient(&name), |it| it.value()),
+            languages: languages(&block),
             span: block.span,
             name,
         })
     };
     blocks.into_iter().map(definition).collect()
+}
+
+fn languages(block: &Block) -> Vec<Language> {
+    let BlockKind::Materialization { languages, .. } = &block.kind else {
+        return Vec::new();
+    };
+    let language = |name: &String| match name.as_str() {
+        "sql" => Some(Language::Sql),
+        "python" => Some(Language::Python),
+        _ => None,
+    };
+    languages.iter().filter_map(language).collect()
 }
 
 fn macro_name(block: &Block) -> String {
@@ -232,6 +245,7 @@ fn built_in(loader: &Loader, setup: &Setup, problems: &mut Problems) -> Vec<Arc<
             origin: origin("macros/native", ""),
             span: 0..0,
             calls: Vec::new(),
+            languages: Vec::new(),
             callable,
         })
     }));

@@ -3,7 +3,9 @@
 //! A load reuses what an earlier one made from the same inputs. Inputs are compared whole (a
 //! file's text, its properties, the environment), so the result always equals a fresh parse.
 
+mod call_text;
 mod config_tree;
+mod constraints;
 mod disk;
 mod draft;
 mod generic_test;
@@ -14,6 +16,7 @@ mod project_file;
 mod properties;
 mod reader;
 mod scan;
+mod selectors;
 mod setup;
 mod sources;
 mod units;
@@ -29,6 +32,8 @@ use crate::manifest::Manifest;
 
 pub(crate) use draft::operation;
 pub(crate) use profile::ProfileChoice;
+pub(crate) use project_file::QueryComment;
+pub(crate) use selectors::NamedSelector;
 pub(crate) use setup::{Loader, Setup};
 
 use disk::Disk;

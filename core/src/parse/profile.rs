@@ -35,6 +35,8 @@ pub(crate) struct Profile {
     /// The file and the line of each key. `None` for a project with no profile at all.
     pub(super) place: Option<(Origin, Vec<(String, usize)>)>,
     pub(super) output: Settings,
+    /// The file's `config`, where projects older than `flags` keep theirs.
+    pub(super) flags: Settings,
 }
 
 impl Profile {
@@ -170,6 +172,7 @@ impl Search<'_> {
             target: "dev".to_owned(),
             threads: 4,
             place: None,
+            flags: Settings::new(),
             output: output
                 .into_iter()
                 .map(|(key, value)| (key.to_owned(), value))
@@ -217,6 +220,7 @@ fn read(
         threads,
         place: Some((reader.origin.at_line(chosen.line), keys)),
         output,
+        flags: reader.mapping(document, "config"),
     })
 }
 

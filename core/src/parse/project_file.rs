@@ -38,6 +38,13 @@ const CONFIG_SECTIONS: [(&str, ResourceType); 5] = [
     ("sources", ResourceType::Source),
 ];
 
+/// The comment that every statement carries.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct QueryComment {
+    pub(crate) template: String,
+    pub(crate) append: bool,
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) struct ProjectFile {
     pub(super) package: Arc<Package>,
@@ -53,6 +60,8 @@ pub(super) struct ProjectFile {
     pub(super) packages_folder: String,
     pub(super) target_path: Option<String>,
     pub(super) clean_targets: Option<Vec<String>>,
+    pub(super) flags: Settings,
+    pub(super) query_comment: Option<QueryComment>,
     configs: Vec<(ResourceType, ConfigTree)>,
 }
 
@@ -84,6 +93,8 @@ impl ProjectFile {
                 .unwrap_or_else(|| "dbt_packages".to_owned()),
             target_path: reader.text(yaml, "target-path"),
             clean_targets: reader.texts(yaml, "clean-targets"),
+            flags: reader.mapping(yaml, "flags"),
+            query_comment: query_comment(reader, yaml),
             configs: configs(reader, yaml),
         }
     }
@@ -129,6 +140,17 @@ fn folders(reader: &mut Reader<'_>, yaml: &Yaml) -> Vec<(Folder, String)> {
         folders.extend(paths.iter().map(|path| (folder, prefix(path))));
     }
     folders
+}
+
+/// Its template is rendered when a node runs.
+fn query_comment(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<QueryComment> {
+    let written = yaml.get("query-comment")?;
+    let template = written.get("comment").unwrap_or(written).as_str()?;
+    let append = reader.flag(written, "append").unwrap_or(false);
+    (!template.trim().is_empty()).then(|| QueryComment {
+        template: template.to_owned(),
+        append,
+    })
 }
 
 fn search_orders(reader: &mut Reader<'_>, yaml: &Yaml) -> Vec<(String, Vec<String>)> {

@@ -114,9 +114,8 @@ pub(super) fn describe<'y>(
     let description = reader.text(entry, "description").unwrap_or_default();
     (
         Properties {
-            origin: reader.origin.at_line(entry.line),
-            description,
             columns,
+            ..Properties::new(reader.origin.at_line(entry.line), description)
         },
         tests,
     )
@@ -140,11 +139,7 @@ fn column(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<ColumnProperties> {
         description: reader.text(yaml, "description").unwrap_or_default(),
         data_type: reader.text(yaml, "data_type"),
         quote: reader.flag(yaml, "quote"),
-        constraints: reader
-            .list(yaml, "constraints")
-            .iter()
-            .map(|it| reader.json(it))
-            .collect(),
+        constraints: super::constraints::read(reader, yaml),
         ..ColumnProperties::default()
     };
     for holder in [Some(yaml), reader.section(yaml, "config")]

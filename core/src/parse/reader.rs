@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::Problems;
 use crate::context::Base;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::manifest::{Origin, Settings};
+use crate::manifest::{Origin, Settings, Target};
 use crate::template::{self, Source};
 use crate::yaml::{Yaml, YamlValue};
 
@@ -147,6 +148,44 @@ impl Reader<'_> {
             return None;
         }
         Some(yaml)
+    }
+
+    /// One of the variants of `T`, which `allowed` lists for the reader of the error.
+    pub(super) fn choice<T: DeserializeOwned>(
+        &mut self,
+        parent: &Yaml,
+        key: &str,
+        allowed: &str,
+    ) -> Option<T> {
+        let written = parent
+            .get(key)
+            .map(|yaml| self.json(yaml))
+            .unwrap_or_default();
+        let chosen = T::deserialize(&written).ok();
+        if chosen.is_none() {
+            let line = parent.get(key).unwrap_or(parent).line;
+            let message = match written {
+                Json::Null => format!("this entry needs a '{key}'"),
+                _ => format!("'{key}' cannot be {written}"),
+            };
+            self.error(line, message, format!("it can be: {allowed}"));
+        }
+        chosen
+    }
+
+    /// A call written as plain text, such as `ref('orders', v=2)`.
+    pub(super) fn target(&mut self, key: &str, yaml: &Yaml) -> Option<Target> {
+        let text = self.text_of(key, yaml)?;
+        let target = super::call_text::target(&text);
+        if target.is_none() {
+            let message = format!("'{key}' must be a call of ref or source, and is '{text}'");
+            self.error(
+                yaml.line,
+                message,
+                "for example: ref('orders'), or source('shop', 'orders')",
+            );
+        }
+        target
     }
 
     pub(super) fn mapping(&mut self, parent: &Yaml, key: &str) -> Settings {

@@ -9,8 +9,9 @@ use serde_json::Value as Json;
 
 use super::disk::Disk;
 use super::profile::{Profile, ProfileChoice, Search};
-use super::project_file::{self, Folder, ProjectFile};
+use super::project_file::{self, Folder, ProjectFile, QueryComment};
 use super::reader::Reader;
+use super::selectors::{self, NamedSelector};
 use super::{Problems, Request};
 use crate::context::{Base, Foundation, Invocation, VarScopes};
 use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
@@ -39,6 +40,7 @@ pub(crate) struct Setup {
     pub(super) root: ProjectFile,
     pub(super) packages: Vec<ProjectFile>,
     given_vars: Settings,
+    selectors: Vec<NamedSelector>,
 }
 
 impl PartialEq for Setup {
@@ -46,12 +48,30 @@ impl PartialEq for Setup {
         (&self.profile, &self.host, &self.given_vars)
             == (&other.profile, &other.host, &other.given_vars)
             && (&self.root, &self.packages) == (&other.root, &other.packages)
+            && self.selectors == other.selectors
     }
 }
 
 impl Setup {
     pub(crate) fn name(&self) -> &str {
         &self.root.package.name
+    }
+
+    /// `flags` in dbt_project.yml, or else `config` in profiles.yml.
+    pub(crate) fn flags(&self) -> &Settings {
+        match self.root.flags.is_empty() {
+            true => &self.profile.flags,
+            false => &self.root.flags,
+        }
+    }
+
+    /// `None` unless the project writes one of its own.
+    pub(crate) fn query_comment(&self) -> Option<&QueryComment> {
+        self.root.query_comment.as_ref()
+    }
+
+    pub(crate) fn selectors(&self) -> &[NamedSelector] {
+        &self.selectors
     }
 
     /// Where artifacts go, unless the caller says otherwise.
@@ -234,6 +254,7 @@ impl Loader {
         let base = Base::new(&Arc::new(foundation), request.invocation, "");
         let root = read_project(disk, &base, (&origin, &yaml), problems)?;
         let packages = self.packages(disk, &base, &root, problems)?;
+        let selectors = selectors::read(disk, &base, &root.origin, problems);
         Error::check(problems.errors.clone())?;
         let setup = Setup {
             profile,
@@ -241,6 +262,7 @@ impl Loader {
             host: Arc::clone(&disk.host),
             root,
             packages,
+            selectors,
             given_vars: request.vars.clone(),
         };
         Ok((setup, early.is_volatile() || base.is_volatile()))

@@ -38,6 +38,7 @@ pub(super) fn strategy_macro(job: &Job<'_>) -> Result<String> {
         Some(Strategy::Append) => "append",
         Some(Strategy::DeleteInsert) => "delete_insert",
         Some(Strategy::Merge) => "merge",
+        Some(Strategy::Microbatch) => "microbatch",
         Some(Strategy::Custom(name)) => name,
     };
     let name = format!("get_incremental_{}_sql", strategy.replace('+', "_"));

@@ -28,7 +28,7 @@ impl Checksum {
                     checksum: node.origin.file().to_owned(),
                 },
             },
-            Kind::GenericTest(_) | Kind::Source(_) => Self {
+            _ => Self {
                 name: "none",
                 checksum: String::new(),
             },

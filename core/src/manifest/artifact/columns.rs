@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::{EMPTY_LIST, EMPTY_MAP, List, NULL, entries, or};
-use crate::manifest::{ColumnProperties, Node};
+use crate::manifest::{ColumnProperties, Constraint, Node};
 
 pub(super) struct Columns<'a>(pub(super) &'a Node);
 
@@ -49,16 +49,14 @@ impl Serialize for Column<'_> {
     }
 }
 
-/// A constraint with dbt's fields and no others, since readers of the manifest reject others.
-fn constraint(written: &Json) -> Json {
-    let field = |key: &str, default: Json| written.get(key).cloned().unwrap_or(default);
+pub(super) fn constraint(constraint: &Constraint) -> Json {
     json!({
-        "type": written["type"],
-        "name": written["name"],
-        "expression": written["expression"],
-        "warn_unenforced": field("warn_unenforced", true.into()),
-        "warn_unsupported": field("warn_unsupported", true.into()),
-        "to": written["to"],
-        "to_columns": field("to_columns", json!([])),
+        "type": constraint.kind,
+        "name": constraint.name,
+        "expression": constraint.expression,
+        "warn_unenforced": constraint.warn_unenforced,
+        "warn_unsupported": constraint.warn_unsupported,
+        "to": constraint.to.as_ref().map(ToString::to_string),
+        "to_columns": constraint.to_columns,
     })
 }

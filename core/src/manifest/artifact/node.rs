@@ -94,7 +94,7 @@ impl Serialize for NodeView<'_> {
             Kind::Seed => self.seed(&mut map)?,
             Kind::Model => self.model(&mut map)?,
             Kind::GenericTest(test) => self.generic_test(test, &mut map)?,
-            Kind::SingularTest | Kind::Operation => self.query(&mut map)?,
+            _ => self.query(&mut map)?,
         }
         map.end()
     }
@@ -276,13 +276,13 @@ fn as_ref(target: &Target) -> Option<RefView<'_>> {
             package: package.as_deref(),
             version: version.as_deref(),
         }),
-        Target::Source { .. } => None,
+        _ => None,
     }
 }
 
 fn as_source(target: &Target) -> Option<[&str; 2]> {
     match target {
         Target::Source { source, table } => Some([source, table]),
-        Target::Ref { .. } => None,
+        _ => None,
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use serde_json::Value as Json;
 
-use crate::manifest::{GenericTest, Kind, Manifest, Node, NodeId};
+use crate::manifest::{Constraint, ConstraintKind, GenericTest, Kind, Manifest, Node, NodeId};
 
 /// The columns that tests suggest as the key of each model.
 #[derive(Debug, Default)]
@@ -68,7 +68,7 @@ pub(super) fn primary_key<'a>(model: &'a Node, tested: Option<&'a TestedKeys>) -
         .properties
         .iter()
         .flat_map(|properties| &properties.columns);
-    let is_key = |constraint: &Json| constraint["type"] == "primary_key";
+    let is_key = |constraint: &Constraint| constraint.kind == ConstraintKind::PrimaryKey;
     match columns.find(|column| column.constraints.iter().any(is_key)) {
         Some(column) => std::slice::from_ref(&column.name),
         None => tested
