@@ -1,5 +1,6 @@
 //! A query's rows, behind Arrow's PyCapsule interface.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::mpsc;
 use std::thread;
@@ -35,11 +36,13 @@ impl Rows {
     pub(crate) fn start(rows: RowStream, call: &Call) -> weirline::Result<Self> {
         let mut stream = WatchedStream {
             rows,
-            first: None,
+            ready: VecDeque::new(),
             poll: Box::new(call.poller()),
-            polled: None,
         };
-        stream.first = stream.next().transpose().map_err(verbs::rows_error)?;
+        let first = stream.fetch(Duration::ZERO).pop_front().transpose();
+        stream
+            .ready
+            .extend(first.map_err(verbs::rows_error)?.map(Ok));
         Ok(Self {
             schema: stream.schema(),
             stream: Mutex::new(Some(stream)),
@@ -98,44 +101,60 @@ impl Rows {
     }
 }
 
-/// Fetches each batch on another thread, so that the reader's can look for Ctrl-C and `cancel=`.
+type Batch = Result<RecordBatch, ArrowError>;
+
+/// Fetches on another thread, so that the reader's can look for Ctrl-C and `cancel=`.
 struct WatchedStream {
     rows: RowStream,
-    first: Option<RecordBatch>,
+    ready: VecDeque<Batch>,
     poll: Box<dyn Fn() + Send>,
-    /// Polling may wait for the GIL, so it is not done for every batch.
-    polled: Option<Instant>,
 }
 
-impl Iterator for WatchedStream {
-    type Item = Result<RecordBatch, ArrowError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if let Some(batch) = self.first.take() {
-            return Some(Ok(batch));
-        }
-        let Self {
-            rows, poll, polled, ..
-        } = self;
-        if polled.is_none_or(|at| at.elapsed() >= POLL) {
-            poll();
-            *polled = Some(Instant::now());
-        }
+impl WatchedStream {
+    /// Fetches for about `time`, since a thread costs more than a batch. The thread does not
+    /// outlive the fetch, so a stream that is dropped or forked has none to wait for.
+    fn fetch(&mut self, time: Duration) -> VecDeque<Batch> {
+        let Self { rows, poll, .. } = self;
         let (sender, receiver) = mpsc::channel();
+        let fetch = move || sender.send(verbs::contain(|| Ok(take_for(rows, time))));
         thread::scope(|scope| {
             let fetcher = thread::Builder::new().stack_size(STACK_BYTES);
-            let fetch = move || sender.send(verbs::contain(|| Ok(rows.next())));
+            poll();
             if let Err(cause) = fetcher.spawn_scoped(scope, fetch) {
-                return Some(Err(cause.into()));
+                return [Err(cause.into())].into();
             }
             loop {
                 match receiver.recv_timeout(POLL) {
-                    Ok(Ok(batch)) => return batch,
-                    Ok(Err(error)) => return Some(Err(ArrowError::ExternalError(error.into()))),
+                    Ok(Ok(batches)) => return batches,
+                    Ok(Err(error)) => return [Err(ArrowError::ExternalError(error.into()))].into(),
                     Err(_) => poll(),
                 }
             }
         })
+    }
+}
+
+/// At least one batch, unless there are no more.
+fn take_for(rows: &mut RowStream, time: Duration) -> VecDeque<Batch> {
+    let started = Instant::now();
+    let mut batches = VecDeque::new();
+    for batch in rows {
+        batches.push_back(batch);
+        if started.elapsed() >= time {
+            break;
+        }
+    }
+    batches
+}
+
+impl Iterator for WatchedStream {
+    type Item = Batch;
+
+    fn next(&mut self) -> Option<Batch> {
+        if self.ready.is_empty() {
+            self.ready = self.fetch(POLL);
+        }
+        self.ready.pop_front()
     }
 }
 
