@@ -56,7 +56,7 @@ mod project;
 #[cfg(feature = "cli")]
 pub mod cli;
 
-pub use context::LogLevel;
+pub use context::{LogLevel, WarningNames};
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use manifest::ResourceType;
 pub use project::*;

@@ -61,6 +61,8 @@ fn warn(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
             .place(warning, context.calling_line(state));
         warning.node = Some(context.node.id.to_string());
     }
-    Base::of(state)?.invocation.warn(warning);
+    let invocation = &Base::of(state)?.invocation;
+    let warned = invocation.warn_or_fail("JinjaLogWarning", warning);
+    warned.map_err(template::raise)?;
     Ok(Value::from(""))
 }

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Diagnostic;
+use super::{Treatment, WarningPolicy};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::manifest::Settings;
 use crate::warehouse::Stop;
 
@@ -33,21 +34,27 @@ pub(crate) enum Report {
 }
 
 /// What the caller asked for: `flags.WHICH`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Verb {
     Build,
     Clean,
+    Clone,
     Compile,
     Debug,
+    Deps,
+    Freshness,
     List,
     Parse,
     Run,
+    RunOperation,
     Seed,
     Show,
+    Snapshot,
     Test,
 }
 
+#[derive(Clone)]
 pub(crate) struct Invocation {
     pub(crate) id: String,
     /// Logical time.
@@ -58,7 +65,8 @@ pub(crate) struct Invocation {
     /// The call's options under dbt's names: `invocation_args_dict`, and in capitals `flags`.
     pub(crate) arguments: Settings,
     pub(crate) stop: Arc<Stop>,
-    pub(crate) reporter: Box<dyn Fn(Report) + Send + Sync>,
+    pub(crate) warnings: WarningPolicy,
+    pub(crate) reporter: Arc<dyn Fn(Report) + Send + Sync>,
 }
 
 impl Invocation {
@@ -80,5 +88,15 @@ impl Invocation {
 
     pub(crate) fn warn(&self, diagnostic: Diagnostic) {
         (self.reporter)(Report::Warning(diagnostic));
+    }
+
+    /// Warns, unless the call silences warnings of this `name` or makes errors of them.
+    pub(crate) fn warn_or_fail(&self, name: &str, diagnostic: Diagnostic) -> Result<()> {
+        match self.warnings.treatment(name) {
+            Treatment::Error => return Err(diagnostic.into()),
+            Treatment::Warn => self.warn(diagnostic),
+            Treatment::Silence => {}
+        }
+        Ok(())
     }
 }

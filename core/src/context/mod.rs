@@ -24,6 +24,7 @@ mod run_results;
 mod statements;
 mod test_arguments;
 mod vars;
+mod warnings;
 
 pub(crate) use base::{Base, Foundation};
 pub(crate) use bindings::{Bindings, Input, Window};
@@ -36,3 +37,5 @@ pub(crate) use references::{ephemeral_name, unknown_reference};
 pub(crate) use renderer::Renderer;
 pub(crate) use run_results::run_results_value;
 pub(crate) use vars::VarScopes;
+pub use warnings::WarningNames;
+pub(crate) use warnings::{Treatment, WarningPolicy};

@@ -216,7 +216,8 @@ impl Project {
             debug: shared.debug || tracing::enabled!(tracing::Level::DEBUG),
             arguments,
             stop: Arc::default(),
-            reporter: Box::new(move |report| drop(reports.send(Message::Event(event_of(report))))),
+            warnings: Default::default(),
+            reporter: Arc::new(move |report| drop(reports.send(Message::Event(event_of(report))))),
         };
         Call {
             invocation: Arc::new(invocation),
