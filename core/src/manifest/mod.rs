@@ -36,6 +36,13 @@ pub(crate) use unit_test::{Fixture, Given, GivenInput, Overrides, UnitTest};
 /// The position of an enabled node in `Manifest::nodes`.
 pub(crate) type NodeIndex = usize;
 
+/// The comment that every statement carries.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct QueryComment {
+    pub(crate) template: String,
+    pub(crate) append: bool,
+}
+
 /// Every node of a project and its packages, with references resolved.
 #[derive(Debug)]
 pub(crate) struct Manifest {

@@ -32,7 +32,6 @@ use crate::manifest::Manifest;
 
 pub(crate) use draft::operation;
 pub(crate) use profile::ProfileChoice;
-pub(crate) use project_file::QueryComment;
 pub(crate) use selectors::NamedSelector;
 pub(crate) use setup::{Loader, Setup};
 

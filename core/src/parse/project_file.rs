@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config_tree::ConfigTree;
 use super::disk::slashed;
 use super::reader::Reader;
-use crate::manifest::{Origin, Package, ResourceType, Settings};
+use crate::manifest::{Origin, Package, QueryComment, ResourceType, Settings};
 use crate::yaml::Yaml;
 
 /// What a folder that dbt_project.yml lists is for.
@@ -37,13 +37,6 @@ const CONFIG_SECTIONS: [(&str, ResourceType); 5] = [
     ("tests", ResourceType::Test),
     ("sources", ResourceType::Source),
 ];
-
-/// The comment that every statement carries.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct QueryComment {
-    pub(crate) template: String,
-    pub(crate) append: bool,
-}
 
 #[derive(Debug, PartialEq)]
 pub(super) struct ProjectFile {

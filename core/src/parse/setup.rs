@@ -9,14 +9,14 @@ use serde_json::Value as Json;
 
 use super::disk::Disk;
 use super::profile::{Profile, ProfileChoice, Search};
-use super::project_file::{self, Folder, ProjectFile, QueryComment};
+use super::project_file::{self, Folder, ProjectFile};
 use super::reader::Reader;
 use super::selectors::{self, NamedSelector};
 use super::{Problems, Request};
 use crate::context::{Base, Foundation, Invocation, VarScopes};
 use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
 use crate::host::Host;
-use crate::manifest::{Origin, Package, Settings};
+use crate::manifest::{Origin, Package, QueryComment, Settings};
 use crate::template::{Engine, Value};
 use crate::warehouse::{Quoting, Site, Warehouse};
 use crate::yaml::{self, Yaml};
