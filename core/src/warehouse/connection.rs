@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType};
 
 use super::Relation;
 use crate::diagnostic::{Code, Error, Result};
@@ -43,6 +44,15 @@ pub(crate) trait Connection: Send {
     /// casts each value to its column's type. It is part of the open transaction, if any.
     fn load(&mut self, table: &Relation, rows: &RecordBatch) -> Result<()>;
 
+    /// Creates a table with the columns of `rows`, and fills it. It is part of the open
+    /// transaction, if any. A temporary table takes only the last part of the name.
+    fn create_from_arrow(
+        &mut self,
+        table: &Relation,
+        temporary: bool,
+        rows: Rows<'_>,
+    ) -> Result<u64>;
+
     fn interrupt(&self) -> Interrupt;
 }
 
@@ -50,4 +60,27 @@ pub(crate) trait Connection: Send {
 pub(crate) trait Connector: Send + Sync {
     /// Gives up waiting for a busy warehouse as soon as `cancelled` is true.
     fn connect(&self, cancelled: &dyn Fn() -> bool) -> Result<Box<dyn Connection>>;
+
+    /// What `connect` would refuse because of the profile alone.
+    fn unsupported(&self) -> Option<&Error> {
+        None
+    }
+}
+
+/// The first `N` columns of each row, as text. NULL is empty.
+pub(super) fn texts<const N: usize>(
+    connection: &mut dyn Connection,
+    sql: &str,
+) -> Result<Vec<[String; N]>> {
+    let mut rows = Vec::new();
+    for batch in connection.query(sql)? {
+        let batch = batch.map_err(rows_error)?;
+        let columns = batch.columns().iter().take(N);
+        let columns = columns.map(|column| arrow_cast::cast(column, &DataType::Utf8));
+        let columns: Vec<_> = columns.collect::<Result<_, _>>().map_err(rows_error)?;
+        rows.extend((0..batch.num_rows()).map(|row| {
+            std::array::from_fn(|index| columns[index].as_string::<i32>().value(row).to_owned())
+        }));
+    }
+    Ok(rows)
 }

@@ -1,7 +1,13 @@
 //! The SQL that one kind of warehouse speaks, and what it can do.
 
-use super::{Column, Connection, Identifier, Quoting, Relation, RelationKind, Schema};
-use crate::diagnostic::Result;
+use jiff::Timestamp;
+use serde_json::{Map, Value as Json};
+
+use super::{
+    Capabilities, Column, ColumnFlavour, Connection, ExternalPlan, Identifier, Quoting, Relation,
+    RelationKind, Schema, TableOptions,
+};
+use crate::diagnostic::{Code, Error, Result};
 
 /// The types that dbt infers for the columns of a seed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,6 +21,14 @@ pub(crate) enum SeedType {
     Timestamp,
 }
 
+/// A relation that was built beside another, to take its place.
+pub(crate) struct Swap<'a> {
+    pub(crate) built: (&'a Relation, RelationKind),
+    pub(crate) old: (&'a Relation, RelationKind),
+    /// Whether this run has yet to replace a relation, which then need not fit the new one.
+    pub(crate) is_rebuilt_later: &'a dyn Fn(&Relation) -> bool,
+}
+
 /// One kind of warehouse. The defaults are standard SQL.
 pub(crate) trait Dialect: Send + Sync {
     /// The profile's `type`, which is also the prefix of the macros that `dispatch` prefers.
@@ -23,6 +37,31 @@ pub(crate) trait Dialect: Send + Sync {
     /// Jinja macros that replace the built-in `default__` ones, each named `<name>__<macro>`.
     fn macros(&self) -> &'static str {
         ""
+    }
+
+    /// The prefixes that `dispatch` tries in order, before `default`.
+    fn dispatch_prefixes(&self) -> Vec<&str> {
+        vec![self.name()]
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::STANDARD
+    }
+
+    fn column_flavour(&self) -> ColumnFlavour {
+        ColumnFlavour {
+            splits_numeric_sizes: false,
+            keeps_unsized_strings: false,
+            sized_string: "character varying",
+        }
+    }
+
+    /// The warehouse's name for one of dbt's labels, such as `string`. Other names stay.
+    fn translate_type<'a>(&self, label: &'a str) -> &'a str {
+        match label.eq_ignore_ascii_case("string") {
+            true => "TEXT",
+            false => label,
+        }
     }
 
     fn quote_character(&self) -> char {
@@ -58,6 +97,12 @@ pub(crate) trait Dialect: Send + Sync {
 
     fn string_literal(&self, text: &str) -> String {
         format!("'{}'", text.replace('\'', "''"))
+    }
+
+    /// An instant that compares rightly with a column of any type of time, whatever the session's
+    /// zone. The literal has no type and takes the column's: one with no zone is read as UTC.
+    fn timestamp_literal(&self, instant: Timestamp) -> String {
+        format!("'{}+00:00'", instant.strftime("%Y-%m-%d %H:%M:%S%.f"))
     }
 
     fn seed_type(&self, inferred: SeedType) -> &'static str;
@@ -102,11 +147,54 @@ pub(crate) trait Dialect: Send + Sync {
         format!("drop schema if exists {schema} cascade")
     }
 
+    /// What a model's config says about how its table is stored.
+    fn table_options(&self, _config: &Map<String, Json>) -> TableOptions {
+        TableOptions::default()
+    }
+
+    /// The start of the statement, which a list of columns or `as` follows.
+    fn create_table(&self, relation: &Relation, options: TableOptions) -> String {
+        match options {
+            TableOptions {
+                temporary: true, ..
+            } => format!("create temporary table {}", relation.name),
+            TableOptions { unlogged: true, .. } => format!("create unlogged table {relation}"),
+            _ => format!("create table {relation}"),
+        }
+    }
+
     /// The query stands on lines of its own, unchanged, so that errors map back to its lines.
+    fn create_table_with(&self, relation: &Relation, options: TableOptions, sql: &str) -> String {
+        format!("{} as (\n{sql}\n)", self.create_table(relation, options))
+    }
+
     fn create_table_as(&self, relation: &Relation, temporary: bool, sql: &str) -> String {
-        match temporary {
-            true => format!("create temporary table {} as (\n{sql}\n)", relation.name),
-            false => format!("create table {relation} as (\n{sql}\n)"),
+        let options = TableOptions {
+            temporary,
+            ..TableOptions::default()
+        };
+        self.create_table_with(relation, options, sql)
+    }
+
+    fn create_materialized_view_as(&self, relation: &Relation, sql: &str) -> String {
+        format!("create materialized view {relation} as (\n{sql}\n)")
+    }
+
+    fn refresh_materialized_view(&self, relation: &Relation) -> String {
+        format!("refresh materialized view {relation}")
+    }
+
+    /// Makes `to`, which does not exist, a clone of a table. Where there are no clones, it is a view.
+    fn clone_relation(&self, from: &Relation, to: &Relation) -> (String, RelationKind) {
+        match self.capabilities().clone {
+            true => (
+                format!("create table {to} clone {from}"),
+                RelationKind::Table,
+            ),
+            false => (
+                self.create_view_as(to, &format!("select * from {from}")),
+                RelationKind::View,
+            ),
         }
     }
 
@@ -116,6 +204,11 @@ pub(crate) trait Dialect: Send + Sync {
 
     fn drop(&self, relation: &Relation, kind: RelationKind) -> String {
         format!("drop {} if exists {relation}", keyword(kind))
+    }
+
+    /// Drops a relation with the views that are bound to it, as a project's own macros expect.
+    fn drop_cascading(&self, relation: &Relation, kind: RelationKind) -> String {
+        self.drop(relation, kind)
     }
 
     fn rename(&self, from: &Relation, kind: RelationKind, to: &Identifier) -> String {
@@ -149,7 +242,77 @@ pub(crate) trait Dialect: Send + Sync {
         format!("select * from (\n{sql}\n) as limited limit {rows}")
     }
 
-    /// Puts `built` in the place of `old`, inside the caller's transaction.
+    /// The column that holds the values of both, where `new` is a longer string than `old`.
+    fn widen_column(&self, _old: &Column, _new: &Column) -> Option<Column> {
+        None
+    }
+
+    /// The statement for one entry of a model's `indexes`.
+    fn create_index(&self, _table: &Relation, _entry: &Json) -> Result<String> {
+        Err(lacks(self.name(), "indexes"))
+    }
+
+    /// Each privilege, in lower case, that the session's role has granted to another, with its grantee.
+    fn grants(
+        &self,
+        _connection: &mut dyn Connection,
+        _relation: &Relation,
+    ) -> Result<Vec<(String, String)>> {
+        Err(lacks(self.name(), "grants"))
+    }
+
+    /// The grantees are SQL, as dbt's config has them.
+    fn grant(&self, relation: &Relation, privilege: &str, grantees: &[String]) -> String {
+        format!("grant {privilege} on {relation} to {}", grantees.join(", "))
+    }
+
+    /// The grantees are SQL, as `grants` gives them.
+    fn revoke(&self, relation: &Relation, privilege: &str, grantees: &[String]) -> String {
+        format!(
+            "revoke {privilege} on {relation} from {}",
+            grantees.join(", ")
+        )
+    }
+
+    fn comment_on_relation(&self, relation: &Relation, kind: RelationKind, text: &str) -> String {
+        let text = self.string_literal(text);
+        format!("comment on {} {relation} is {text}", keyword(kind))
+    }
+
+    /// `column` is the name as the warehouse has it.
+    fn comment_on_column(&self, relation: &Relation, column: &str, text: &str) -> String {
+        let (column, text) = (self.quote(column), self.string_literal(text));
+        format!("comment on column {relation}.{column} is {text}")
+    }
+
+    /// Until the caller's transaction ends, other writers of a relation, which need not exist,
+    /// wait or are refused.
+    fn lock_for_write(&self, _connection: &mut dyn Connection, _relation: &Relation) -> Result<()> {
+        Err(lacks(self.name(), "locks"))
+    }
+
+    /// What stands in SQL for a source that is not a relation, from its names, meta and config.
+    fn source_expression(&self, _fields: &Map<String, Json>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// How the rows of `query` go to files. `query` is also probed, so it should read a table.
+    fn external(
+        &self,
+        _connection: &mut dyn Connection,
+        _relation: &Relation,
+        _config: &Map<String, Json>,
+        _query: &str,
+    ) -> Result<ExternalPlan> {
+        Err(lacks(self.name(), "the external materialization"))
+    }
+
+    /// Puts one relation in the place of another, inside the caller's transaction.
+    fn replace(&self, connection: &mut dyn Connection, swap: &Swap) -> Result<()> {
+        self.swap(connection, swap.built, swap.old)
+    }
+
+    /// `replace`, for a relation that nothing is bound to.
     fn swap(
         &self,
         connection: &mut dyn Connection,
@@ -162,7 +325,14 @@ pub(crate) trait Dialect: Send + Sync {
     }
 }
 
-fn keyword(kind: RelationKind) -> &'static str {
+fn lacks(warehouse: &str, feature: &str) -> Error {
+    Error::new(
+        Code::Unsupported,
+        format!("weirline does not support {feature} on {warehouse}"),
+    )
+}
+
+pub(super) fn keyword(kind: RelationKind) -> &'static str {
     match kind {
         RelationKind::Table => "table",
         RelationKind::View => "view",

@@ -1,10 +1,14 @@
 //! Connections and SQL dialects, with a folder for each warehouse.
 
+mod capabilities;
+mod comment;
 mod connection;
 mod dialect;
 mod duckdb;
+mod index;
 mod pool;
 mod relation;
+mod script;
 mod session;
 mod stop;
 #[cfg(test)]
@@ -18,14 +22,18 @@ use serde_json::{Map, Value};
 use crate::diagnostic::{Code, Diagnostic, Result, Secrets};
 use crate::host::Host;
 
+pub(crate) use capabilities::{
+    Capabilities, ColumnFlavour, Enforcement, ExternalPlan, TableOptions,
+};
 pub(crate) use connection::{Connection, Connector, Interrupt, Rows, rows_error};
-pub(crate) use dialect::{Dialect, SeedType};
+pub(crate) use dialect::{Dialect, SeedType, Swap};
 pub(crate) use pool::{Pool, StatementLog};
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 pub(crate) use session::{Fetched, Session};
 pub(crate) use stop::Stop;
 
 /// One output of a profile, ready to connect.
+#[derive(Clone)]
 pub(crate) struct Warehouse {
     pub(crate) dialect: Arc<dyn Dialect>,
     pub(crate) connector: Arc<dyn Connector>,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::stop::Watched;
@@ -23,6 +23,8 @@ pub(crate) struct Pool {
     listings: Mutex<HashMap<SchemaKey, HashMap<String, RelationKind>>>,
     /// The project's own SQL may have made or dropped anything, so the listings no longer count.
     listings_stale: AtomicBool,
+    /// What the call has yet to replace, by folded names.
+    to_rebuild: Mutex<HashSet<(Option<SchemaKey>, String)>>,
 }
 
 type SchemaKey = (Option<String>, String);
@@ -45,6 +47,7 @@ impl Pool {
             idle: Mutex::default(),
             listings: Mutex::default(),
             listings_stale: AtomicBool::new(false),
+            to_rebuild: Mutex::default(),
         })
     }
 
@@ -113,12 +116,30 @@ impl Pool {
 
     /// Notes a relation that the engine has built and committed.
     pub(crate) fn record(&self, relation: &Relation, kind: RelationKind) {
+        self.to_rebuild.lock().remove(&self.relation_key(relation));
         let Some(schema) = &relation.schema else {
             return;
         };
         if let Some(listing) = self.listings.lock().get_mut(&self.key(schema)) {
             listing.insert(self.warehouse.dialect.fold(&relation.name), kind);
         }
+    }
+
+    /// Notes the relations that this call will replace whole, each until it is recorded.
+    pub(crate) fn expect_rebuilt<'a>(&self, relations: impl IntoIterator<Item = &'a Relation>) {
+        let keys = relations.into_iter().map(|it| self.relation_key(it));
+        self.to_rebuild.lock().extend(keys);
+    }
+
+    pub(super) fn is_rebuilt_later(&self, relation: &Relation) -> bool {
+        self.to_rebuild
+            .lock()
+            .contains(&self.relation_key(relation))
+    }
+
+    fn relation_key(&self, relation: &Relation) -> (Option<SchemaKey>, String) {
+        let schema = relation.schema.as_ref().map(|schema| self.key(schema));
+        (schema, self.warehouse.dialect.fold(&relation.name))
     }
 
     fn key(&self, schema: &Schema) -> SchemaKey {

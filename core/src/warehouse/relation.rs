@@ -50,6 +50,14 @@ pub(crate) struct Relation {
 }
 
 impl Relation {
+    /// The name by which a new table is found: a temporary one is in no schema of the user's.
+    pub(super) fn as_created(&self, temporary: bool) -> Self {
+        Self {
+            schema: self.schema.clone().filter(|_| !temporary),
+            name: self.name.clone(),
+        }
+    }
+
     /// A relation in the same schema, whose name is quoted in the same way.
     pub(crate) fn sibling(&self, name: String) -> Self {
         Self {

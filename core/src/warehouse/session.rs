@@ -8,8 +8,9 @@ use arrow_schema::SchemaRef;
 use parking_lot::Mutex;
 use regex::Regex;
 
+use super::comment::Comment;
 use super::pool::Open;
-use super::{Column, Connection, Dialect, Pool, Relation, RelationKind, rows_error};
+use super::{Column, Connection, Dialect, Pool, Relation, RelationKind, Swap, rows_error};
 use crate::diagnostic::{Code, Result};
 
 pub(crate) struct Session {
@@ -17,6 +18,7 @@ pub(crate) struct Session {
     node: String,
     open: Mutex<Option<Open>>,
     in_transaction: AtomicBool,
+    comment: Mutex<Comment>,
 }
 
 /// All the rows of a query.
@@ -32,6 +34,7 @@ impl Session {
             node: node.to_owned(),
             open: Mutex::default(),
             in_transaction: AtomicBool::new(false),
+            comment: Mutex::default(),
         }
     }
 
@@ -62,18 +65,47 @@ impl Session {
     }
 
     pub(crate) fn execute(&self, sql: &str) -> Result<Option<u64>> {
-        self.log(sql);
-        self.with(|connection| connection.execute(sql))
+        self.send(sql, |connection, sql| connection.execute(sql))
     }
 
     pub(crate) fn fetch(&self, sql: &str) -> Result<Fetched> {
-        self.log(sql);
-        self.with(|connection| {
+        self.send(sql, |connection, sql| {
             let rows = connection.query(sql)?;
             let schema = rows.schema();
             let batches = rows.collect::<Result<_, _>>().map_err(rows_error)?;
             Ok(Fetched { schema, batches })
         })
+    }
+
+    fn send<T>(
+        &self,
+        sql: &str,
+        work: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
+    ) -> Result<T> {
+        let comment = self.comment.lock().clone();
+        let commented = comment.added_to(sql);
+        self.log(&commented);
+        self.with(|connection| work(connection, &commented))
+            .map_err(|error| comment.removed_from(error))
+    }
+
+    /// Puts a comment before or after what `execute` and `fetch` send from now on.
+    pub(crate) fn set_comment(&self, text: &str, append: bool) {
+        *self.comment.lock() = Comment::new(text, append);
+    }
+
+    /// Puts `built` in the place of `old`, inside the open transaction. Views of `old` keep working.
+    pub(crate) fn swap(
+        &self,
+        built: (&Relation, RelationKind),
+        old: (&Relation, RelationKind),
+    ) -> Result<()> {
+        let swap = Swap {
+            built,
+            old,
+            is_rebuilt_later: &|relation| self.pool.is_rebuilt_later(relation),
+        };
+        self.with(|connection| self.dialect().replace(connection, &swap))
     }
 
     /// Takes note of SQL that the project wrote, which may do anything. Call it before sending.

@@ -1,17 +1,27 @@
 //! DuckDB's SQL, and the quick ways to ask its catalog.
 
-use arrow_array::cast::AsArray;
-use arrow_schema::DataType;
+use serde_json::{Map, Value as Json};
 
-use super::script;
+use super::{external, location};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::warehouse::connection::texts;
+use crate::warehouse::index::Index;
 use crate::warehouse::{
-    Column, Connection, Dialect, Identifier, Relation, RelationKind, Schema, SeedType, rows_error,
+    Capabilities, Column, Connection, Dialect, ExternalPlan, Identifier, Relation, RelationKind,
+    Schema, SeedType, script,
 };
 
 const POLICY: &str = "set current_transaction_invalidation_policy";
 
-pub(super) struct DuckDb;
+pub(super) struct DuckDb {
+    /// The folder of the files of `external` models that name no location.
+    pub(super) external_root: Option<String>,
+}
+
+/// The dialect, for quoting where no profile is at hand.
+pub(super) const DUCKDB: DuckDb = DuckDb {
+    external_root: None,
+};
 
 impl Dialect for DuckDb {
     fn name(&self) -> &str {
@@ -20,6 +30,55 @@ impl Dialect for DuckDb {
 
     fn macros(&self) -> &'static str {
         include_str!("macros.sql")
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            grants: false,
+            indexes: true,
+            external: true,
+            subquery_needs_alias: false,
+            ..Capabilities::STANDARD
+        }
+    }
+
+    /// DuckDB has one kind of index, so an entry's `type` has no effect.
+    fn create_index(&self, table: &Relation, entry: &Json) -> Result<String> {
+        let mut index = Index::read(entry)?;
+        index.method = None;
+        Ok(index.create_on(table))
+    }
+
+    /// The file's lock keeps other processes out. In this one, two transactions that make one
+    /// view conflict even if each drops it again, so the second call is refused.
+    fn lock_for_write(&self, connection: &mut dyn Connection, relation: &Relation) -> Result<()> {
+        let marker = relation.sibling(format!("{}__weirline_lock", relation.name.name));
+        let sql = format!("create view {marker} as select 1; drop view {marker}");
+        match connection.execute(&sql) {
+            Err(error) if error.to_string().contains("write-write conflict") => {
+                let message = format!("another call is writing {relation}");
+                let problem = Diagnostic::new(Code::Warehouse, message);
+                Err(problem
+                    .with_hint("run it again once that call has ended")
+                    .into())
+            }
+            other => other.map(drop),
+        }
+    }
+
+    fn source_expression(&self, fields: &Map<String, Json>) -> Result<Option<String>> {
+        location::source_expression(fields)
+    }
+
+    fn external(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+        config: &Map<String, Json>,
+        query: &str,
+    ) -> Result<ExternalPlan> {
+        let root = self.external_root.as_deref().unwrap_or(".");
+        external::Files::new(root, relation, config)?.plan(connection, query)
     }
 
     /// DuckDB ignores case even between quotes, but only that of ASCII letters.
@@ -97,7 +156,7 @@ fn probe(
     connection: &mut dyn Connection,
     relation: &Relation,
 ) -> Result<Option<Option<RelationKind>>> {
-    let name = DuckDb.string_literal(&relation.to_string());
+    let name = DUCKDB.string_literal(&relation.to_string());
     connection.execute(&format!("{POLICY} = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"))?;
     let outcome = connection.execute(&format!("from pragma_storage_info({name}) limit 0"));
     let restored = connection.execute(&format!("{POLICY} = 'STANDARD_POLICY'"));
@@ -161,7 +220,7 @@ fn in_database(database: Option<&Identifier>) -> String {
 
 /// `lower` would also fold the letters that DuckDB's names keep apart.
 fn is_named(column: &str, identifier: &Identifier) -> String {
-    let name = DuckDb.string_literal(&DuckDb.fold(identifier));
+    let name = DUCKDB.string_literal(&DUCKDB.fold(identifier));
     format!(
         "translate({column}, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') = {name}"
     )
@@ -172,20 +231,4 @@ fn describe(connection: &mut dyn Connection, sql: &str) -> Result<Vec<Column>> {
     Ok(rows
         .map(|[name, data_type]| Column { name, data_type })
         .collect())
-}
-
-/// The first `N` columns of each row.
-fn texts<const N: usize>(connection: &mut dyn Connection, sql: &str) -> Result<Vec<[String; N]>> {
-    let mut rows = Vec::new();
-    for batch in connection.query(sql)? {
-        let batch = batch.map_err(rows_error)?;
-        // Settings choose among Arrow's three kinds of string.
-        let columns = batch.columns().iter().take(N);
-        let columns = columns.map(|column| arrow_cast::cast(column, &DataType::Utf8));
-        let columns: Vec<_> = columns.collect::<Result<_, _>>().map_err(rows_error)?;
-        rows.extend((0..batch.num_rows()).map(|row| {
-            std::array::from_fn(|index| columns[index].as_string::<i32>().value(row).to_owned())
-        }));
-    }
-    Ok(rows)
 }

@@ -6,7 +6,7 @@ use adbc_core::{Database as _, Driver as _};
 use adbc_driver_manager::{ManagedConnection, ManagedDatabase};
 use arrow_array::cast::AsArray;
 
-use super::dialect::DuckDb;
+use super::dialect::DUCKDB;
 use super::driver::{self, run};
 use super::error::Failure;
 use super::file_lock::FileLock;
@@ -135,13 +135,13 @@ impl Instance {
         };
         let mut connection = database.new_connection()?;
         let paths = setup.files.iter().map(|file| file.path.to_string_lossy());
-        let paths: Vec<String> = paths.map(|path| DuckDb.string_literal(&path)).collect();
+        let paths: Vec<String> = paths.map(|path| DUCKDB.string_literal(&path)).collect();
         let paths = paths.join(", ");
         let sql = format!("select database_name from duckdb_databases() where path in ({paths})");
         for batch in run(&mut connection, &sql)? {
             let names = batch.column(0).as_string_opt::<i32>();
             for name in names.into_iter().flatten().flatten() {
-                run(&mut connection, &format!("detach {}", DuckDb.quote(name)))?;
+                run(&mut connection, &format!("detach {}", DUCKDB.quote(name)))?;
             }
         }
         Ok(())

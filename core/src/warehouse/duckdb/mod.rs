@@ -4,12 +4,13 @@ mod activity;
 mod dialect;
 mod driver;
 mod error;
+mod external;
 mod file_lock;
 mod instance;
+mod location;
 mod paths;
 mod profile;
 mod registry;
-mod script;
 mod session;
 mod setup;
 #[cfg(test)]
@@ -33,7 +34,9 @@ pub(super) fn warehouse(output: &Map<String, Value>, site: &Site) -> Result<Ware
     let profile = Profile::read(output, site)?;
     let (setup, settings) = Setup::new(&profile, site)?;
     Ok(Warehouse {
-        dialect: Arc::new(DuckDb),
+        dialect: Arc::new(DuckDb {
+            external_root: profile.external_root.clone(),
+        }),
         database: Some(profile.database(site)?),
         schema: profile.schema.clone(),
         target_fields: profile.target_fields(site)?,
@@ -58,6 +61,10 @@ struct Target {
 }
 
 impl Connector for Target {
+    fn unsupported(&self) -> Option<&Error> {
+        self.unsupported.as_ref()
+    }
+
     fn connect(&self, cancelled: &dyn Fn() -> bool) -> Result<Box<dyn Connection>> {
         if let Some(error) = &self.unsupported {
             return Err(error.clone());

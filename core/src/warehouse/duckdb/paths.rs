@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use super::script::{self, Statement};
 use crate::warehouse::Site;
+use crate::warehouse::script::{self, Statement};
 
 pub(super) fn is_memory(path: &str) -> bool {
     path.starts_with(":memory:")

@@ -12,15 +12,17 @@ use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 
 use super::activity::{Activity, Call};
+use super::dialect::DUCKDB;
 use super::error::{Failure, cancelled};
 use super::instance::Lease;
 use super::registry::ProcessBound;
-use super::script::{self, Statement};
 use super::{driver, paths};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::warehouse::{Connection, Interrupt, Relation, Rows, rows_error};
+use crate::warehouse::script::{self, Statement};
+use crate::warehouse::{Connection, Dialect, Interrupt, Relation, Rows, rows_error};
 
 const STAGING_TABLE: &str = "weirline_load";
+const STAGED: &str = "temp.main.weirline_load";
 const COMMITTING: [&str; 2] = ["commit", "end"];
 const CHANGING: [&str; 7] = [
     "insert", "update", "delete", "merge", "create", "copy", "truncate",
@@ -135,12 +137,36 @@ impl Connection for Session {
             return Ok(());
         }
         self.stage(rows)?;
-        let staged = format!("temp.main.{STAGING_TABLE}");
-        let sql = format!("insert into {table} select * from {staged}; drop table {staged}");
+        let sql = format!("insert into {table} select * from {STAGED}; drop table {STAGED}");
         let without_place = |problem: Diagnostic| Diagnostic::new(problem.code, problem.message);
         self.execute(&sql)
             .map_err(|error| error.map(without_place))?;
         Ok(())
+    }
+
+    fn create_from_arrow(
+        &mut self,
+        table: &Relation,
+        temporary: bool,
+        rows: Rows<'_>,
+    ) -> Result<u64> {
+        let schema = rows.schema();
+        let named = schema.fields().iter().enumerate();
+        let named: Vec<String> = named
+            .map(|(index, field)| format!("c{index} as {}", DUCKDB.quote(field.name())))
+            .collect();
+        let query = format!("select {} from {STAGED}", named.join(", "));
+        self.stage(&RecordBatch::new_empty(Arc::clone(&schema)))?;
+        let create = DUCKDB.create_table_as(table, temporary, &query);
+        self.execute(&format!("{create}; drop table {STAGED}"))?;
+        let table = table.as_created(temporary);
+        let mut count = 0;
+        for batch in rows {
+            let batch = batch.map_err(rows_error)?;
+            self.load(&table, &batch)?;
+            count += batch.num_rows() as u64;
+        }
+        Ok(count)
     }
 
     fn interrupt(&self) -> Interrupt {

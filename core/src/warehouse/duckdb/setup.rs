@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use super::dialect::DuckDb;
+use super::dialect::DUCKDB;
 use super::paths;
 use super::profile::{Attachment, Extension, Profile, invalid};
 use crate::diagnostic::Result;
@@ -107,17 +107,17 @@ impl Setup {
             (Some("sqlite" | "ducklake"), _) => paths::anchored(&attached.path, site),
             _ => attached.path.clone(),
         };
-        let mut sql = format!("attach if not exists {}", DuckDb.string_literal(&path));
+        let mut sql = format!("attach if not exists {}", DUCKDB.string_literal(&path));
         if let Some(alias) = &attached.alias {
-            sql += &format!(" as {}", DuckDb.quote(unquoted(alias)));
+            sql += &format!(" as {}", DUCKDB.quote(unquoted(alias)));
         }
         let options = options.iter().map(|(name, value)| {
             let value = match value {
-                Value::String(text) => DuckDb.string_literal(unquoted(text)),
+                Value::String(text) => DUCKDB.string_literal(unquoted(text)),
                 Value::Bool(_) | Value::Number(_) => value.to_string(),
                 other => literal(other),
             };
-            format!("{} {value}", DuckDb.quote(name))
+            format!("{} {value}", DUCKDB.quote(name))
         });
         let options: Vec<String> = options.collect();
         if !options.is_empty() {
@@ -142,8 +142,8 @@ fn settings(profile: &Profile, site: &Site) -> Vec<Setting> {
     ];
     let others = values(&profile.settings, site).filter(|(other, _)| other != name);
     let assign = |(name, value): (String, String)| {
-        let value = DuckDb.string_literal(&value);
-        format!("{} = {value}", DuckDb.quote(&name))
+        let value = DUCKDB.string_literal(&value);
+        format!("{} = {value}", DUCKDB.quote(&name))
     };
     own.into_iter().chain(others).map(assign).collect()
 }
@@ -163,12 +163,12 @@ fn install(extension: &Extension) -> Install {
     let (name, source) = match extension {
         Extension::Named(name) => (name, String::new()),
         Extension::FromRepository { name, repo } if repo.contains(['/', '\\']) => {
-            let address = DuckDb.string_literal(unquoted(repo));
+            let address = DUCKDB.string_literal(unquoted(repo));
             (name, format!(" from {address}"))
         }
-        Extension::FromRepository { name, repo } => (name, format!(" from {}", DuckDb.quote(repo))),
+        Extension::FromRepository { name, repo } => (name, format!(" from {}", DUCKDB.quote(repo))),
     };
-    let name = DuckDb.string_literal(name);
+    let name = DUCKDB.string_literal(name);
     Install {
         install: format!("install {name}{source}"),
         load: format!("load {name}"),
@@ -181,7 +181,7 @@ fn create_secret((index, secret): (usize, &Map<String, Value>)) -> Result<String
         return Err(invalid("secrets", &problem).into());
     }
     let name = match secret.get("name") {
-        Some(Value::String(name)) => DuckDb.quote(name),
+        Some(Value::String(name)) => DUCKDB.quote(name),
         _ => format!("_dbt_secret_{}", index + 1),
     };
     let lifetime = match secret.get("persistent") {
@@ -191,7 +191,7 @@ fn create_secret((index, secret): (usize, &Map<String, Value>)) -> Result<String
     let options: Vec<String> = secret
         .iter()
         .filter(|(name, value)| !value.is_null() && *name != "name" && *name != "persistent")
-        .map(|(name, value)| format!("{} {}", DuckDb.quote(name), literal(value)))
+        .map(|(name, value)| format!("{} {}", DUCKDB.quote(name), literal(value)))
         .collect();
     let options = options.join(", ");
     Ok(format!(
@@ -199,7 +199,7 @@ fn create_secret((index, secret): (usize, &Map<String, Value>)) -> Result<String
     ))
 }
 
-fn literal(value: &Value) -> String {
+pub(super) fn literal(value: &Value) -> String {
     match value {
         Value::Array(items) => {
             let items: Vec<String> = items.iter().map(literal).collect();
@@ -208,15 +208,15 @@ fn literal(value: &Value) -> String {
         Value::Object(entries) => {
             let entries: Vec<String> = entries
                 .iter()
-                .map(|(name, value)| format!("{}: {}", DuckDb.string_literal(name), literal(value)))
+                .map(|(name, value)| format!("{}: {}", DUCKDB.string_literal(name), literal(value)))
                 .collect();
             format!("map {{{}}}", entries.join(", "))
         }
-        scalar => DuckDb.string_literal(&text(scalar)),
+        scalar => DUCKDB.string_literal(&text(scalar)),
     }
 }
 
-fn text(value: &Value) -> String {
+pub(super) fn text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         other => other.to_string(),

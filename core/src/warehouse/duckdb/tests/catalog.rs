@@ -1,6 +1,6 @@
 //! What the dialect finds in the catalog.
 
-use super::super::dialect::DuckDb;
+use super::super::dialect::DUCKDB;
 use crate::warehouse::RelationKind::{Table, View};
 use crate::warehouse::testing::{in_memory, relation, rows};
 use crate::warehouse::{Column, Dialect};
@@ -22,12 +22,12 @@ fn listing_ignores_case() {
     let mut db = in_memory();
     db.execute(RELATIONS).unwrap();
     assert_eq!(
-        DuckDb.list_schemas(&mut *db, None).unwrap(),
+        DUCKDB.list_schemas(&mut *db, None).unwrap(),
         ["Sales", "main"]
     );
     let mut list = |schema| {
         let schema = relation(schema, "").schema.unwrap();
-        DuckDb.list_relations(&mut *db, &schema).unwrap()
+        DUCKDB.list_relations(&mut *db, &schema).unwrap()
     };
     let expected = [("Orders", Table), ("it's \"a.b\"", View), ("É", Table)];
     assert_eq!(
@@ -50,13 +50,13 @@ fn looking_for_a_relation_leaves_the_transaction_as_it_was() {
         ("main", "orders", None),
         ("absent", "orders", None),
     ] {
-        let found = DuckDb.relation_kind(&mut *db, &relation(schema, name));
+        let found = DUCKDB.relation_kind(&mut *db, &relation(schema, name));
         assert_eq!(found, Ok(expected), "{schema}.{name}");
     }
     assert_eq!(rows(&mut *db, "select count(*) from sales.orders"), ["0"]);
     db.execute("from absent").unwrap_err();
     db.execute("commit").unwrap_err();
-    let found = DuckDb.relation_kind(&mut *db, &relation("sales", "orders"));
+    let found = DUCKDB.relation_kind(&mut *db, &relation("sales", "orders"));
     assert_eq!(found, Ok(None));
 }
 
@@ -64,14 +64,14 @@ fn looking_for_a_relation_leaves_the_transaction_as_it_was() {
 fn columns_have_their_full_types() {
     let mut db = in_memory();
     db.execute(RELATIONS).unwrap();
-    let columns = DuckDb.columns(&mut *db, &relation("sales", "orders"));
+    let columns = DUCKDB.columns(&mut *db, &relation("sales", "orders"));
     assert_eq!(
         spelt(columns.unwrap()),
         ["id INTEGER", "total DECIMAL(18,3)"]
     );
 
-    let columns = DuckDb.query_columns(&mut *db, "select error('no')::uuid as u; -- end");
+    let columns = DUCKDB.query_columns(&mut *db, "select error('no')::uuid as u; -- end");
     assert_eq!(spelt(columns.unwrap()), ["u UUID"]);
-    let error = DuckDb.query_columns(&mut *db, "select\n nope").unwrap_err();
+    let error = DUCKDB.query_columns(&mut *db, "select\n nope").unwrap_err();
     assert_eq!(error.diagnostics()[0].line, Some(2));
 }

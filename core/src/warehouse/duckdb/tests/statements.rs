@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::super::dialect::DuckDb;
+use super::super::dialect::DUCKDB;
 use super::super::script;
 use crate::diagnostic::Code;
 use crate::warehouse::testing::{in_memory, relation, rows};
@@ -58,7 +58,7 @@ fn a_pivot_behaves_as_one_statement() {
     assert_eq!(rows(&mut *db, "from p"), ["1|1"]);
     db.execute(&format!("begin; drop table p; {create}; commit"))
         .unwrap();
-    assert_eq!(DuckDb.query_columns(&mut *db, pivot).unwrap().len(), 2);
+    assert_eq!(DUCKDB.query_columns(&mut *db, pivot).unwrap().len(), 2);
 }
 
 #[test]

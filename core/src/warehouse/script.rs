@@ -1,4 +1,4 @@
-//! Cuts SQL text into statements, because the driver hides all but the last from its caller.
+//! Cuts SQL text into statements, by the rules that DuckDB and PostgreSQL share.
 
 /// One statement, without its semicolon or the comments around it.
 #[derive(Debug, Default, Clone, Copy)]
@@ -58,7 +58,7 @@ pub(super) fn tokens(script: &str) -> impl Iterator<Item = (usize, &str)> {
             let (length, is_token) = match rest.as_bytes() {
                 [] => return None,
                 [b'-', b'-', ..] => (rest.find(['\n', '\r']).unwrap_or(rest.len()), false),
-                // A comment that never ends is left for DuckDB to refuse.
+                // A comment that never ends is left for the warehouse to refuse.
                 [b'/', b'*', ..] => comment_length(rest).map_or((rest.len(), true), |n| (n, false)),
                 [space, ..] if space.is_ascii_whitespace() => (1, false),
                 _ => (token_length(rest), true),

@@ -1,0 +1,75 @@
+//! A source's `external_location`, with the source's own fields filled in.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Map, Value as Json};
+
+use super::dialect::DUCKDB;
+use super::setup::text;
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::warehouse::Dialect;
+
+/// The placeholders of each of Python's formatters. A match with no group is an escaped mark.
+static FORMATTERS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
+    [
+        ("newstyle", r"\{\{|\}\}|\{([^{}]*)\}"),
+        ("oldstyle", r"%%|%\(([^)]*)\)[sd]"),
+        ("template", r"(?-u)\$\$|\$\{(\w+)\}|\$(\w+)"),
+    ]
+    .map(|(name, marks)| {
+        (
+            name,
+            Regex::new(marks).expect("the pattern is a valid constant"),
+        )
+    })
+});
+
+pub(super) fn source_expression(fields: &Map<String, Json>) -> Result<Option<String>> {
+    if fields.contains_key("plugin") {
+        let message = "a source that a 'plugin' loads is not supported";
+        return Err(Error::new(Code::Unsupported, message));
+    }
+    let Some(location) = fields.get("external_location").filter(|it| !it.is_null()) else {
+        return Ok(None);
+    };
+    let location = filled(&text(location), fields)?;
+    let is_sql = location.contains('(') || location.starts_with('\'');
+    Ok(Some(match is_sql {
+        true => location,
+        false => DUCKDB.string_literal(&location),
+    }))
+}
+
+fn filled(template: &str, fields: &Map<String, Json>) -> Result<String> {
+    let formatter = fields.get("formatter").map_or("newstyle".to_owned(), text);
+    let Some((_, placeholder)) = FORMATTERS.iter().find(|(name, _)| *name == formatter) else {
+        let message = format!("there is no 'formatter' named {formatter}");
+        let problem = Diagnostic::new(Code::InvalidConfig, message);
+        return Err(problem
+            .with_hint("use newstyle, oldstyle or template")
+            .into());
+    };
+    let (mut location, mut copied) = (String::new(), 0);
+    for found in placeholder.captures_iter(template) {
+        let whole = found.get_match();
+        location += &template[copied..whole.start()];
+        copied = whole.end();
+        match found.iter().skip(1).flatten().next() {
+            Some(name) => location += &field(name.as_str(), fields)?,
+            None => location += &whole.as_str()[..1],
+        }
+    }
+    Ok(location + &template[copied..])
+}
+
+fn field(name: &str, fields: &Map<String, Json>) -> Result<String> {
+    let missing = || {
+        let message = format!("'external_location' uses '{name}', which the source does not have");
+        let hint =
+            "add it to the source's meta, or set formatter: oldstyle to keep braces as they are";
+        let names = fields.keys().map(String::as_str);
+        Diagnostic::new(Code::InvalidConfig, message).with_near_match(name, names, hint)
+    };
+    Ok(text(fields.get(name).ok_or_else(missing)?))
+}
