@@ -275,7 +275,19 @@ export interface Preview {
 }
 
 /** What a node is. */
-export type ResourceType = "model" | "seed" | "test" | "source" | "operation";
+export type ResourceType =
+  | "model"
+  | "seed"
+  | "test"
+  | "source"
+  | "operation"
+  | "snapshot"
+  | "analysis"
+  | "unit_test"
+  | "exposure"
+  | "metric"
+  | "semantic_model"
+  | "saved_query";
 
 /** What became of a `build`, `run`, `seed` or `test`. */
 export interface RunResult {

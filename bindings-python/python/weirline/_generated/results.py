@@ -412,7 +412,20 @@ Event: TypeAlias = RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogE
 LogLevel: TypeAlias = Literal["debug", "info"]
 """How much a log line matters."""
 
-ResourceType: TypeAlias = Literal["model", "seed", "test", "source", "operation"]
+ResourceType: TypeAlias = Literal[
+    "model",
+    "seed",
+    "test",
+    "source",
+    "operation",
+    "snapshot",
+    "analysis",
+    "unit_test",
+    "exposure",
+    "metric",
+    "semantic_model",
+    "saved_query",
+]
 """What a node is."""
 
 Selectors: TypeAlias = str | Sequence[str]
