@@ -57,6 +57,7 @@ mod project;
 pub mod cli;
 
 pub use context::{LogLevel, WarningNames};
+pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use manifest::ResourceType;
 pub use project::*;

@@ -65,6 +65,7 @@ pub(crate) struct Invocation {
     /// The call's options under dbt's names: `invocation_args_dict`, and in capitals `flags`.
     pub(crate) arguments: Settings,
     pub(crate) stop: Arc<Stop>,
+    pub(crate) python: Option<Arc<dyn super::PythonRunner>>,
     pub(crate) warnings: WarningPolicy,
     pub(crate) reporter: Arc<dyn Fn(Report) + Send + Sync>,
 }

@@ -46,6 +46,10 @@ pub enum Code {
     DuplicateKey,
     /// A query's columns no longer fit its table.
     SchemaChanged,
+    /// A package cannot be found, agreed on, fetched or installed.
+    Package,
+    /// A Python model is wrongly written, or raised an exception.
+    PythonModel,
     /// The warehouse or its driver could not be reached.
     Connection,
     /// The warehouse refused a statement.

@@ -216,6 +216,7 @@ impl Project {
             debug: shared.debug || tracing::enabled!(tracing::Level::DEBUG),
             arguments,
             stop: Arc::default(),
+            python: None,
             warnings: Default::default(),
             reporter: Arc::new(move |report| drop(reports.send(Message::Event(event_of(report))))),
         };
