@@ -56,8 +56,8 @@ mod project;
 #[cfg(feature = "cli")]
 pub mod cli;
 
-pub use context::{LogLevel, WarningNames};
 pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
+pub use context::{LogLevel, WarningNames};
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use manifest::ResourceType;
 pub use project::*;

@@ -3,9 +3,12 @@
 mod capabilities;
 mod comment;
 mod connection;
+mod credentials;
 mod dialect;
 mod duckdb;
 mod index;
+mod keys;
+mod offline;
 mod pool;
 mod relation;
 mod script;
@@ -31,6 +34,9 @@ pub(crate) use pool::{Pool, StatementLog};
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 pub(crate) use session::{Fetched, Session};
 pub(crate) use stop::Stop;
+
+/// The types that have a driver.
+const CONNECTED: &[&str] = &["duckdb"];
 
 /// One output of a profile, ready to connect.
 #[derive(Clone)]
@@ -58,14 +64,15 @@ impl Warehouse {
     /// Reads one rendered output of profiles.yml, without connecting or loading a driver.
     /// An error's message has the offending key in single quotes.
     pub(crate) fn from_profile(output: &Map<String, Value>, site: &Site) -> Result<Self> {
-        let problem = match output.get("type").and_then(Value::as_str) {
-            Some("duckdb") => return duckdb::warehouse(output, site),
-            Some(other) => {
-                let message = format!("the target's 'type' is {other}, which is not supported");
-                Diagnostic::new(Code::Unsupported, message)
-            }
-            None => Diagnostic::new(Code::InvalidProfile, "the target has no 'type'"),
-        };
-        Err(problem.with_hint("the supported types are: duckdb").into())
+        credentials::register_secrets(output, site.secrets);
+        match keys::key::<String>(output, "type")?.as_deref() {
+            Some("duckdb") => duckdb::warehouse(output, site),
+            Some(other) => offline::warehouse(other, output),
+            None => Err(
+                Diagnostic::new(Code::InvalidProfile, "the target has no 'type'")
+                    .with_hint(format!("weirline connects to {}", CONNECTED.join(" and ")))
+                    .into(),
+            ),
+        }
     }
 }

@@ -9,6 +9,7 @@ mod embedding;
 mod incremental;
 mod layers;
 mod loading;
+mod offline_dialects;
 mod reloading;
 mod running;
 mod sandbox;

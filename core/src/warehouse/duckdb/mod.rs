@@ -31,7 +31,7 @@ use session::Session;
 use setup::{Setting, Setup};
 
 pub(super) fn warehouse(output: &Map<String, Value>, site: &Site) -> Result<Warehouse> {
-    let profile = Profile::read(output, site)?;
+    let profile = Profile::read(output)?;
     let (setup, settings) = Setup::new(&profile, site)?;
     Ok(Warehouse {
         dialect: Arc::new(DuckDb {

@@ -1,18 +1,15 @@
 //! The keys of a dbt-duckdb profile.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::paths;
-use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets, near_match};
+use crate::diagnostic::{Code, Diagnostic, Error, Result, near_match};
 use crate::warehouse::Site;
-
-type Object = Map<String, Value>;
+use crate::warehouse::credentials::without_secrets;
+use crate::warehouse::keys::{Object, invalid, key};
 
 /// Keys that would silently change where and how models are built if they were misspelt.
 const KEYS: [&str; 8] = [
@@ -26,12 +23,6 @@ const KEYS: [&str; 8] = [
     "secrets",
 ];
 const UNSUPPORTED_KEYS: [&str; 4] = ["plugins", "filesystems", "remote", "extension_repositories"];
-
-/// `name=value` in a connection string or a URL's query, or the password before a URL's host.
-static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"([A-Za-z_]+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|(\S+))|://[^\s/:@]*:(\S+)@")
-        .expect("the pattern is a valid constant")
-});
 
 pub(super) struct Profile<'a> {
     output: &'a Object,
@@ -65,8 +56,7 @@ pub(super) enum Extension {
 }
 
 impl<'a> Profile<'a> {
-    pub(super) fn read(output: &'a Object, site: &Site) -> Result<Self> {
-        register_secrets(output, site.secrets);
+    pub(super) fn read(output: &'a Object) -> Result<Self> {
         check_spelling(output)?;
         let mut secrets: Vec<Object> = key(output, "secrets")?.unwrap_or_default();
         secrets.extend(credential_provider(output)?);
@@ -183,21 +173,6 @@ impl Attachment {
     }
 }
 
-pub(super) fn invalid(key: &str, problem: &str) -> Diagnostic {
-    let message = format!("the target's '{key}' is wrong: {problem}");
-    Diagnostic::new(Code::InvalidProfile, message)
-}
-
-fn key<T: DeserializeOwned>(output: &Object, name: &str) -> Result<Option<T>> {
-    let value = output.get(name).unwrap_or(&Value::Null);
-    Option::<T>::deserialize(value).map_err(|cause| {
-        // Serde quotes the value that it found, which may be a secret in the wrong place.
-        let cause = cause.to_string();
-        let expected = cause.rfind("expected ").unwrap_or(0);
-        invalid(name, &cause[expected..]).into()
-    })
-}
-
 fn check_spelling(output: &Object) -> Result<()> {
     let absent = KEYS.into_iter().filter(|key| !output.contains_key(*key));
     for name in output.keys() {
@@ -237,72 +212,5 @@ fn catalog_name(path: &str, site: &Site) -> String {
     match stem(file.unwrap_or(path)) {
         reserved @ ("main" | "temp" | "system") => format!("{reserved}_db"),
         name => name.to_owned(),
-    }
-}
-
-fn is_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let is_harmless = name.contains("secret_directory") || name.ends_with("secrets");
-    let holds_one = ["connection_string", "extra_http_headers", "key_id"];
-    !is_harmless && (Secrets::is_secret_name(&name) || holds_one.iter().any(|n| name.ends_with(n)))
-}
-
-fn credentials_in(text: &str) -> Vec<&str> {
-    let mut found = Vec::new();
-    let mut start = 0;
-    while let Some(parts) = CREDENTIAL.captures_at(text, start) {
-        let Some(value) = parts.iter().skip(2).flatten().next() else {
-            break;
-        };
-        let is_credential = parts.get(1).is_none_or(|name| is_secret(name.as_str()));
-        if is_credential {
-            // `&` and `;` end a value in some syntaxes and belong to it in others.
-            found.push(value.as_str());
-            found.extend(value.as_str().split(['&', ';']).next());
-        }
-        start = value.start();
-    }
-    found.retain(|value| !value.is_empty());
-    found
-}
-
-fn register_secrets(object: &Object, secrets: &Secrets) {
-    for (name, value) in object {
-        register(value, is_secret(name), secrets);
-    }
-}
-
-fn register(value: &Value, is_hidden: bool, secrets: &Secrets) {
-    match value {
-        Value::Object(object) if !is_hidden => register_secrets(object, secrets),
-        Value::Object(object) => object.values().for_each(|v| register(v, true, secrets)),
-        Value::Array(items) => items.iter().for_each(|v| register(v, is_hidden, secrets)),
-        Value::Number(number) if is_hidden => secrets.add(&number.to_string()),
-        Value::String(text) => {
-            let whole = is_hidden.then_some(text.as_str());
-            for credential in credentials_in(text).into_iter().chain(whole) {
-                secrets.add(credential);
-                // A driver that misreads a connection string echoes the piece it stopped at.
-                let pieces = credential.split([' ', '@', '/', ':', '\'', '#', '?']);
-                pieces.filter(|p| p.len() >= 6).for_each(|p| secrets.add(p));
-            }
-        }
-        _ => {}
-    }
-}
-
-fn without_secrets(value: &Value) -> Value {
-    match value {
-        Value::Object(object) => object
-            .iter()
-            .filter(|(name, _)| !is_secret(name))
-            .map(|(name, value)| (name.clone(), without_secrets(value)))
-            .collect(),
-        Value::Array(items) => items.iter().map(without_secrets).collect(),
-        Value::String(text) => credentials_in(text)
-            .into_iter()
-            .fold(text.clone(), |text, found| text.replace(found, "*****"))
-            .into(),
-        other => other.clone(),
     }
 }

@@ -7,8 +7,9 @@ use uuid::Uuid;
 
 use super::dialect::DUCKDB;
 use super::paths;
-use super::profile::{Attachment, Extension, Profile, invalid};
+use super::profile::{Attachment, Extension, Profile};
 use crate::diagnostic::Result;
+use crate::warehouse::keys::invalid;
 use crate::warehouse::{Dialect, Site};
 
 const AUTOINSTALL: &str = "autoinstall_known_extensions";
