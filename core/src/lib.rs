@@ -60,6 +60,7 @@ pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
 pub use context::{LogLevel, WarningNames};
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use manifest::ResourceType;
+pub use plan::batches::{Batch, BatchResults};
 pub use project::*;
 pub use run::{Event, NodeResult, RunResult, Status};
 

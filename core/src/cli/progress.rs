@@ -15,7 +15,7 @@ const BAR: &str = "{bar:24} {pos}/{len} {elapsed:>3}  {wide_msg}";
 const NAMED_FAILURES: usize = 10;
 
 /// Each status, with its word in a node's line and in the summary.
-const STATUSES: [(Status, &str, &str); 7] = [
+const STATUSES: [(Status, &str, &str); 9] = [
     (Status::Success, "ok", "built"),
     (Status::Pass, "pass", "passed"),
     (Status::Warn, "warn", "warned"),
@@ -23,6 +23,8 @@ const STATUSES: [(Status, &str, &str); 7] = [
     (Status::Error, "error", "errored"),
     (Status::Cancelled, "stop", "cancelled"),
     (Status::Skipped, "skip", "skipped"),
+    (Status::PartialSuccess, "part", "partly built"),
+    (Status::NoOp, "no-op", "no-op"),
 ];
 
 pub(super) struct Progress {
@@ -121,7 +123,7 @@ impl Progress {
         state.running.retain(|(id, _)| *id != result.id);
         state.redraw();
         let is_shown = match result.status {
-            Status::Fail | Status::Error => true,
+            Status::Fail | Status::Error | Status::PartialSuccess => true,
             Status::Warn | Status::Cancelled => !self.console.quiet,
             _ => !self.console.quiet && state.bar.is_none(),
         };
@@ -185,8 +187,8 @@ pub(super) fn style(status: Status) -> Style {
     match status {
         Status::Success | Status::Pass => AnsiColor::Green.on_default(),
         Status::Warn | Status::Cancelled => AnsiColor::Yellow.on_default(),
-        Status::Fail | Status::Error => AnsiColor::Red.on_default().bold(),
-        Status::Skipped => Style::new().dimmed(),
+        Status::Fail | Status::Error | Status::PartialSuccess => AnsiColor::Red.on_default().bold(),
+        Status::Skipped | Status::NoOp => Style::new().dimmed(),
     }
 }
 
@@ -211,10 +213,12 @@ pub(super) fn summary(run: &RunResult, console: &Console) -> String {
         _ => "Failed after",
     };
     let mut summary = format!("{verdict} {:.2}s: {}", run.seconds, tallies.join(", "));
-    let failed = run
-        .results
-        .iter()
-        .filter(|result| matches!(result.status, Status::Fail | Status::Error));
+    let failed = run.results.iter().filter(|result| {
+        matches!(
+            result.status,
+            Status::Fail | Status::Error | Status::PartialSuccess
+        )
+    });
     for (position, result) in failed.clone().take(NAMED_FAILURES + 1).enumerate() {
         summary += &match position {
             NAMED_FAILURES => format!("\n  and {} more", failed.clone().count() - position),

@@ -50,6 +50,8 @@ pub enum Code {
     Package,
     /// A Python model is wrongly written, or raised an exception.
     PythonModel,
+    /// A query does not return the columns of its model's contract.
+    BrokenContract,
     /// The warehouse or its driver could not be reached.
     Connection,
     /// The warehouse refused a statement.

@@ -92,6 +92,11 @@ impl Config {
         self.values.get(key).filter(|value| !value.is_null())
     }
 
+    /// All that was set.
+    pub(crate) fn explicit_values(&self) -> &Settings {
+        &self.values
+    }
+
     /// Every key, in dbt's order: those with a default, then the others.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&String, &Json)> {
         let defaults = self.defaults();

@@ -1,20 +1,24 @@
 //! Decides what to do with a node. It is pure: `run` observes the warehouse, and acts.
 
 pub(crate) mod batches;
+pub(crate) mod overrides;
 mod support;
 
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::manifest::{Kind, Materialization, Node, Strategy};
 use crate::warehouse::RelationKind;
 
-pub(crate) use support::unsupported;
+pub(crate) use support::{strategy_macro, unsupported};
 
 /// What the warehouse and the caller contribute to the decision.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Situation {
     /// What stands under the node's name now.
     pub(crate) existing: Option<RelationKind>,
+    /// Whether this node is to be rebuilt, with its own config taken into account.
     pub(crate) full_refresh: bool,
+    /// The node's inputs are read with no rows.
+    pub(crate) empty: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +30,12 @@ pub(crate) enum Step {
     },
     /// Brings the query's rows into the table that is there.
     Increment,
+    /// Brings the materialized view that is there up to date.
+    Refresh,
+    /// Writes the query's rows to files, and makes a view of them.
+    Export {
+        replaces: Option<RelationKind>,
+    },
     /// Loads a seed's file. The table that is there stays if its columns still fit and `keeps_table`.
     Load {
         replaces: Option<RelationKind>,
@@ -44,68 +54,85 @@ pub(crate) enum Step {
 }
 
 pub(crate) fn step(node: &Node, situation: Situation) -> Result<Step> {
+    step_as(node, node.config.materialized(), situation)
+}
+
+/// The step for a built-in materialization, whatever the node's config names.
+pub(crate) fn step_as(
+    node: &Node,
+    materialization: Materialization<'_>,
+    situation: Situation,
+) -> Result<Step> {
+    use Materialization as As;
     let replaces = situation.existing;
-    let keeps_table =
-        replaces == Some(RelationKind::Table) && !node.config.full_refresh(situation.full_refresh);
-    match node.config.text("materialized") {
-        Some("snapshot") => {
-            return Ok(Step::Snapshot {
-                exists: replaces.is_some(),
-            });
-        }
-        Some("unit") => return Ok(Step::UnitTest),
-        Some("incremental") if node.config.text("incremental_strategy") == Some("microbatch") => {
-            return Ok(Step::Batches {
-                replaces,
-                keeps_table,
-            });
-        }
-        _ => {}
-    }
-    Ok(match (&node.kind, node.config.materialized()) {
-        (Kind::Model, Materialization::View) => Step::Build {
-            kind: RelationKind::View,
-            replaces,
-        },
-        (Kind::Model, Materialization::Incremental) if keeps_table => Step::Increment,
-        (Kind::Model, Materialization::Table | Materialization::Incremental) => Step::Build {
-            kind: RelationKind::Table,
-            replaces,
-        },
-        (Kind::Seed, Materialization::Seed) => Step::Load {
+    let keeps = |kind| replaces == Some(kind) && !situation.full_refresh;
+    let keeps_table = keeps(RelationKind::Table) || guards_rows(materialization, situation);
+    let build = |kind| Step::Build { kind, replaces };
+    let in_batches = node.config.strategy() == Some(Strategy::Microbatch);
+    Ok(match (&node.kind, materialization) {
+        (Kind::Model, As::View) => build(RelationKind::View),
+        (Kind::Model, As::Incremental) if in_batches => Step::Batches {
             replaces,
             keeps_table,
         },
-        (Kind::SingularTest | Kind::GenericTest(_), Materialization::Test) => Step::Test,
-        _ => return Err(unknown_materialization(node).into()),
+        (Kind::Model, As::Incremental) if keeps_table => Step::Increment,
+        (Kind::Model, As::Table | As::Incremental) => build(RelationKind::Table),
+        (Kind::Model, As::MaterializedView) if keeps(RelationKind::MaterializedView) => {
+            Step::Refresh
+        }
+        (Kind::Model, As::MaterializedView) => build(RelationKind::MaterializedView),
+        (Kind::Model, As::External) => Step::Export { replaces },
+        (Kind::Seed, As::Seed) => Step::Load {
+            replaces,
+            keeps_table,
+        },
+        (Kind::Snapshot | Kind::Model, As::Snapshot) => Step::Snapshot {
+            exists: replaces.is_some(),
+        },
+        (Kind::SingularTest | Kind::GenericTest(_), As::Test) => Step::Test,
+        (Kind::UnitTest(_), As::Unit) => Step::UnitTest,
+        _ => return Err(support::unknown_materialization(node).into()),
     })
+}
+
+/// Whether no stored row may change: inputs with no rows must not erase what took many runs to gather.
+pub(crate) fn guards_rows(materialization: Materialization<'_>, situation: Situation) -> bool {
+    let accumulates = matches!(
+        materialization,
+        Materialization::Incremental | Materialization::Snapshot
+    );
+    accumulates && situation.empty && situation.existing == Some(RelationKind::Table)
+}
+
+/// Whether the node's relation is sure to be replaced whole, whatever stands there now.
+pub(crate) fn is_always_replaced(node: &Node, full_refresh: bool) -> bool {
+    match node.config.materialized() {
+        Materialization::View | Materialization::Table | Materialization::External => {
+            matches!(node.kind, Kind::Model)
+        }
+        Materialization::Incremental | Materialization::MaterializedView => {
+            node.config.full_refresh(full_refresh)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a test keeps its failing rows, given what the call asks for.
+pub(crate) fn stores_failures(node: &Node, requested: bool) -> bool {
+    node.is_test() && node.config.store_failures().unwrap_or(requested)
 }
 
 /// The key that may not repeat in the model's rows. `merge` with a repeated key would keep one row
 /// at random, and a full build would keep both. `delete+insert` replaces groups of rows on purpose.
 pub(crate) fn distinct_key(node: &Node) -> Vec<&str> {
-    let merges = node.config.materialized() == Materialization::Incremental
-        && node.config.strategy() == Some(Strategy::Merge);
-    if merges {
-        node.config.unique_key()
-    } else {
-        Vec::new()
+    let config = &node.config;
+    if config.materialized() != Materialization::Incremental {
+        return Vec::new();
     }
-}
-
-fn unknown_materialization(node: &Node) -> Diagnostic {
-    let name = node.config.text("materialized").unwrap_or_default();
-    let message = format!(
-        "there is no materialization '{name}' for a {}",
-        node.resource_type().name()
-    );
-    let known = ["view", "table", "incremental", "ephemeral"]
-        .into_iter()
-        .filter(|known| *known != name);
-    let problem = Diagnostic::new(Code::InvalidConfig, message);
-    node.place(problem.with_near_match(
-        name,
-        known,
-        "a model can be a view, a table, incremental or ephemeral",
-    ))
+    let joined_on = config.texts("merge_on_using_columns");
+    match config.strategy() {
+        Some(Strategy::Merge) if !joined_on.is_empty() => joined_on,
+        Some(Strategy::Merge | Strategy::Microbatch) => config.unique_key(),
+        _ => Vec::new(),
+    }
 }

@@ -1,56 +1,162 @@
 //! Refuses a node that asks for something which would otherwise be ignored.
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::manifest::{Macros, Node};
+use super::{Situation, overrides};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::manifest::{Kind, Macros, Materialization, Node, OnSchemaChange, Strategy};
 use crate::warehouse::Dialect;
+
+const USE_DBT: &str = "leave this node out with --exclude, and build it with dbt";
 
 /// All for which the node would be refused when it runs.
 pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -> Vec<Diagnostic> {
-    let found = [
-        unsupported_config(node),
-        own_materialization(node, macros, dialect.name()),
-    ];
-    let refusal = |what: String| {
-        let problem = Diagnostic::new(Code::Unsupported, format!("{what} is not supported"));
-        node.place(problem.with_hint("leave this node out with --exclude, and build it with dbt"))
+    let builds = matches!(node.kind, Kind::Model | Kind::Seed | Kind::Snapshot);
+    let runs = node.is_test() || matches!(node.kind, Kind::UnitTest(_)) || builds;
+    if !runs || node.is_ephemeral() || has_own_materialization(node, macros, dialect) {
+        return Vec::new();
+    }
+    let anywhere = Situation {
+        existing: None,
+        full_refresh: false,
+        empty: false,
     };
-    found.into_iter().flatten().map(refusal).collect()
+    let mut found: Vec<Diagnostic> = Vec::new();
+    found.extend(super::step(node, anywhere).err().into_iter().flatten());
+    found.extend(missing_capability(node, dialect));
+    found.extend(unsupported_configs(node));
+    found.extend(loose_contract(node));
+    if node.config.materialized() == Materialization::Incremental {
+        found.extend(strategy_macro(node, macros).err().into_iter().flatten());
+    }
+    found.extend(overrides::never_called(node, macros).map(|own| {
+        let message = format!(
+            "the macro '{}' replaces a built-in one that weirline does not call for {}",
+            own.name, node.name
+        );
+        let hint = format!("remove the macro, or {USE_DBT}");
+        let problem = Diagnostic::new(Code::Unsupported, message).with_hint(hint);
+        own.origin.place(problem, own.origin.line)
+    }));
+    found
 }
 
-fn unsupported_config(node: &Node) -> Option<String> {
-    let config = &node.config;
-    let is_on = |key: &str, part: &str| {
-        config
-            .explicit(key)
-            .is_some_and(|value| value[part] == true)
-    };
-    let has_entries = |key: &str| {
-        config
-            .explicit(key)
-            .and_then(|it| it.as_object())
-            .is_some_and(|it| !it.is_empty())
-    };
-    let used = [
-        ("contract", is_on("contract", "enforced")),
-        (
-            "persist_docs",
-            is_on("persist_docs", "relation") || is_on("persist_docs", "columns"),
-        ),
-        ("grants", has_entries("grants")),
-        ("store_failures", config.store_failures() == Some(true)),
-    ];
-    used.iter()
-        .find(|(_, is_used)| *is_used)
-        .map(|(key, _)| format!("the config '{key}'"))
+fn has_own_materialization(node: &Node, macros: &Macros, dialect: &dyn Dialect) -> bool {
+    let name = node.config.text("materialized").unwrap_or_default();
+    let find = |suffix| macros.find(node.package(), &format!("materialization_{name}_{suffix}"));
+    [dialect.name(), "default"]
+        .into_iter()
+        .any(|it| find(it).is_some_and(|it| !it.is_built_in()))
 }
 
-fn own_materialization(node: &Node, macros: &Macros, adapter: &str) -> Option<String> {
-    let name = node.config.text("materialized")?;
-    let find =
-        |suffix: &&str| macros.find(node.package(), &format!("materialization_{name}_{suffix}"));
-    let found = [adapter, "default"].iter().find_map(find)?;
-    Some(format!(
-        "the project's own materialization '{name}' ({})",
-        found.origin.path
+pub(super) fn unknown_materialization(node: &Node) -> Diagnostic {
+    let name = node.config.text("materialized").unwrap_or_default();
+    if name == "table_function" {
+        return refusal(node, "the materialization 'table_function'");
+    }
+    let message = format!(
+        "there is no materialization '{name}' for a {}",
+        node.resource_type().name()
+    );
+    let known = [
+        "view",
+        "table",
+        "incremental",
+        "ephemeral",
+        "materialized_view",
+        "external",
+    ]
+    .into_iter()
+    .filter(|known| *known != name);
+    let problem = Diagnostic::new(Code::InvalidConfig, message);
+    node.place(problem.with_near_match(
+        name,
+        known,
+        "a model can be a view, a table, incremental or ephemeral",
     ))
+}
+
+/// The macro that writes the statements of an incremental model's strategy.
+pub(crate) fn strategy_macro(node: &Node, macros: &Macros) -> Result<String> {
+    let named = |strategy: &str| format!("get_incremental_{}_sql", strategy.replace('+', "_"));
+    let strategy = match node.config.strategy() {
+        None => "default",
+        Some(Strategy::Append) => "append",
+        Some(Strategy::DeleteInsert) => "delete_insert",
+        Some(Strategy::Merge) => "merge",
+        Some(Strategy::Microbatch) => {
+            match macros.override_of(node.package(), &named("microbatch")) {
+                Some(_) => "microbatch",
+                None if node.config.unique_key().is_empty() => "append",
+                None => "merge",
+            }
+        }
+        Some(Strategy::Custom(name)) => name,
+    };
+    let name = named(strategy);
+    if macros.find(node.package(), &name).is_some() {
+        return Ok(name);
+    }
+    let message = format!("there is no incremental_strategy '{strategy}'");
+    let hint =
+        format!("use append, delete+insert, merge or microbatch, or define the macro {name}");
+    let known = ["append", "delete+insert", "merge", "microbatch"];
+    let problem =
+        Diagnostic::new(Code::Unsupported, message).with_near_match(strategy, known, &hint);
+    Err(node.place(problem).into())
+}
+
+fn missing_capability(node: &Node, dialect: &dyn Dialect) -> Option<Diagnostic> {
+    let capabilities = dialect.capabilities();
+    let missing = match node.config.materialized() {
+        Materialization::MaterializedView if !capabilities.materialized_views => {
+            "materialized views"
+        }
+        Materialization::External if !capabilities.external => "external models",
+        _ => return None,
+    };
+    let message = format!("{} has no {missing}", dialect.name());
+    let hint = "set 'materialized' to table, view or incremental";
+    Some(node.place(Diagnostic::new(Code::Unsupported, message).with_hint(hint)))
+}
+
+/// Configs that only arrange storage, such as `partition_by`, change no row and are not among these.
+fn unsupported_configs(node: &Node) -> impl Iterator<Item = Diagnostic> {
+    let config = &node.config;
+    let is_set = |key| config.explicit(key).is_some_and(|value| *value != false);
+    let materialized = config.materialized();
+    let is_external = materialized == Materialization::External;
+    let is_table = node.has_relation() && materialized != Materialization::View;
+    // As text, it is part of a `create table`. As a mapping, it is for another warehouse.
+    let has_properties = config
+        .text("table_properties")
+        .is_some_and(|it| !it.is_empty());
+    let used = [
+        ("plugin", is_external && is_set("plugin")),
+        ("glue_register", is_external && is_set("glue_register")),
+        ("table_properties", is_table && has_properties),
+        (
+            "contract",
+            materialized == Materialization::Snapshot && config.enforces_contract(),
+        ),
+    ];
+    let used = used.into_iter().filter(|(_, is_used)| *is_used);
+    used.map(|(key, _)| refusal(node, &format!("the config '{key}'")))
+}
+
+fn loose_contract(node: &Node) -> Option<Diagnostic> {
+    let config = &node.config;
+    let drifts = matches!(
+        config.on_schema_change(),
+        Some(OnSchemaChange::Ignore | OnSchemaChange::SyncAllColumns)
+    );
+    let is_incremental = config.materialized() == Materialization::Incremental;
+    (is_incremental && drifts && config.enforces_contract()).then(|| {
+        let message = "this on_schema_change would let the table break its contract";
+        let hint = "set on_schema_change to append_new_columns or fail";
+        node.place(Diagnostic::new(Code::InvalidConfig, message).with_hint(hint))
+    })
+}
+
+fn refusal(node: &Node, what: &str) -> Diagnostic {
+    let problem = Diagnostic::new(Code::Unsupported, format!("{what} is not supported"));
+    node.place(problem.with_hint(USE_DBT))
 }

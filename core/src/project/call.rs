@@ -264,11 +264,9 @@ impl Relay<'_> {
             }
             if self.shared.cancel.is_cancelled() || polled.elapsed() >= POLL {
                 polled = Instant::now();
-                if self.stop.is_requested()
-                    || self.shared.cancel.poll()
-                    || has_passed(self.deadline)
-                {
-                    self.stop.request();
+                match self.shared.cancel.poll() || has_passed(self.deadline) {
+                    true => self.stop.request(),
+                    false => self.stop.repeat(),
                 }
             }
         }

@@ -63,6 +63,10 @@ impl Project {
                 tests_block: verb == Verb::Build,
                 store_failures: false,
                 event_time: (None, None),
+                retried_at: None,
+                retry_batches: Default::default(),
+                needs_start_hooks: loaded.setup.flags().get("skip_nodes_if_on_run_start_fails")
+                    == Some(&true.into()),
                 emit: &|event| call.emit(event),
             };
             let result = run.execute()?;

@@ -1,9 +1,11 @@
-//! Builds a table or a view from the whole query.
+//! Builds a table, a view or a materialized view from the whole query.
 
-use super::incremental;
+use serde_json::Value as Json;
+
 use super::job::{Done, Job};
+use super::{constraints, contract, foreign_keys, incremental};
 use crate::diagnostic::Result;
-use crate::manifest::Materialization;
+use crate::plan::overrides::Part;
 use crate::warehouse::{Relation, RelationKind};
 
 pub(super) fn run(
@@ -11,28 +13,83 @@ pub(super) fn run(
     kind: RelationKind,
     replaces: Option<RelationKind>,
 ) -> Result<Done> {
-    if job.node.config.materialized() == Materialization::Incremental {
-        incremental::strategy_macro(job)?;
-    }
-    let built = place_to_build(job, replaces);
-    let (relation, sql) = (job.renderer.relation(&built), job.sql.into());
-    let (statement, message) = match kind {
-        RelationKind::Table => (
-            job.sql_from("get_create_table_as_sql", &[false.into(), relation, sql])?,
-            "table",
-        ),
-        _ => (
-            job.sql_from("get_create_view_as_sql", &[relation, sql])?,
-            "view",
-        ),
+    contract::check(job)?;
+    let rows = if constraints::shape_the_table(job, kind) {
+        constraints::build(job, replaces)?
+    } else {
+        let built = place_to_build(job, replaces);
+        let rows = job.execute(&create_statement(job, &built, kind)?)?;
+        incremental::check_distinct_key(job, &built)?;
+        publish(job, (&built, kind), replaces)?;
+        rows
     };
-    let rows = job.execute(&statement)?;
-    incremental::check_distinct_key(job, &built)?;
-    publish(job, (&built, kind), replaces)?;
-    Ok(Done::built(
-        message,
-        rows.filter(|_| kind == RelationKind::Table),
-    ))
+    let message = match kind {
+        RelationKind::View => return Ok(Done::built("view", None)),
+        RelationKind::Table => "table",
+        RelationKind::MaterializedView => "materialized view",
+    };
+    create_indexes(job)?;
+    Ok(Done::built(message, rows))
+}
+
+pub(super) fn create_statement(
+    job: &Job<'_>,
+    built: &Relation,
+    kind: RelationKind,
+) -> Result<String> {
+    let (relation, sql) = (job.renderer.relation(built), job.sql.into());
+    match kind {
+        RelationKind::Table => {
+            job.sql_from("get_create_table_as_sql", &[false.into(), relation, sql])
+        }
+        RelationKind::View => job.sql_from("get_create_view_as_sql", &[relation, sql]),
+        RelationKind::MaterializedView => {
+            let query = job.sql.trim_end().trim_end_matches(';');
+            Ok(job
+                .session
+                .dialect()
+                .create_materialized_view_as(built, query))
+        }
+    }
+}
+
+/// Puts the query's rows in a temporary table, which the caller drops.
+pub(super) fn stage(job: &Job<'_>) -> Result<Relation> {
+    let staged = Relation {
+        schema: None,
+        ..scratch(job)
+    };
+    let arguments = [true.into(), job.renderer.relation(&staged), job.sql.into()];
+    job.execute(&job.sql_from("get_create_table_as_sql", &arguments)?)?;
+    Ok(staged)
+}
+
+pub(super) fn drop_table(job: &Job<'_>, table: &Relation) -> Result<()> {
+    let statement = job.session.dialect().drop(table, RelationKind::Table);
+    job.session.execute(&statement).map(drop)
+}
+
+/// The entries of `indexes`. A warehouse without indexes has no use for them.
+pub(super) fn indexes<'a>(job: &Job<'a>) -> &'a [Json] {
+    match job.node.config.explicit("indexes") {
+        _ if !job.session.dialect().capabilities().indexes => &[],
+        None => &[],
+        Some(Json::Array(entries)) => entries,
+        Some(one) => std::slice::from_ref(one),
+    }
+}
+
+/// For a table that has just been made.
+pub(super) fn create_indexes(job: &Job<'_>) -> Result<()> {
+    if let Some(name) = job.replaced(Part::INDEXES) {
+        let table = job.renderer.relation(job.destination);
+        return job.renderer.call(name, &[table]).map(drop);
+    }
+    for entry in indexes(job) {
+        let statement = job.session.dialect().create_index(job.destination, entry)?;
+        job.session.execute(&statement)?;
+    }
+    Ok(())
 }
 
 /// The destination if it is free, and else a name beside it: the query may read `this`.
@@ -65,9 +122,6 @@ pub(super) fn publish(
     replaces: Option<RelationKind>,
 ) -> Result<()> {
     let Some(old) = replaces else { return Ok(()) };
-    job.session.with(|connection| {
-        job.session
-            .dialect()
-            .swap(connection, built, (job.destination, old))
-    })
+    foreign_keys::release(job, old)?;
+    job.session.swap(built, (job.destination, old))
 }

@@ -2,27 +2,25 @@
 
 use serde_json::Value as Json;
 
-use super::Status;
 use super::job::{Done, Job};
+use super::{Status, build};
 use crate::context::python::cell_json;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::Severity;
-use crate::template::{self, Value};
-use crate::warehouse::Fetched;
+use crate::plan;
+use crate::template::Value;
+use crate::warehouse::{Fetched, RelationKind};
 
 pub(super) fn run(job: &Job<'_>) -> Result<Done> {
-    let config = &job.node.config;
-    let setting = |key| config.get(key).map_or(Value::from(()), template::from_json);
     let query = job.sql.trim_end().trim_end_matches(';');
-    let arguments = [
-        query.into(),
-        setting("fail_calc"),
-        setting("warn_if"),
-        setting("error_if"),
-        setting("limit"),
-    ];
+    let (query, limit) = match plan::stores_failures(job.node, job.task.run.store_failures) {
+        true => (store(job, query)?, Value::from(())),
+        false => (query.to_owned(), job.setting("limit")),
+    };
+    let [count, warn_if, error_if] = ["fail_calc", "warn_if", "error_if"].map(|it| job.setting(it));
+    let arguments = [query.into(), count, warn_if, error_if, limit];
     let fetched = job.fetch(&job.sql_from("get_test_sql", &arguments)?)?;
-    let Some([failures, should_warn, should_error]) = only_row(&fetched) else {
+    let Some(row) = only_row(&fetched) else {
         let problem = Diagnostic::new(
             Code::InvalidConfig,
             "the test's fail_calc must give exactly one row",
@@ -32,10 +30,49 @@ pub(super) fn run(job: &Job<'_>) -> Result<Done> {
             .place(problem.with_hint("use an aggregate, such as count(*)"))
             .into());
     };
-    let failures = count(&failures);
+    Ok(judge(job, row))
+}
+
+/// Keeps the failing rows in the test's own relation, and gives a query of them.
+fn store(job: &Job<'_>, query: &str) -> Result<String> {
+    let (config, table) = (&job.node.config, job.destination);
+    let kind = match config.text("store_failures_as") {
+        Some("view") => RelationKind::View,
+        _ => RelationKind::Table,
+    };
+    let sql = match config.explicit("limit").and_then(Json::as_u64) {
+        Some(rows) => job.session.dialect().limited(query, rows),
+        None => query.to_owned(),
+    };
+    job.lock()?;
+    let replaces = job.session.relation_kind(table)?;
+    let built = build::place_to_build(job, replaces);
+    job.execute(&build::create_statement(
+        &Job { sql: &sql, ..*job },
+        &built,
+        kind,
+    )?)?;
+    build::publish(job, (&built, kind), replaces)?;
+    job.commit(kind)?;
+    job.task.result.lock().relation = Some(table.to_string());
+    Ok(format!("select * from {table}"))
+}
+
+pub(super) fn judge(job: &Job<'_>, [failures, should_warn, should_error]: [Json; 3]) -> Done {
+    let (config, failures) = (&job.node.config, count(&failures));
+    let warning = match job
+        .compiler
+        .runtime
+        .invocation
+        .warnings
+        .is_error("LogTestResult")
+    {
+        true => Status::Fail,
+        false => Status::Warn,
+    };
     let (status, threshold) = match config.severity() {
         Severity::Error if should_error == true => (Status::Fail, config.text("error_if")),
-        _ if should_warn == true => (Status::Warn, config.text("warn_if")),
+        _ if should_warn == true => (warning, config.text("warn_if")),
         _ => (Status::Pass, None),
     };
     let noun = if failures == 1 { "failure" } else { "failures" };
@@ -44,12 +81,11 @@ pub(super) fn run(job: &Job<'_>) -> Result<Done> {
         Some("!= 0") => format!("{failures} {noun}"),
         Some(threshold) => format!("{failures} {noun}, and the threshold is {threshold}"),
     };
-    Ok(Done {
+    Done {
         status,
-        message,
-        rows_affected: None,
         failures: Some(failures),
-    })
+        ..Done::built(&message, None)
+    }
 }
 
 fn only_row(fetched: &Fetched) -> Option<[Json; 3]> {

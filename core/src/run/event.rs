@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::NodeResult;
 use crate::context::LogLevel;
 use crate::diagnostic::Diagnostic;
-use crate::manifest::ResourceType;
+use crate::manifest::{Node, ResourceType};
 
 /// Something that happened during a call. No event holds a secret.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,4 +53,14 @@ pub enum Event {
         /// What and where.
         diagnostic: Box<Diagnostic>,
     },
+}
+
+impl Event {
+    pub(super) fn started(node: &Node) -> Self {
+        Self::NodeStarted {
+            id: node.id.to_string(),
+            name: node.name.to_string(),
+            resource_type: node.resource_type(),
+        }
+    }
 }

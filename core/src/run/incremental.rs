@@ -1,66 +1,36 @@
 //! Brings an incremental model's new rows into its table.
 
 use super::job::{Done, Job};
-use super::{build, schema_change};
+use super::{build, contract, schema_change};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::Strategy;
 use crate::plan;
 use crate::template::{self, Value};
-use crate::warehouse::{Column, Relation, RelationKind};
+use crate::warehouse::{Column, Relation};
 
 pub(super) fn run(job: &Job<'_>) -> Result<Done> {
-    let new_rows = Relation {
-        schema: None,
-        ..build::scratch(job)
-    };
-    let arguments = [
-        true.into(),
-        job.renderer.relation(&new_rows),
-        job.sql.into(),
-    ];
-    job.execute(&job.sql_from("get_create_table_as_sql", &arguments)?)?;
-    check_distinct_key(job, &new_rows)?;
-    let columns = schema_change::reconcile(job, &new_rows)?;
-    let statement = job.sql_from(
-        &strategy_macro(job)?,
-        &[strategy_arguments(job, &new_rows, &columns)],
-    )?;
-    let rows = job.session.execute(&statement)?;
-    job.session
-        .execute(&job.session.dialect().drop(&new_rows, RelationKind::Table))?;
-    Ok(Done::built("incremental", rows))
+    write(job, &stage(job)?)
 }
 
-/// Fails for a strategy that does not exist. A first build asks too, so that it fails on day one.
-pub(super) fn strategy_macro(job: &Job<'_>) -> Result<String> {
-    let strategy = match job.node.config.strategy() {
-        None => "default",
-        Some(Strategy::Append) => "append",
-        Some(Strategy::DeleteInsert) => "delete_insert",
-        Some(Strategy::Merge) => "merge",
-        Some(Strategy::Microbatch) => "microbatch",
-        Some(Strategy::Custom(name)) => name,
+/// Puts the query's rows in a temporary table, for `write`.
+pub(super) fn stage(job: &Job<'_>) -> Result<Relation> {
+    contract::check(job)?;
+    let new_rows = build::stage(job)?;
+    check_distinct_key(job, &new_rows)?;
+    Ok(new_rows)
+}
+
+pub(super) fn write(job: &Job<'_>, new_rows: &Relation) -> Result<Done> {
+    let done = if job.compiler.bindings.empty {
+        schema_change::rehearse(job, new_rows)?;
+        Done::built("incremental, left as it was", Some(0))
+    } else {
+        let columns = schema_change::reconcile(job, new_rows)?;
+        let strategy = plan::strategy_macro(job.node, &job.compiler.runtime.manifest.macros)?;
+        let statement = job.sql_from(&strategy, &[strategy_arguments(job, new_rows, &columns)])?;
+        Done::built("incremental", job.session.execute(&statement)?)
     };
-    let name = format!("get_incremental_{}_sql", strategy.replace('+', "_"));
-    if job
-        .compiler
-        .runtime
-        .manifest
-        .macros
-        .find(job.node.package(), &name)
-        .is_some()
-    {
-        return Ok(name);
-    }
-    let problem = Diagnostic::new(
-        Code::Unsupported,
-        format!("there is no incremental_strategy '{strategy}'"),
-    );
-    let hint = format!("use append, delete+insert or merge, or define the macro {name}");
-    Err(job
-        .node
-        .place(problem.with_near_match(strategy, ["append", "delete+insert", "merge"], &hint))
-        .into())
+    build::drop_table(job, new_rows)?;
+    Ok(done)
 }
 
 fn strategy_arguments(job: &Job<'_>, new_rows: &Relation, columns: &[Column]) -> Value {
@@ -89,10 +59,9 @@ pub(super) fn check_distinct_key(job: &Job<'_>, rows: &Relation) -> Result<()> {
     if key.is_empty() {
         return Ok(());
     }
-    let repeated = job.session.fetch(&format!(
-        "select 1 from {rows} group by {key} having count(*) > 1 limit 1"
-    ))?;
-    if repeated.batches.iter().all(|batch| batch.num_rows() == 0) {
+    if !job.has_rows(&format!(
+        "select 1 from {rows} group by {key} having count(*) > 1"
+    ))? {
         return Ok(());
     }
     let message =

@@ -5,15 +5,20 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::{NodeResult, Run, Status, build, catching_panics, data_test, incremental, seed};
+use super::{
+    NodeResult, Run, Status, build, catching_panics, data_test, external, incremental,
+    materialized_view, seed,
+};
 use crate::compile::Compiler;
 use crate::context::{Bindings, Renderer};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host;
-use crate::manifest::{HookTime, Node, NodeIndex};
+use crate::manifest::{HookTime, Kind, Materialization, Node, NodeIndex};
+use crate::plan::batches::BatchResults;
+use crate::plan::overrides::Part;
 use crate::plan::{self, Situation, Step};
 use crate::template::{self, Value};
-use crate::warehouse::{Fetched, Relation, RelationKind, Session};
+use crate::warehouse::{Column, Fetched, Relation, RelationKind, Session};
 
 /// A node that is about to run, and has not been rendered yet.
 pub(super) struct Task<'a> {
@@ -38,6 +43,8 @@ pub(super) struct Job<'a> {
     pub(super) sql: &'a str,
     pub(super) compiler: &'a Compiler,
     pub(super) task: &'a Task<'a>,
+    /// Which of the node's hooks `writing` runs.
+    pub(super) fires: &'a [HookTime],
 }
 
 /// What a step that ran to its end has to say.
@@ -46,6 +53,9 @@ pub(super) struct Done {
     pub(super) message: String,
     pub(super) rows_affected: Option<u64>,
     pub(super) failures: Option<i64>,
+    pub(super) batches: Option<BatchResults>,
+    /// Why a part of the step failed.
+    pub(super) error: Option<Box<Diagnostic>>,
 }
 
 impl Done {
@@ -55,27 +65,40 @@ impl Done {
             message: message.to_owned(),
             rows_affected,
             failures: None,
+            batches: None,
+            error: None,
         }
     }
 }
 
 pub(super) fn run(run: &Run<'_>, index: NodeIndex) -> NodeResult {
-    let (runtime, started) = (&run.compiler.runtime, Instant::now());
-    let node = &runtime.manifest.nodes[index];
+    let compiler = run.compiler;
+    let node = &compiler.runtime.manifest.nodes[index];
+    compiler.runtime.pool.session(node.id.as_str(), |session| {
+        concluding(compiler, node, |result| {
+            attempt(&Task {
+                node,
+                session,
+                compiler,
+                run,
+                result,
+            })
+        })
+    })
+}
+
+/// Times `work`, and makes the node's result of whatever comes of it.
+pub(super) fn concluding(
+    compiler: &Compiler,
+    node: &Node,
+    work: impl FnOnce(&Mutex<NodeResult>) -> Result<Done>,
+) -> NodeResult {
+    let (runtime, started) = (&compiler.runtime, Instant::now());
     let result = Mutex::new(NodeResult {
         started_at: Some(host::wall_clock()),
         ..NodeResult::new(node, Status::Error, String::new())
     });
-    let ended = runtime.pool.session(node.id.as_str(), |session| {
-        let task = Task {
-            node,
-            session,
-            compiler: run.compiler,
-            run,
-            result: &result,
-        };
-        catching_panics(|| attempt(&task))
-    });
+    let ended = catching_panics(|| work(&result));
     let mut result = result.into_inner();
     let secrets = &runtime.environment.foundation.secrets;
     result.sql = result.sql.map(|sql| secrets.mask_owned(sql));
@@ -86,9 +109,13 @@ pub(super) fn run(run: &Run<'_>, index: NodeIndex) -> NodeResult {
             message,
             rows_affected,
             failures,
+            batches,
+            error,
         }) => NodeResult {
+            batches,
+            error: error.map(|it| secrets.mask_diagnostic(naming(node, *it))),
             status,
-            message,
+            message: secrets.mask_owned(message),
             rows_affected,
             failures,
             ..result
@@ -127,10 +154,18 @@ fn naming(node: &Node, mut diagnostic: Diagnostic) -> Diagnostic {
 
 fn attempt(task: &Task<'_>) -> Result<Done> {
     let (node, macros) = (task.node, &task.compiler.runtime.manifest.macros);
+    if matches!(node.kind, Kind::Exposure | Kind::SavedQuery) {
+        return Ok(Done {
+            status: Status::NoOp,
+            ..Done::built("", None)
+        });
+    }
     Error::check(plan::unsupported(node, macros, task.session.dialect()))?;
-    let step = plan::step(node, task.situation()?)?;
+    task.lock_early()?;
+    let situation = task.situation()?;
+    let step = plan::step(node, situation)?;
     let bindings = Bindings {
-        is_incremental: Some(step == Step::Increment),
+        is_incremental: Some(step == Step::Increment && !situation.full_refresh),
         ..task.compiler.bindings.clone()
     };
     match step {
@@ -140,21 +175,28 @@ fn attempt(task: &Task<'_>) -> Result<Done> {
     }
 }
 
+/// Runs a built-in materialization, whatever the node's config names.
+pub(super) fn native_as(job: &Job<'_>, materialization: Materialization<'_>) -> Result<Done> {
+    let situation = job.task.situation()?;
+    native(job, plan::step_as(job.node, materialization, situation)?)
+}
+
 /// Carries out a step of a built-in materialization.
 pub(super) fn native(job: &Job<'_>, step: Step) -> Result<Done> {
+    use RelationKind::{MaterializedView, Table, View};
     match step {
         Step::Test => data_test::run(job),
         Step::UnitTest => Err(not_supported("a unit test")),
         Step::Batches { .. } => Err(not_supported("microbatch")),
         Step::Snapshot { .. } => Err(not_supported("a snapshot")),
         Step::Build { kind, replaces } => job.writing(kind, || build::run(job, kind, replaces)),
-        Step::Increment => job.writing(RelationKind::Table, || incremental::run(job)),
+        Step::Increment => job.writing(Table, || incremental::run(job)),
+        Step::Refresh => job.writing(MaterializedView, || materialized_view::refresh(job)),
+        Step::Export { replaces } => job.writing(View, || external::run(job, replaces)),
         Step::Load {
             replaces,
             keeps_table,
-        } => job.writing(RelationKind::Table, || {
-            seed::run(job, replaces, keeps_table)
-        }),
+        } => job.writing(Table, || seed::run(job, replaces, keeps_table)),
     }
 }
 
@@ -163,16 +205,41 @@ fn not_supported(what: &str) -> Error {
 }
 
 impl Task<'_> {
+    /// What an incremental model finds in the warehouse, and what its template reads from its
+    /// table, must still be true when it writes. Another process may be writing now.
+    fn lock_early(&self) -> Result<()> {
+        let dialect = self.session.dialect();
+        let is_incremental = self.node.config.materialized() == Materialization::Incremental;
+        if !is_incremental || dialect.capabilities().embedded {
+            return Ok(());
+        }
+        self.session.begin()?;
+        self.session
+            .with(|connection| dialect.lock_for_write(connection, &self.node.relation))
+    }
+
     /// Observes the warehouse, for `plan::step`.
     pub(super) fn situation(&self) -> Result<Situation> {
-        let existing = match self.node.has_relation() {
+        let builds = self.node.has_relation() && !self.node.is_test();
+        let existing = match builds {
             true => self.session.relation_kind(&self.node.relation)?,
             false => None,
         };
         Ok(Situation {
             existing,
-            full_refresh: self.compiler.runtime.invocation.full_refresh,
+            full_refresh: builds && self.full_refresh()?,
+            empty: self.compiler.bindings.empty,
         })
+    }
+
+    pub(super) fn full_refresh(&self) -> Result<bool> {
+        let (node, runtime) = (self.node, &self.compiler.runtime);
+        let Some(name) = Part::FULL_REFRESH.replaced(node.package(), &runtime.manifest.macros)
+        else {
+            return Ok(node.config.full_refresh(runtime.invocation.full_refresh));
+        };
+        let renderer = Renderer::for_execution(runtime, node, self.session, Bindings::default());
+        Ok(renderer.call(name, &[])?.is_true())
     }
 
     /// Compiles the node under `bindings`, and lends `act` the job.
@@ -203,46 +270,56 @@ impl Task<'_> {
             sql,
             compiler,
             task: self,
+            fires: &[HookTime::Before, HookTime::After],
         })
     }
 }
 
 impl Job<'_> {
-    /// Runs `write` between the node's hooks, in one transaction, so that readers see all or nothing.
-    pub(super) fn writing(
-        &self,
-        kind: RelationKind,
-        write: impl FnOnce() -> Result<Done>,
-    ) -> Result<Done> {
-        self.hooks(HookTime::Before, false)?;
-        self.session.begin()?;
-        self.hooks(HookTime::Before, true)?;
-        self.session.begin()?;
-        let done = write()?;
-        self.hooks(HookTime::After, true)?;
-        self.session.commit()?;
-        self.session.pool().record(self.destination, kind);
-        self.hooks(HookTime::After, false)?;
-        Ok(done)
+    /// The macro to call in place of a part of the step, if the project has replaced that part.
+    pub(super) fn replaced(&self, part: Part) -> Option<&'static str> {
+        part.replaced(self.node.package(), &self.compiler.runtime.manifest.macros)
     }
 
-    pub(super) fn hooks(&self, time: HookTime, in_transaction: bool) -> Result<()> {
-        for hook in self
-            .node
-            .config
-            .hooks(time)
-            .filter(|hook| hook.in_transaction == in_transaction)
-        {
-            let sql = self.renderer.render(hook.sql)?;
-            if !in_transaction {
-                self.session.commit()?;
-            }
-            if !sql.trim().is_empty() {
-                self.session.expect_anything(&sql);
-                self.session.execute(&sql)?;
-            }
+    /// `event` is dbt's name for the warning, by which a call can silence it or make it an error.
+    pub(super) fn warn(&self, event: &str, mut problem: Diagnostic) -> Result<()> {
+        problem.node = Some(self.node.id.to_string());
+        let invocation = &self.compiler.runtime.invocation;
+        invocation.warn_or_fail(event, problem)
+    }
+
+    /// A config as a template gets it.
+    pub(super) fn setting(&self, key: &str) -> Value {
+        let value = self.node.config.get(key);
+        value.map_or(Value::from(()), template::from_json)
+    }
+
+    pub(super) fn columns(&self, relation: &Relation) -> Result<Vec<Column>> {
+        match self.replaced(Part::COLUMNS) {
+            None => self.session.columns(relation),
+            Some(name) => self.columns_from(name, &[self.renderer.relation(relation)]),
         }
-        Ok(())
+    }
+
+    /// The columns that a macro returns.
+    pub(super) fn columns_from(&self, name: &str, args: &[Value]) -> Result<Vec<Column>> {
+        let listed = self.renderer.call(name, args)?;
+        let text =
+            |column: &Value, key| template::to_str(&column.get_attr(key).unwrap_or_default());
+        let columns = listed
+            .try_iter()
+            .into_iter()
+            .flatten()
+            .map(|column| Column {
+                name: text(&column, "name"),
+                data_type: text(&column, "data_type"),
+            });
+        Ok(columns.collect())
+    }
+
+    pub(super) fn has_rows(&self, query: &str) -> Result<bool> {
+        let fetched = self.session.fetch(&format!("{query} limit 1"))?;
+        Ok(fetched.batches.iter().any(|batch| batch.num_rows() > 0))
     }
 
     /// The SQL that a macro writes, which a project may have replaced.
@@ -259,7 +336,7 @@ impl Job<'_> {
         self.placing(statement, self.session.fetch(statement))
     }
 
-    fn placing<T>(&self, statement: &str, result: Result<T>) -> Result<T> {
+    pub(super) fn placing<T>(&self, statement: &str, result: Result<T>) -> Result<T> {
         result.map_err(|error| {
             self.compiler
                 .place_refusal(error, self.node, self.sql, statement)

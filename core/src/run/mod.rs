@@ -1,18 +1,28 @@
 //! Schedules nodes on threads, executes their steps, and reports what happens.
 
 mod build;
+mod constraints;
+mod contract;
 mod data_test;
+mod docs;
 mod event;
+mod external;
+mod foreign_keys;
+mod grants;
+mod hooks;
 mod incremental;
 mod job;
+mod materialized_view;
 mod outcome;
 mod run_results;
 mod scheduler;
 mod schema_change;
 mod schemas;
 mod seed;
+mod writing;
 
 pub use event::Event;
+pub(crate) use hooks::run_hooks;
 pub use outcome::{NodeResult, RunResult, Status};
 pub(crate) use run_results::write_run_results;
 pub(crate) use scheduler::{Run, catching_panics};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
 use crate::manifest::{Node, ResourceType};
+use crate::plan::batches::BatchResults;
 
 /// How a node ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -26,12 +27,16 @@ pub enum Status {
     Skipped,
     /// It was stopped while it ran, and changed nothing.
     Cancelled,
+    /// Some batches of a microbatch model were built, and others failed.
+    PartialSuccess,
+    /// There is nothing to build: it is an exposure or a saved query.
+    NoOp,
 }
 
 impl Status {
     /// Whether what is downstream may run.
     pub fn is_ok(self) -> bool {
-        matches!(self, Self::Success | Self::Pass | Self::Warn)
+        matches!(self, Self::Success | Self::Pass | Self::Warn | Self::NoOp)
     }
 }
 
@@ -56,6 +61,8 @@ pub struct NodeResult {
     pub failures: Option<i64>,
     /// The rows written, where the warehouse says.
     pub rows_affected: Option<u64>,
+    /// What became of each batch of a microbatch model.
+    pub batches: Option<BatchResults>,
     /// The table or view, as SQL.
     pub relation: Option<String>,
     /// The compiled SQL.
@@ -83,6 +90,7 @@ impl NodeResult {
             error: None,
             failures: None,
             rows_affected: None,
+            batches: None,
             relation: node.has_relation().then(|| node.relation.to_string()),
             sql: None,
             started_at: None,
@@ -103,7 +111,7 @@ pub struct RunResult {
     pub cancelled: bool,
     /// The id that templates and artifacts saw.
     pub invocation_id: String,
-    /// One for each selected node, in the order in which they ended.
+    /// One for each selected node and each hook of the run, in the order in which they ended.
     pub results: Vec<NodeResult>,
     /// How long the run took.
     pub seconds: f64,

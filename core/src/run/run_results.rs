@@ -2,12 +2,15 @@
 
 use std::io::{self, Write};
 
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
+use serde_json::{Value as Json, json};
 
 use super::{NodeResult, RunResult, Status};
 use crate::manifest::artifact::{Metadata, Moment};
 use crate::manifest::{ResourceType, Settings};
+use crate::plan::batches::{Batch, BatchResults};
 
 /// `result` and `args` are written as they are, so mask them first.
 pub(crate) fn write_run_results(
@@ -25,9 +28,14 @@ pub(crate) fn write_run_results(
     Ok(serde_json::to_writer(out, &document)?)
 }
 
+/// A result as run_results.json has it.
+pub(super) fn entry(result: &NodeResult) -> Json {
+    json!(Entry::new(result))
+}
+
 #[derive(Serialize)]
 struct Document<'a> {
-    metadata: serde_json::Value,
+    metadata: Json,
     results: Vec<Entry<'a>>,
     elapsed_time: f64,
     args: &'a Settings,
@@ -35,7 +43,7 @@ struct Document<'a> {
 
 #[derive(Serialize)]
 struct Entry<'a> {
-    status: Status,
+    status: &'static str,
     timing: Vec<Phase>,
     thread_id: String,
     execution_time: f64,
@@ -46,7 +54,7 @@ struct Entry<'a> {
     compiled: Option<bool>,
     compiled_code: Option<&'a str>,
     relation_name: Option<&'a str>,
-    batch_results: (),
+    batch_results: Option<Json>,
 }
 
 #[derive(Serialize)]
@@ -66,29 +74,27 @@ struct AdapterResponse<'a> {
 
 impl<'a> Entry<'a> {
     fn new(result: &'a NodeResult) -> Self {
-        let status = match result.status {
-            // dbt records an interrupted statement as the error that the warehouse gives for it.
-            Status::Cancelled => Status::Error,
-            other => other,
-        };
-        let answered = !matches!(status, Status::Error | Status::Skipped);
+        let status = result.status;
+        let is_hook = result.resource_type == ResourceType::Operation;
+        let answered = (status.is_ok() || status == Status::Fail) && status != Status::NoOp;
         let message = result
             .error
             .as_ref()
             .map_or(&result.message, |error| &error.message);
         Self {
-            status,
+            status: status_name(status),
             timing: result
                 .started_at
                 .map(|start| phases(start, result))
                 .unwrap_or_default(),
             thread_id: match result.thread {
                 Some(number) => format!("Thread-{number} (worker)"),
+                None if is_hook => "main".to_owned(),
                 None => "MainThread".to_owned(),
             },
             execution_time: result.seconds,
             adapter_response: AdapterResponse {
-                message: answered.then_some(&result.message),
+                message: (answered && !is_hook).then_some(&result.message),
                 rows_affected: result.rows_affected,
             },
             message: (status != Status::Pass && !message.is_empty()).then_some(message),
@@ -97,9 +103,32 @@ impl<'a> Entry<'a> {
             compiled: (result.resource_type != ResourceType::Seed).then_some(result.sql.is_some()),
             compiled_code: result.sql.as_deref(),
             relation_name: result.relation.as_deref(),
-            batch_results: (),
+            batch_results: result.batches.as_ref().map(batch_results),
         }
     }
+}
+
+fn status_name(status: Status) -> &'static str {
+    match status {
+        Status::Success => "success",
+        Status::Pass => "pass",
+        Status::Warn => "warn",
+        Status::Fail => "fail",
+        // dbt records an interrupted statement as the error that the warehouse gives for it.
+        Status::Error | Status::Cancelled => "error",
+        Status::Skipped => "skipped",
+        Status::PartialSuccess => "partial success",
+        Status::NoOp => "no-op",
+    }
+}
+
+fn batch_results(results: &BatchResults) -> Json {
+    let written = |moment: Timestamp| moment.display_with_offset(Offset::UTC).to_string();
+    let spans = |batches: &[Batch]| -> Vec<[String; 2]> {
+        let span = |batch: &Batch| [batch.start, batch.end].map(written);
+        batches.iter().map(span).collect()
+    };
+    json!({"successful": spans(&results.successful), "failed": spans(&results.failed)})
 }
 
 fn phases(start: Timestamp, result: &NodeResult) -> Vec<Phase> {

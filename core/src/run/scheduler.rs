@@ -1,5 +1,6 @@
 //! Runs each selected node as soon as its parents are done.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 use std::time::Instant;
@@ -7,11 +8,13 @@ use std::time::Instant;
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
 
-use super::{Event, NodeResult, RunResult, Status, job, schemas};
+use super::hooks::Hooks;
+use super::{Event, NodeResult, RunResult, Status, grants, job, schemas};
 use crate::compile::Compiler;
 use crate::diagnostic::{Code, Error, Result};
 use crate::graph::{Dag, Queue};
-use crate::manifest::{Node, NodeIndex};
+use crate::manifest::{HookTime, Node, NodeIndex};
+use crate::plan::{self, batches::BatchResults};
 use crate::template::STACK_SIZE;
 
 /// One `build`, `run`, `seed` or `test`.
@@ -27,6 +30,11 @@ pub(crate) struct Run<'a> {
     pub(crate) store_failures: bool,
     /// `--event-time-start` and `--event-time-end`.
     pub(crate) event_time: (Option<Timestamp>, Option<Timestamp>),
+    /// For a retry: the time of the first attempt, and what became of each model's batches, by id.
+    pub(crate) retried_at: Option<Timestamp>,
+    pub(crate) retry_batches: HashMap<String, BatchResults>,
+    /// The project's flag `skip_nodes_if_on_run_start_fails`.
+    pub(crate) needs_start_hooks: bool,
     pub(crate) emit: &'a (dyn Fn(Event) + Sync),
 }
 
@@ -40,44 +48,74 @@ impl Run<'_> {
     pub(crate) fn execute(&self) -> Result<RunResult> {
         let started = Instant::now();
         let runtime = &self.compiler.runtime;
-        let (invocation, total) = (&runtime.invocation, runtime.selected.len());
-        let threads = self.threads.clamp(1, total.max(1));
+        let (invocation, selected) = (&runtime.invocation, runtime.selected.len());
+        // As in dbt, a run with nothing to do has no hooks either.
+        let [opening, closing] = [HookTime::Before, HookTime::After]
+            .map(|time| Hooks::new(self.compiler, time, self.emit).only_if(selected > 0));
+        let threads = self.threads.clamp(1, selected.max(1));
         (self.emit)(Event::RunStarted {
             invocation_id: invocation.id.clone(),
-            total,
+            total: opening.count() + selected + closing.count(),
             threads,
             target: self.target.to_owned(),
         });
-        match schemas::create_missing(runtime) {
+        match schemas::create_missing(self.compiler, self.store_failures) {
             Err(error) if error.code() != Code::Cancelled => return Err(error),
             _ => {}
         }
-        let queue = Queue::new(
-            &runtime.manifest,
-            self.dag,
-            &runtime.selected,
-            self.tests_block,
-        );
-        let progress = Mutex::new(Progress {
-            queue,
-            results: Vec::with_capacity(total),
-            failed_fast: false,
-        });
+        grants::warn_if_unsupported(runtime);
+        let progress = Mutex::new(self.start(opening.run(&[])));
         self.on_threads(threads, &progress)?;
-        runtime.pool.close();
         let Progress {
-            results,
+            mut results,
             failed_fast,
             ..
         } = progress.into_inner();
+        if failed_fast {
+            invocation.stop.withdraw();
+        }
+        results.extend(closing.run(&results));
+        runtime.pool.close();
         let success = results.iter().all(|result| result.status.is_ok());
         Ok(RunResult {
             success,
-            cancelled: !success && !failed_fast && invocation.stop.is_requested(),
+            cancelled: !success && invocation.stop.is_requested(),
             invocation_id: invocation.id.clone(),
             results,
             seconds: started.elapsed().as_secs_f64(),
         })
+    }
+
+    /// Lines up the nodes, given the results of the hooks at the start.
+    fn start(&self, hooks: Vec<NodeResult>) -> Progress {
+        let runtime = &self.compiler.runtime;
+        let nodes = runtime.selected.iter().map(|&index| self.node(index));
+        let full_refresh = runtime.invocation.full_refresh && !self.compiler.bindings.empty;
+        let replaced = nodes.filter(|node| plan::is_always_replaced(node, full_refresh));
+        runtime
+            .pool
+            .expect_rebuilt(replaced.map(|node| &node.relation));
+
+        // A hook that could not be rendered has no SQL. dbt then runs no node, whatever the flag.
+        let stops = |hook: &NodeResult| {
+            hook.status == Status::Error && (self.needs_start_hooks || hook.sql.is_none())
+        };
+        let is_stopped = hooks.iter().any(stops);
+        let mut progress = Progress {
+            queue: Queue::new(
+                &runtime.manifest,
+                self.dag,
+                &runtime.selected,
+                self.tests_block,
+            ),
+            results: hooks,
+            failed_fast: false,
+        };
+        if is_stopped {
+            let waiting = progress.queue.abandon();
+            self.skip(&mut progress, &waiting, "an on-run-start hook failed");
+        }
+        progress
     }
 
     fn on_threads(&self, threads: usize, progress: &Mutex<Progress>) -> Result<()> {
@@ -103,12 +141,7 @@ impl Run<'_> {
 
     fn work(&self, thread: usize, progress: &Mutex<Progress>, changed: &Condvar) {
         while let Some(index) = self.take(progress, changed) {
-            let node = self.node(index);
-            (self.emit)(Event::NodeStarted {
-                id: node.id.to_string(),
-                name: node.name.to_string(),
-                resource_type: node.resource_type(),
-            });
+            (self.emit)(Event::started(self.node(index)));
             let result = NodeResult {
                 thread: Some(thread),
                 ..job::run(self, index)
@@ -151,7 +184,12 @@ impl Run<'_> {
                 &format!("{} {cause}", self.node(index).name),
             );
         }
-        if self.fail_fast && matches!(status, Status::Error | Status::Fail) {
+        if self.fail_fast
+            && matches!(
+                status,
+                Status::Error | Status::Fail | Status::PartialSuccess
+            )
+        {
             progress.failed_fast = true;
             self.compiler.runtime.invocation.stop.request();
         }

@@ -1,101 +1,197 @@
 //! What happens when an incremental model's columns differ from its table's.
 
+use itertools::Itertools;
+
+use super::contract::{self, same_name};
 use super::job::Job;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::OnSchemaChange;
+use crate::plan::overrides::Part;
 use crate::warehouse::{Column, Dialect, Relation};
 
-struct Changes<'a> {
-    added: Vec<&'a Column>,
-    removed: Vec<&'a Column>,
-    retyped: Vec<&'a Column>,
+struct Changes {
+    stored: Vec<Column>,
+    returned: Vec<Column>,
+    added: Vec<Column>,
+    removed: Vec<Column>,
+    /// Strings that have grown, each with the type that holds both.
+    widened: Vec<Column>,
+    /// Each as the table has it, and as the query does.
+    retyped: Vec<(Column, Column)>,
 }
 
 /// Alters the table as `on_schema_change` says, and gives the columns to write.
 pub(super) fn reconcile(job: &Job<'_>, new_rows: &Relation) -> Result<Vec<Column>> {
     let (dialect, table) = (job.session.dialect(), job.destination);
-    let (stored, returned) = (job.session.columns(table)?, job.session.columns(new_rows)?);
-    let changes = Changes::between(dialect, &stored, &returned);
-    let same_names = changes.added.is_empty() && changes.removed.is_empty();
-    let additions = changes
-        .added
+    if let Some(name) = job.replaced(Part::SCHEMA_CHANGE) {
+        let [new, old] = [new_rows, table].map(|it| job.renderer.relation(it));
+        let columns = job.columns_from(name, &[job.setting("on_schema_change"), new, old])?;
+        return if columns.is_empty() {
+            job.columns(table)
+        } else {
+            Ok(columns)
+        };
+    }
+    let changes = Changes::find(job, new_rows)?;
+    let policy = job.node.config.on_schema_change();
+    changes.check_allowed(job)?;
+    let widenings = changes
+        .widened
         .iter()
-        .map(|column| dialect.add_column(table, column));
-    let statements: Vec<String> = match job.node.config.on_schema_change() {
-        Some(OnSchemaChange::Ignore) => return Ok(stored),
-        None if same_names => return Ok(stored),
-        Some(OnSchemaChange::Fail) if same_names && changes.retyped.is_empty() => {
-            return Ok(stored);
+        .map(|it| dialect.retype_column(table, it));
+    let mut statements: Vec<String> = widenings.chain(changes.additions(job)).collect();
+    if policy == Some(OnSchemaChange::SyncAllColumns) {
+        statements.extend(
+            changes
+                .removed
+                .iter()
+                .map(|it| dialect.drop_column(table, it)),
+        );
+        for (old, new) in &changes.retyped {
+            if is_lossy(job, table, old, new)? {
+                return Err(lost_values(job, "stored", old, new).into());
+            }
+            statements.push(dialect.retype_column(table, new));
         }
-        None | Some(OnSchemaChange::Fail) => return Err(changes.refusal(job)),
-        Some(OnSchemaChange::AppendNewColumns) => additions.collect(),
-        Some(OnSchemaChange::SyncAllColumns) => additions
-            .chain(
-                changes
-                    .removed
-                    .iter()
-                    .map(|column| dialect.drop_column(table, column)),
-            )
-            .chain(
-                changes
-                    .retyped
-                    .iter()
-                    .map(|column| dialect.retype_column(table, column)),
-            )
-            .collect(),
-    };
+    } else {
+        changes.check_new_values(job, new_rows)?;
+    }
     for statement in statements {
         job.session.execute(&statement)?;
     }
-    Ok(returned)
+    Ok(match policy {
+        Some(OnSchemaChange::AppendNewColumns | OnSchemaChange::SyncAllColumns) => changes.returned,
+        _ => changes.stored,
+    })
 }
 
-impl<'a> Changes<'a> {
-    fn between(dialect: &dyn Dialect, stored: &'a [Column], returned: &'a [Column]) -> Self {
-        let folded = |column: &Column| dialect.fold(&dialect.identifier(&column.name, true));
-        let among = |columns: &'a [Column], wanted: &Column| {
-            columns
-                .iter()
-                .find(|it| it.name == wanted.name)
-                .or_else(|| columns.iter().find(|it| folded(it) == folded(wanted)))
+/// For a run with no rows. It fails where a real one would, and adds the columns that children
+/// may read. It drops and converts nothing.
+pub(super) fn rehearse(job: &Job<'_>, new_rows: &Relation) -> Result<()> {
+    let changes = Changes::find(job, new_rows)?;
+    if !job.task.full_refresh()? {
+        changes.check_allowed(job)?;
+    }
+    changes
+        .additions(job)
+        .try_for_each(|it| job.session.execute(&it).map(drop))
+}
+
+impl Changes {
+    fn find(job: &Job<'_>, new_rows: &Relation) -> Result<Self> {
+        let dialect = job.session.dialect();
+        let (stored, returned) = (job.columns(job.destination)?, job.columns(new_rows)?);
+        let absent = |these: &[Column], from: &[Column]| {
+            let absent = these.iter().filter(|it| among(dialect, from, it).is_none());
+            absent.cloned().collect()
         };
-        let is_retyped =
-            |new: &&Column| among(stored, new).is_some_and(|old| old.data_type != new.data_type);
-        Self {
-            added: returned
-                .iter()
-                .filter(|new| among(stored, new).is_none())
-                .collect(),
-            removed: stored
-                .iter()
-                .filter(|old| among(returned, old).is_none())
-                .collect(),
-            retyped: returned.iter().filter(is_retyped).collect(),
+        let (mut widened, mut retyped) = (Vec::new(), Vec::new());
+        for new in &returned {
+            let Some(old) = among(dialect, &stored, new) else {
+                continue;
+            };
+            // The sizes of a contract's columns are the contract's to say, and not the query's.
+            let as_promised = contract::applies(job)
+                && dialect.contract_type(&old.data_type) == dialect.contract_type(&new.data_type);
+            let fits = old.data_type == new.data_type || dialect.widen_column(new, old).is_some();
+            match dialect.widen_column(old, new) {
+                _ if fits || as_promised => {}
+                Some(wider) => widened.push(wider),
+                None => retyped.push((old.clone(), new.clone())),
+            }
         }
+        Ok(Self {
+            added: absent(&returned, &stored),
+            removed: absent(&stored, &returned),
+            stored,
+            returned,
+            widened,
+            retyped,
+        })
+    }
+
+    fn check_allowed(&self, job: &Job<'_>) -> Result<()> {
+        let same_names = self.added.is_empty() && self.removed.is_empty();
+        match job.node.config.on_schema_change() {
+            None if !same_names => Err(self.refusal(job)),
+            Some(OnSchemaChange::Fail) if !same_names || !self.retyped.is_empty() => {
+                Err(self.refusal(job))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn additions(&self, job: &Job<'_>) -> impl Iterator<Item = String> {
+        let adds = matches!(
+            job.node.config.on_schema_change(),
+            Some(OnSchemaChange::AppendNewColumns | OnSchemaChange::SyncAllColumns)
+        );
+        let added = self.added.iter().filter(move |_| adds);
+        added.map(|column| job.session.dialect().add_column(job.destination, column))
+    }
+
+    /// An insert rounds a number, or cuts the time from a date, and says nothing.
+    fn check_new_values(&self, job: &Job<'_>, new_rows: &Relation) -> Result<()> {
+        for (old, new) in &self.retyped {
+            if !is_lossy(job, new_rows, new, old)? {
+                continue;
+            }
+            let problem = lost_values(job, "new", new, old);
+            match job.node.config.on_schema_change() {
+                Some(OnSchemaChange::Ignore) => job.warn("JinjaLogWarning", problem)?,
+                _ => return Err(problem.into()),
+            }
+        }
+        Ok(())
     }
 
     fn refusal(&self, job: &Job<'_>) -> Error {
         let kinds = [
-            ("new", &self.added),
-            ("gone", &self.removed),
-            ("of another type", &self.retyped),
+            ("new", self.added.iter().map(|it| &it.name).join(", ")),
+            ("gone", self.removed.iter().map(|it| &it.name).join(", ")),
+            (
+                "of another type",
+                self.retyped.iter().map(|(_, it)| &it.name).join(", "),
+            ),
         ];
-        let described =
-            kinds
-                .iter()
-                .filter(|(_, columns)| !columns.is_empty())
-                .map(|(kind, columns)| {
-                    let names: Vec<&str> =
-                        columns.iter().map(|column| column.name.as_str()).collect();
-                    format!("{kind}: {}", names.join(", "))
-                });
-        let message = format!(
-            "the model's columns no longer fit its table ({})",
-            described.collect::<Vec<_>>().join("; ")
-        );
+        let found = kinds.iter().filter(|(_, names)| !names.is_empty());
+        let described = found
+            .map(|(kind, names)| format!("{kind}: {names}"))
+            .join("; ");
+        let message = format!("the model's columns no longer fit its table ({described})");
         let hint = "rebuild it with --full-refresh, or set on_schema_change to append_new_columns, sync_all_columns or ignore";
         job.node
             .place(Diagnostic::new(Code::SchemaChanged, message).with_hint(hint))
             .into()
     }
+}
+
+fn among<'a>(dialect: &dyn Dialect, columns: &'a [Column], wanted: &Column) -> Option<&'a Column> {
+    let exact = columns.iter().find(|it| it.name == wanted.name);
+    exact.or_else(|| columns.iter().find(|it| same_name(dialect, it, wanted)))
+}
+
+/// Whether any value of `rows` comes back changed from the other type.
+fn is_lossy(job: &Job<'_>, rows: &Relation, from: &Column, to: &Column) -> Result<bool> {
+    // JSON has no equality, and as text or binary JSON it loses only its spacing.
+    if from.data_type.eq_ignore_ascii_case("json") {
+        return Ok(false);
+    }
+    let name = job.session.dialect().quote(&from.name);
+    let (own, other) = (&from.data_type, &to.data_type);
+    job.has_rows(&format!(
+        "select 1 from {rows} where cast(cast({name} as {other}) as {own}) is distinct from {name}"
+    ))
+}
+
+/// It gives no value, since results and logs may be read by more people than the table.
+fn lost_values(job: &Job<'_>, which: &str, from: &Column, to: &Column) -> Diagnostic {
+    let message = format!(
+        "{which} values of the column '{}' would change from {} to {}, which cannot hold them",
+        from.name, from.data_type, to.data_type
+    );
+    let hint =
+        "cast the column in the query to the table's type, or rebuild it with --full-refresh";
+    job.node
+        .place(Diagnostic::new(Code::SchemaChanged, message).with_hint(hint))
 }

@@ -1,12 +1,18 @@
 //! Creates a run's schemas before any node starts, since two nodes that tried at once would collide.
 
-use indexmap::IndexSet;
+use std::sync::Arc;
 
-use crate::context::Runtime;
+use indexmap::IndexMap;
+
+use crate::compile::Compiler;
+use crate::context::{Bindings, Renderer};
 use crate::diagnostic::Result;
+use crate::manifest::Node;
+use crate::plan::{self, overrides::Part};
 use crate::warehouse::{Schema, Session};
 
-pub(super) fn create_missing(runtime: &Runtime) -> Result<()> {
+pub(super) fn create_missing(compiler: &Compiler, store_failures: bool) -> Result<()> {
+    let runtime = &compiler.runtime;
     if runtime.selected.is_empty() {
         return Ok(());
     }
@@ -14,30 +20,51 @@ pub(super) fn create_missing(runtime: &Runtime) -> Result<()> {
         .selected
         .iter()
         .map(|&index| &runtime.manifest.nodes[index]);
-    let built = nodes.filter(|node| node.has_relation());
-    let schemas: IndexSet<&Schema> = built
-        .filter_map(|node| node.relation.schema.as_ref())
+    let built = nodes.filter(|it| it.has_relation() || plan::stores_failures(it, store_failures));
+    let schemas: IndexMap<&Schema, &Arc<Node>> = built
+        .filter_map(|node| Some((node.relation.schema.as_ref()?, node)))
         .collect();
     runtime.pool.session("", |session| {
         // A warehouse that cannot be reached is one error, not one for each node.
         session.with(|_| Ok(()))?;
-        schemas
-            .iter()
-            .try_for_each(|schema| create_if_missing(session, schema))
+        for (schema, node) in schemas {
+            if exists(session, schema)? {
+                continue;
+            }
+            let created = create(compiler, session, schema, node);
+            // Another process may have made it meanwhile.
+            if created.is_err() && !exists(session, schema).unwrap_or(false) {
+                return created;
+            }
+        }
+        Ok(())
     })
 }
 
-/// Looks first, because creating needs a privilege even where the schema exists.
-fn create_if_missing(session: &Session, schema: &Schema) -> Result<()> {
+/// Asked first, because creating needs a privilege even where the schema exists.
+fn exists(session: &Session, schema: &Schema) -> Result<bool> {
     let dialect = session.dialect();
     let existing =
         session.with(|connection| dialect.list_schemas(connection, schema.database.as_ref()))?;
     let wanted = dialect.fold(&schema.name);
-    if existing
-        .iter()
-        .all(|name| dialect.fold(&dialect.identifier(name, true)) != wanted)
-    {
-        session.execute(&dialect.create_schema(schema))?;
-    }
-    Ok(())
+    let is_wanted = |name: &String| dialect.fold(&dialect.identifier(name, true)) == wanted;
+    Ok(existing.iter().any(is_wanted))
+}
+
+/// `node` is any that will be built in the schema.
+fn create(
+    compiler: &Compiler,
+    session: &Arc<Session>,
+    schema: &Schema,
+    node: &Arc<Node>,
+) -> Result<()> {
+    let (runtime, manifest) = (&compiler.runtime, &compiler.runtime.manifest);
+    let Some(name) = Part::SCHEMA.replaced(&manifest.root.name, &manifest.macros) else {
+        return session
+            .execute(&session.dialect().create_schema(schema))
+            .map(drop);
+    };
+    let renderer = Renderer::for_execution(runtime, node, session, Bindings::default());
+    renderer.render(&format!("{{% do {name}(this.without_identifier()) %}}"))?;
+    session.commit()
 }

@@ -20,9 +20,10 @@ pub(super) fn run(
     if keeps_table && session.columns(table)? == session.columns(&built)? {
         session.execute(&format!("delete from {table}"))?;
         session.execute(&format!("insert into {table} select * from {built}"))?;
-        session.execute(&session.dialect().drop(&built, RelationKind::Table))?;
+        build::drop_table(job, &built)?;
     } else {
         build::publish(job, (&built, RelationKind::Table), replaces)?;
+        build::create_indexes(job)?;
     }
     Ok(Done::built("seed", Some(seed.rows.num_rows() as u64)))
 }

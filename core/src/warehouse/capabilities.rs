@@ -18,6 +18,10 @@ pub(crate) struct Capabilities {
     /// Whether a model can be written to files.
     pub(crate) external: bool,
     pub(crate) subquery_needs_alias: bool,
+    /// No other process has the database open, and two transactions that replace one relation conflict.
+    pub(crate) embedded: bool,
+    /// Whether `alter table` can add a constraint. Where it cannot, a foreign key also bars a rename.
+    pub(crate) adds_constraints: bool,
 }
 
 impl Capabilities {
@@ -33,6 +37,8 @@ impl Capabilities {
         strategies: &["append", "delete+insert", "merge", "microbatch"],
         external: false,
         subquery_needs_alias: true,
+        embedded: false,
+        adds_constraints: true,
     };
 }
 

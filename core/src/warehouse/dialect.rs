@@ -247,6 +247,31 @@ pub(crate) trait Dialect: Send + Sync {
         None
     }
 
+    /// A form of a column's type that is equal for two types which a contract does not tell apart.
+    fn contract_type<'a>(&self, data_type: &'a str) -> &'a str {
+        data_type
+    }
+
+    /// The tables whose foreign keys keep `table` from being replaced.
+    fn blocking_references(
+        &self,
+        _connection: &mut dyn Connection,
+        _table: &Relation,
+    ) -> Result<Vec<Relation>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether a materialized view has this query and these entries of `indexes`. Needs a transaction.
+    fn materialized_view_matches(
+        &self,
+        _connection: &mut dyn Connection,
+        _view: &Relation,
+        _sql: &str,
+        _indexes: &[Json],
+    ) -> Result<bool> {
+        Err(lacks(self.name(), "materialized views"))
+    }
+
     /// The statement for one entry of a model's `indexes`.
     fn create_index(&self, _table: &Relation, _entry: &Json) -> Result<String> {
         Err(lacks(self.name(), "indexes"))

@@ -131,7 +131,7 @@ impl Pool {
         self.to_rebuild.lock().extend(keys);
     }
 
-    pub(super) fn is_rebuilt_later(&self, relation: &Relation) -> bool {
+    pub(crate) fn is_rebuilt_later(&self, relation: &Relation) -> bool {
         self.to_rebuild
             .lock()
             .contains(&self.relation_key(relation))

@@ -23,6 +23,20 @@ impl Stop {
         }
     }
 
+    /// Interrupts again, if a request stands.
+    pub(crate) fn repeat(&self) {
+        let interrupts = self.interrupts.lock();
+        if self.is_requested() {
+            interrupts.iter().for_each(|interrupt| interrupt());
+        }
+    }
+
+    /// Lets statements run again, once the work that was to stop has ended.
+    pub(crate) fn withdraw(&self) {
+        let _no_repeat = self.interrupts.lock();
+        self.requested.store(false, Ordering::SeqCst);
+    }
+
     pub(crate) fn is_requested(&self) -> bool {
         self.requested.load(Ordering::SeqCst)
     }

@@ -38,6 +38,8 @@ impl Dialect for DuckDb {
             indexes: true,
             external: true,
             subquery_needs_alias: false,
+            embedded: true,
+            adds_constraints: false,
             ..Capabilities::STANDARD
         }
     }
@@ -64,6 +66,25 @@ impl Dialect for DuckDb {
             }
             other => other.map(drop),
         }
+    }
+
+    fn blocking_references(
+        &self,
+        connection: &mut dyn Connection,
+        table: &Relation,
+    ) -> Result<Vec<Relation>> {
+        let place = table.schema.as_ref().map_or("false".to_owned(), in_schema);
+        let sql = format!(
+            "select distinct table_name from duckdb_constraints()
+             where {place} and {} and not {}",
+            is_named("referenced_table", &table.name),
+            is_named("table_name", &table.name),
+        );
+        let named = |[name]: [String; 1]| Relation {
+            schema: table.schema.clone(),
+            name: self.identifier(&name, true),
+        };
+        Ok(texts(connection, &sql)?.into_iter().map(named).collect())
     }
 
     fn source_expression(&self, fields: &Map<String, Json>) -> Result<Option<String>> {

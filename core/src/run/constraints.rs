@@ -1,0 +1,229 @@
+//! Builds a table with the columns and constraints of its contract.
+
+use itertools::Itertools;
+
+use super::contract::{self, Promised};
+use super::job::Job;
+use super::{build, foreign_keys, incremental};
+use crate::context::Input;
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::manifest::{Constraint, ConstraintKind, Node};
+use crate::plan::overrides::Part;
+use crate::warehouse::{Enforcement, Relation, RelationKind, Schema};
+
+/// Where a constraint is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Column,
+    Table,
+}
+
+/// Those of the node's columns, and then its own.
+pub(super) fn all(node: &Node) -> impl Iterator<Item = &Constraint> {
+    node.properties.iter().flat_map(|properties| {
+        let of_columns = properties.columns.iter().flat_map(|it| &it.constraints);
+        of_columns.chain(&properties.constraints)
+    })
+}
+
+/// Whether `build` applies. A project's own `create_table_as` sees to constraints itself.
+pub(super) fn shape_the_table(job: &Job<'_>, kind: RelationKind) -> bool {
+    contract::applies(job) && kind == RelationKind::Table && job.replaced(Part::TABLE).is_none()
+}
+
+pub(super) fn build(job: &Job<'_>, replaces: Option<RelationKind>) -> Result<Option<u64>> {
+    let (dialect, table) = (job.session.dialect(), job.destination);
+    let columns = contract::promised(job)?;
+    let mut parts = Vec::new();
+    for column in &columns {
+        let constraints = clauses(job, &column.properties.constraints, Level::Column)?;
+        let head = [column.name.clone(), column.data_type.to_owned()];
+        parts.push(head.into_iter().chain(constraints).join(" "));
+    }
+    let own = job
+        .node
+        .properties
+        .as_ref()
+        .map(|it| clauses(job, &it.constraints, Level::Table));
+    let mut own = own.transpose()?.unwrap_or_default();
+    let adds_later = dialect.capabilities().adds_constraints;
+    if !adds_later {
+        parts.append(&mut own);
+    }
+    let has_foreign_key = all(job.node).any(|it| it.kind == ConstraintKind::ForeignKey);
+    if let Some(old) = replaces.filter(|_| has_foreign_key && !adds_later) {
+        return build_in_place(job, old, &parts, &columns);
+    }
+    let built = build::place_to_build(job, replaces);
+    let rows = create_and_fill(job, &built, &parts, &columns)?;
+    build::publish(job, (&built, RelationKind::Table), replaces)?;
+    // Until the swap, the old table holds the names of these.
+    for clause in own {
+        job.session
+            .execute(&format!("alter table {table} add {clause}"))?;
+    }
+    Ok(rows)
+}
+
+/// For a table that cannot be renamed. Its query may read the table that it replaces.
+fn build_in_place(
+    job: &Job<'_>,
+    old: RelationKind,
+    parts: &[String],
+    columns: &[Promised<'_>],
+) -> Result<Option<u64>> {
+    let staged = build::stage(job)?;
+    foreign_keys::release(job, old)?;
+    job.session
+        .execute(&job.session.dialect().drop(job.destination, old))?;
+    let sql = format!("select * from {staged}");
+    let rows = create_and_fill(&Job { sql: &sql, ..*job }, job.destination, parts, columns)?;
+    build::drop_table(job, &staged)?;
+    Ok(rows)
+}
+
+fn create_and_fill(
+    job: &Job<'_>,
+    table: &Relation,
+    parts: &[String],
+    columns: &[Promised<'_>],
+) -> Result<Option<u64>> {
+    let dialect = job.session.dialect();
+    let head = dialect.create_table(
+        table,
+        dialect.table_options(job.node.config.explicit_values()),
+    );
+    job.session
+        .execute(&format!("{head} (\n    {}\n)", parts.join(",\n    ")))?;
+    let names = columns.iter().map(|column| &column.name).join(", ");
+    let rows = job.execute(&format!(
+        "insert into {table} ({names})\nselect {names} from (\n{}\n) as model",
+        job.sql
+    ))?;
+    incremental::check_distinct_key(job, table)?;
+    Ok(rows)
+}
+
+/// The clause of each constraint that the warehouse takes.
+fn clauses(job: &Job<'_>, constraints: &[Constraint], level: Level) -> Result<Vec<String>> {
+    let dialect = job.session.dialect();
+    let mut clauses = Vec::new();
+    for constraint in constraints {
+        let kind = kind_name(constraint.kind);
+        let enforcement = match constraint.kind {
+            ConstraintKind::Custom => Enforcement::Enforced,
+            _ => (dialect.capabilities().constraints)(kind),
+        };
+        let warning = match enforcement {
+            Enforcement::NotEnforced if constraint.warn_unenforced => {
+                Some(("ConstraintNotEnforced", "enforce"))
+            }
+            Enforcement::Unsupported if constraint.warn_unsupported => {
+                Some(("ConstraintNotSupported", "have"))
+            }
+            _ => None,
+        };
+        if let Some((event, verb)) = warning {
+            let message = format!("{} does not {verb} {kind} constraints", dialect.name());
+            job.warn(
+                event,
+                place(job, constraint, Diagnostic::new(Code::Unsupported, message)),
+            )?;
+        }
+        if enforcement != Enforcement::Unsupported {
+            clauses.push(clause(job, constraint, level)?);
+        }
+    }
+    Ok(clauses)
+}
+
+fn kind_name(kind: ConstraintKind) -> &'static str {
+    match kind {
+        ConstraintKind::Check => "check",
+        ConstraintKind::NotNull => "not_null",
+        ConstraintKind::Unique => "unique",
+        ConstraintKind::PrimaryKey => "primary_key",
+        ConstraintKind::ForeignKey => "foreign_key",
+        ConstraintKind::Custom => "custom",
+    }
+}
+
+fn clause(job: &Job<'_>, constraint: &Constraint, level: Level) -> Result<String> {
+    let is_own = level == Level::Table;
+    let lacks = |what: &str| -> Error {
+        let message = format!(
+            "this {} constraint needs {what}",
+            kind_name(constraint.kind)
+        );
+        place(
+            job,
+            constraint,
+            Diagnostic::new(Code::InvalidConfig, message),
+        )
+        .into()
+    };
+    let expression = constraint.expression.as_deref().filter(|it| !it.is_empty());
+    let needed = || expression.ok_or_else(|| lacks("an expression"));
+    let columns = || match (is_own, constraint.columns.is_empty()) {
+        (false, _) => Ok(String::new()),
+        (true, false) => Ok(format!(" ({})", constraint.columns.join(", "))),
+        (true, true) => Err(lacks("columns")),
+    };
+    let option = expression.map(|it| format!(" {it}")).unwrap_or_default();
+    let body = match constraint.kind {
+        ConstraintKind::Check => format!("check ({})", needed()?),
+        ConstraintKind::Custom => needed()?.to_owned(),
+        ConstraintKind::Unique => format!("unique{option}{}", columns()?),
+        ConstraintKind::PrimaryKey => format!("primary key{option}{}", columns()?),
+        ConstraintKind::NotNull if is_own => {
+            columns()?;
+            let mut filled = constraint
+                .columns
+                .iter()
+                .map(|it| format!("{it} is not null"));
+            format!("check ({})", filled.join(" and "))
+        }
+        ConstraintKind::NotNull => format!("not null{option}"),
+        ConstraintKind::ForeignKey => {
+            let target = referenced(job, constraint).or(expression.map(str::to_owned));
+            let target = target.ok_or_else(|| lacks("'to' and 'to_columns'"))?;
+            match is_own {
+                true => format!("foreign key{} references {target}", columns()?),
+                false => format!("references {target}"),
+            }
+        }
+    };
+    Ok(match constraint.name.as_ref().filter(|_| is_own) {
+        Some(name) => format!("constraint {name} {body}"),
+        None => body,
+    })
+}
+
+/// A foreign key stays within a database, and some warehouses refuse even the name of that one.
+fn referenced(job: &Job<'_>, constraint: &Constraint) -> Option<String> {
+    let manifest = &job.compiler.runtime.manifest;
+    let index = manifest.resolve(constraint.to.as_ref()?, job.node.package())?;
+    let table = match job.compiler.bindings.inputs.get(&index) {
+        Some(Input::Relation(deferred)) => deferred,
+        _ => &manifest.nodes[index].relation,
+    };
+    let schema = table.schema.as_ref().map(|schema| Schema {
+        database: None,
+        name: schema.name.clone(),
+    });
+    let table = Relation {
+        schema,
+        name: table.name.clone(),
+    };
+    Some(match constraint.to_columns.is_empty() {
+        true => table.to_string(),
+        false => format!("{table} ({})", constraint.to_columns.join(", ")),
+    })
+}
+
+fn place(job: &Job<'_>, constraint: &Constraint, problem: Diagnostic) -> Diagnostic {
+    match &job.node.properties {
+        Some(properties) => properties.origin.place(problem, constraint.line),
+        None => problem,
+    }
+}

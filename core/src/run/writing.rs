@@ -1,0 +1,117 @@
+//! What surrounds every write: the lock, the transaction, the node's hooks, grants and comments.
+
+use super::job::{Done, Job};
+use super::{docs, grants};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::manifest::{HookTime, Materialization};
+use crate::plan::{self, overrides::Part};
+use crate::warehouse::RelationKind;
+
+impl Job<'_> {
+    /// Runs `write` between the node's hooks, in one transaction, so that readers see all or nothing.
+    pub(super) fn writing(
+        &self,
+        kind: RelationKind,
+        write: impl FnOnce() -> Result<Done>,
+    ) -> Result<Done> {
+        let had_grants = grants::may_be_there(self)?;
+        let job = self.begin_writing()?;
+        let done = write()?;
+        let describe = || grants::apply(self, had_grants).and_then(|()| docs::persist(self, kind));
+        // The order decides whether a hook's own grant or comment lasts, so it is dbt's.
+        match self.node.config.materialized() {
+            Materialization::Table | Materialization::External => {
+                job.hooks(HookTime::After, true)?;
+                describe()?;
+            }
+            _ => {
+                describe()?;
+                job.hooks(HookTime::After, true)?;
+            }
+        }
+        job.commit(kind)?;
+        job.hooks(HookTime::After, false)?;
+        Ok(done)
+    }
+
+    /// Runs the pre-hooks, and leaves the transaction open. Gives the job whose hooks it ran.
+    pub(super) fn begin_writing(&self) -> Result<Self> {
+        // A hook often deletes the rows that the run is about to bring back.
+        let fires = if self.guards_rows()? { &[] } else { self.fires };
+        let job = Job { fires, ..*self };
+        job.hooks(HookTime::Before, false)?;
+        job.lock()?;
+        job.hooks(HookTime::Before, true)?;
+        if !self.session.in_transaction() {
+            job.lock()?;
+        }
+        Ok(job)
+    }
+
+    pub(super) fn guards_rows(&self) -> Result<bool> {
+        let materialization = self.node.config.materialized();
+        Ok(self.compiler.bindings.empty
+            && plan::guards_rows(materialization, self.task.situation()?))
+    }
+
+    /// Opens the transaction, which no other writer of the destination can overlap.
+    pub(super) fn lock(&self) -> Result<()> {
+        self.session.begin()?;
+        let dialect = self.session.dialect();
+        let changes_rows_in_place = matches!(
+            self.node.config.materialized(),
+            Materialization::Incremental | Materialization::Snapshot | Materialization::Seed
+        );
+        let writes_files = self.node.config.materialized() == Materialization::External;
+        if dialect.capabilities().embedded && !changes_rows_in_place && !writes_files {
+            return Ok(());
+        }
+        self.session
+            .with(|connection| dialect.lock_for_write(connection, self.destination))
+    }
+
+    pub(super) fn commit(&self, kind: RelationKind) -> Result<()> {
+        self.session.commit()?;
+        self.session.pool().record(self.destination, kind);
+        Ok(())
+    }
+
+    pub(super) fn hooks(&self, time: HookTime, in_transaction: bool) -> Result<()> {
+        if !self.fires.contains(&time) {
+            return Ok(());
+        }
+        let key = match time {
+            HookTime::Before => "pre-hook",
+            HookTime::After => "post-hook",
+        };
+        if let Some(name) = self.replaced(Part::HOOKS) {
+            self.renderer
+                .call(name, &[self.setting(key), in_transaction.into()])?;
+            return if in_transaction {
+                Ok(())
+            } else {
+                self.session.commit()
+            };
+        }
+        let hooks = self.node.config.hooks(time);
+        for hook in hooks.filter(|hook| hook.in_transaction == in_transaction) {
+            let sql = self.renderer.render(hook.sql)?;
+            if !in_transaction {
+                self.session.commit()?;
+            }
+            if !sql.trim().is_empty() {
+                self.session.expect_anything(&sql);
+                let sent = self.session.execute(&sql);
+                sent.map_err(|error| error.map(|problem| in_hook(key, problem)))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn in_hook(key: &str, mut problem: Diagnostic) -> Diagnostic {
+    if problem.code == Code::Warehouse {
+        problem.message = format!("a {key} failed: {}", problem.message);
+    }
+    problem
+}
