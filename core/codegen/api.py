@@ -229,7 +229,7 @@ def _text(schema: Schema, field: str) -> Scalar:
     """A `Timestamp` and a `PathBuf` are mere strings in a schema, so their names tell."""
     if schema.get("format") == "date-time" or field == "now" or field.endswith("_at"):
         return Scalar("time")
-    if field.endswith(("_dir", "_path", "_library")):
+    if schema.get("format") == "path" or field.endswith(("_dir", "_path", "_library")):
         return Scalar("path")
     return Scalar("string")
 

@@ -51,14 +51,21 @@ mod plan;
 
 mod run;
 
+mod freshness;
+
+mod compat;
+
 mod project;
 
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use compat::{CompatResult, Finding, FindingKind};
 pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
 pub use context::{LogLevel, WarningNames};
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
+pub use freshness::{FreshnessResult, SourceAge};
+pub use graph::IndirectSelection;
 pub use manifest::ResourceType;
 pub use plan::batches::{Batch, BatchResults};
 pub use project::*;

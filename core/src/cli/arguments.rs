@@ -35,6 +35,11 @@ Examples:
   weirline show -s orders --limit 20
   weirline show --inline \"select count(*) from {{ ref('orders') }}\"";
 
+const COMPAT_EXAMPLES: &str = "\
+Examples:
+  weirline compat
+  dbt compile && weirline compat --state target";
+
 /// Runs dbt projects unchanged.
 #[derive(Debug, Parser)]
 #[command(name = "weirline", bin_name = "weirline", version, propagate_version = true, after_help = EXAMPLES)]
@@ -67,9 +72,11 @@ pub(super) enum Verb {
     Seed(Run),
     /// Build models
     Run(Run),
-    /// Run tests
+    /// Bring snapshots up to date
+    Snapshot(Run),
+    /// Run data tests and unit tests
     Test(Run),
-    /// Load seeds, build models and run tests, in dependency order
+    /// Do all four, in dependency order
     #[command(after_help = BUILD_EXAMPLES)]
     Build(Run),
     /// Print the first rows of a model or a query, without building it
@@ -81,8 +88,27 @@ pub(super) enum Verb {
         #[arg(long, value_name = "ROWS", allow_negative_numbers = true)]
         limit: Option<i64>,
     },
+    /// Repeat the last command, for the nodes that did not succeed
+    Retry,
+    /// Call a macro
+    RunOperation(Operation),
+    /// Check sources
+    #[command(subcommand)]
+    Source(Source),
+    /// Make the selected nodes clones or views of their relations in --state
+    Clone(Cloning),
+    /// List what is unsupported or would differ from dbt, without writing anything
+    #[command(after_help = COMPAT_EXAMPLES)]
+    Compat(Select),
     /// Delete the project's clean-targets
     Clean,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Source {
+    /// Check how old the newest row of each source is, and write sources.json
+    #[command(alias = "snapshot-freshness")]
+    Freshness(Select),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -133,6 +159,9 @@ pub(super) struct Common {
     /// Treat warnings as errors
     #[arg(long, global = true)]
     pub(super) warn_error: bool,
+    /// Which warnings are errors, as in '{error: all, warn: [JinjaLogWarning]}'
+    #[arg(long, global = true, value_name = "YAML")]
+    pub(super) warn_error_options: Option<String>,
     /// Print only results and errors
     #[arg(long, short, global = true)]
     pub(super) quiet: bool,
@@ -158,6 +187,34 @@ pub(super) struct Common {
     pub(super) write_json: bool,
     #[arg(long, global = true, hide = true, overrides_with = "no_use_colors")]
     pub(super) use_colors: bool,
+
+    #[command(flatten)]
+    pub(super) state: State,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "State and selection")]
+pub(super) struct State {
+    /// The folder of an earlier command's artifacts, from the project's folder
+    #[arg(long, global = true, value_name = "FOLDER")]
+    pub(super) state: Option<PathBuf>,
+    /// Read from the state's relations what the target lacks
+    #[arg(long, global = true)]
+    pub(super) defer: bool,
+    /// The state to defer to [default: --state]
+    #[arg(long, global = true, value_name = "FOLDER")]
+    pub(super) defer_state: Option<PathBuf>,
+    /// Defer all that is not selected, even if the target has it
+    #[arg(long, global = true)]
+    pub(super) favor_state: bool,
+    /// Which tests come with a node: eager, cautious, buildable or empty
+    #[arg(long, global = true, value_name = "MODE")]
+    pub(super) indirect_selection: Option<String>,
+
+    #[arg(long, global = true, hide = true, overrides_with = "defer")]
+    pub(super) no_defer: bool,
+    #[arg(long, global = true, hide = true, overrides_with = "favor_state")]
+    pub(super) no_favor_state: bool,
 }
 
 #[derive(Debug, Args)]
@@ -170,7 +227,10 @@ pub(super) struct Select {
     /// Nodes to leave out
     #[arg(long, num_args = 1.., value_name = "SELECTOR")]
     pub(super) exclude: Vec<String>,
-    /// Keep only these: model, seed, test, source
+    /// A selector of selectors.yml
+    #[arg(long, value_name = "NAME")]
+    pub(super) selector: Option<String>,
+    /// Keep only these kinds of node, as in model snapshot
     #[arg(long, alias = "resource-types", num_args = 1.., value_name = "TYPE")]
     pub(super) resource_type: Vec<String>,
     /// Leave out these kinds of node
@@ -211,6 +271,8 @@ pub(super) struct Render {
     /// Render incremental models as a full refresh would
     #[arg(long, short)]
     pub(super) full_refresh: bool,
+    #[command(flatten)]
+    pub(super) empty: Empty,
     // dbt's own JSON for these verbs, which editors ask for.
     #[arg(
         long,
@@ -227,6 +289,45 @@ pub(super) struct Run {
     #[command(flatten)]
     pub(super) select: Select,
     /// Rebuild incremental models and seeds from nothing
+    #[arg(long, short)]
+    pub(super) full_refresh: bool,
+    #[command(flatten)]
+    pub(super) empty: Empty,
+    /// Keep the failing rows of tests in tables
+    #[arg(long)]
+    pub(super) store_failures: bool,
+    /// The first instant that microbatch models cover, in UTC
+    #[arg(long, value_name = "TIME")]
+    pub(super) event_time_start: Option<String>,
+    /// The first instant that they do not cover
+    #[arg(long, value_name = "TIME")]
+    pub(super) event_time_end: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Empty {
+    /// Read every ref and source with no rows
+    #[arg(long)]
+    pub(super) empty: bool,
+    #[arg(long, hide = true, overrides_with = "empty")]
+    pub(super) no_empty: bool,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Operation {
+    /// The macro, as in grant_all or audit.compare
+    #[arg(value_name = "MACRO")]
+    pub(super) name: String,
+    /// Its arguments, as a YAML mapping
+    #[arg(long, value_name = "YAML")]
+    pub(super) args: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Cloning {
+    #[command(flatten)]
+    pub(super) select: Select,
+    /// Also replace the relations that the target has
     #[arg(long, short)]
     pub(super) full_refresh: bool,
 }

@@ -46,29 +46,14 @@ const IGNORED_VALUES: [&str; 10] = [
 ];
 
 /// Each with the setting that weirline always has.
-const FIXED_SWITCHES: [(&str, bool); 8] = [
+const FIXED_SWITCHES: [(&str, bool); 4] = [
     ("clean-project-files-only", true),
     ("config-dir", false),
-    ("defer", false),
-    ("empty", false),
-    ("favor-state", false),
     ("inject-ephemeral-ctes", true),
     ("introspect", true),
-    ("store-failures", false),
 ];
 
-/// Each with the one value that is accepted, if any is.
-const FIXED_VALUES: [(&str, Option<&str>); 9] = [
-    ("defer-state", None),
-    ("event-time-end", None),
-    ("event-time-start", None),
-    ("indirect-selection", Some("eager")),
-    ("inline-direct", None),
-    ("sample", None),
-    ("selector", None),
-    ("state", None),
-    ("warn-error-options", None),
-];
+const REFUSED_VALUES: [&str; 3] = ["add-package", "inline-direct", "sample"];
 
 pub(super) fn add_to(command: Command) -> Command {
     let hidden = |name: String| Arg::new(name.clone()).long(name).global(true).hide(true);
@@ -76,9 +61,7 @@ pub(super) fn add_to(command: Command) -> Command {
         .into_iter()
         .chain(FIXED_SWITCHES.map(|(name, _)| name));
     let switches = switches.flat_map(|name| [name.to_owned(), format!("no-{name}")]);
-    let values = IGNORED_VALUES
-        .into_iter()
-        .chain(FIXED_VALUES.map(|(name, _)| name));
+    let values = IGNORED_VALUES.into_iter().chain(REFUSED_VALUES);
     command
         .args(switches.map(|name| hidden(name).action(ArgAction::SetTrue)))
         .args(values.map(|name| hidden(name.to_owned()).action(ArgAction::Set)))
@@ -96,14 +79,10 @@ pub(super) fn reject_unsupported(matches: &ArgMatches, variables: &Variables) ->
             problems.extend(refused_variable(variables, name));
         }
     }
-    for (name, fixed) in FIXED_VALUES {
-        let is_other = |value: &str| fixed.is_none_or(|fixed| !value.eq_ignore_ascii_case(fixed));
+    for name in REFUSED_VALUES {
         match matches.get_one::<String>(name) {
-            Some(value) if is_other(value) => problems.push(refused_flag(name)),
-            None if variables.text(name).is_some_and(is_other) => {
-                problems.extend(refused_variable(variables, name))
-            }
-            _ => {}
+            Some(_) => problems.push(refused_flag(name)),
+            None => problems.extend(refused_variable(variables, name)),
         }
     }
     Error::check(problems)

@@ -1,6 +1,5 @@
 //! `compile` and `show`: a node's SQL, and its first rows.
 
-use arrow_schema::DataType;
 use comfy_table::{Cell, CellAlignment, Table, presets};
 use serde_json::{Value as Json, json};
 
@@ -21,7 +20,7 @@ pub(super) fn compile(flags: Render, session: &Session) -> Result<Exit> {
         call,
         selection,
         CompileOptions {
-            files: Default::default(),
+            empty: session.empty(&flags.empty)?,
             incremental: flags.incremental,
             full_refresh: session.full_refresh(flags.full_refresh)?,
             inline: flags.inline.clone(),
@@ -80,7 +79,7 @@ pub(super) fn show(flags: Render, limit: Option<i64>, session: &Session) -> Resu
         call,
         selection,
         ShowOptions {
-            files: Default::default(),
+            empty: session.empty(&flags.empty)?,
             incremental: flags.incremental,
             full_refresh: session.full_refresh(flags.full_refresh)?,
             inline: flags.inline.clone(),
@@ -133,10 +132,15 @@ fn table(preview: &Preview) -> Table {
 
 /// The digits after the point in a column of decimals, and 0 in any other.
 fn scale(column: &Column) -> usize {
-    match column.data_type.as_deref().map(str::parse) {
-        Some(Ok(DataType::Decimal128(_, scale))) => scale.try_into().unwrap_or(0),
-        _ => 0,
-    }
+    let scale = |name: &str| {
+        name.strip_suffix(')')?
+            .split_once(',')?
+            .1
+            .trim()
+            .parse()
+            .ok()
+    };
+    column.data_type.as_deref().and_then(scale).unwrap_or(0)
 }
 
 /// Pads with zeros, since formatting a float to many places would invent digits.

@@ -4,11 +4,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use libc::{SIGINT, SIGTERM, c_int, sighandler_t};
+use libc::{SIGINT, SIGTERM, STDERR_FILENO, c_int, sighandler_t};
 
 use crate::project::Cancel;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static HID_ECHO: AtomicBool = AtomicBool::new(false);
 
 /// Handles the signals until it is dropped.
 pub(super) struct Interrupts {
@@ -18,6 +19,7 @@ pub(super) struct Interrupts {
 impl Interrupts {
     pub(super) fn catch() -> Self {
         INTERRUPTED.store(false, Ordering::Relaxed);
+        HID_ECHO.store(echo_controls(false), Ordering::Relaxed);
         Self {
             previous: [SIGINT, SIGTERM].map(|signal| (signal, install(signal))),
         }
@@ -30,6 +32,7 @@ impl Interrupts {
 
 impl Drop for Interrupts {
     fn drop(&mut self) {
+        restore_echo();
         for (signal, handler) in self.previous {
             // SAFETY: `handler` is what `signal` returned for this signal.
             unsafe { libc::signal(signal, handler) };
@@ -37,13 +40,38 @@ impl Drop for Interrupts {
     }
 }
 
+/// Sets whether the terminal prints `^C`, and says whether that changed anything. Those two
+/// characters would wrap the progress bar's line, which could then not be erased.
+fn echo_controls(on: bool) -> bool {
+    // SAFETY: `termios` is plain data, and these calls, all safe in a signal handler, only fill
+    // and read it.
+    unsafe {
+        let mut modes: libc::termios = std::mem::zeroed();
+        // A job in the background would be stopped for trying.
+        let is_ours = libc::tcgetpgrp(STDERR_FILENO) == libc::getpgrp()
+            && libc::tcgetattr(STDERR_FILENO, &mut modes) == 0;
+        if !is_ours || (modes.c_lflag & libc::ECHOCTL != 0) == on {
+            return false;
+        }
+        modes.c_lflag ^= libc::ECHOCTL;
+        libc::tcsetattr(STDERR_FILENO, libc::TCSANOW, &modes) == 0
+    }
+}
+
+fn restore_echo() {
+    if HID_ECHO.swap(false, Ordering::Relaxed) {
+        echo_controls(true);
+    }
+}
+
 fn install(signal: c_int) -> sighandler_t {
-    // SAFETY: the handler only swaps an atomic and calls `_exit`, both safe in a signal handler.
+    // SAFETY: the handler does only what is safe in a signal handler.
     unsafe { libc::signal(signal, on_signal as extern "C" fn(c_int) as sighandler_t) }
 }
 
 extern "C" fn on_signal(signal: c_int) {
     if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        restore_echo();
         // SAFETY: `_exit` runs none of the process's code.
         unsafe { libc::_exit(128 + signal) }
     }

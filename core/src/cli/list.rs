@@ -48,6 +48,9 @@ pub(super) fn list(flags: &List, session: &Session) -> Result<Exit> {
             (ListOutput::Name, Kind::Source(source)) => {
                 format!("{}.{}", source.source_name, node.name)
             }
+            (ListOutput::Name, Kind::Model) if node.version.is_some() => {
+                node.fqn[node.fqn.len() - 2..].join(".")
+            }
             (ListOutput::Name, _) => entry.name.clone(),
             (ListOutput::Path, _) => node.origin.file().to_owned(),
             (ListOutput::Json, _) => secrets

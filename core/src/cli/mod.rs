@@ -1,12 +1,14 @@
 //! The command line: flags to `Project` calls, and events to the terminal.
 
 mod arguments;
+mod compat;
 mod console;
 mod dbt_flags;
 mod inspect;
 mod interrupt;
 mod list;
 mod progress;
+mod running;
 mod session;
 mod variables;
 mod verbs;
@@ -30,6 +32,16 @@ enum Exit {
     CouldNotRun = 2,
 }
 
+impl Exit {
+    fn after(success: bool, cancelled: bool) -> Self {
+        match (success, cancelled) {
+            (_, true) => Self::CouldNotRun,
+            (true, _) => Self::Success,
+            _ => Self::FoundFailures,
+        }
+    }
+}
+
 /// Runs the `weirline` command and returns its exit status. `args` begin with the program's name.
 ///
 /// `duckdb_library` is the DuckDB that a package ships, used unless `WEIRLINE_DUCKDB_LIB` names
@@ -38,9 +50,11 @@ enum Exit {
 pub fn main(args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
     let variables = Variables::capture();
     let mut console = Console::plain(format_asked(&args));
+    let words = args.iter().skip(1).map(|word| word.to_string_lossy());
+    let typed = format!("weirline {}", Vec::from_iter(words).join(" "));
     let command = Arguments::command().mut_subcommands(|verb| verb.display_name("weirline"));
     let outcome = match dbt_flags::add_to(command).try_get_matches_from(args) {
-        Ok(matches) => run(&matches, variables, duckdb_library, &mut console),
+        Ok(matches) => run(typed, &matches, variables, duckdb_library, &mut console),
         Err(problem) => usage(&problem, &console),
     };
     let exit = outcome.unwrap_or_else(|error| {
@@ -54,6 +68,7 @@ pub fn main(args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
 }
 
 fn run(
+    typed: String,
     matches: &clap::ArgMatches,
     variables: Variables,
     duckdb_library: Option<PathBuf>,
@@ -65,7 +80,7 @@ fn run(
     };
     *console = Console::new(&common, &variables)?;
     dbt_flags::reject_unsupported(matches, &variables)?;
-    let session = Session::new(common, variables, duckdb_library, console.clone())?;
+    let session = Session::new(typed, common, variables, duckdb_library, console.clone())?;
     verbs::run(verb, &session)
 }
 

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::console::{Console, counted};
-use crate::diagnostic::Diagnostic;
+use crate::manifest::ResourceType;
 use crate::run::{Event, NodeResult, RunResult, Status};
 
 const BAR: &str = "{bar:24} {pos}/{len} {elapsed:>3}  {wide_msg}";
@@ -41,20 +41,14 @@ struct State {
     running: Vec<(String, String)>,
     finished: usize,
     total: usize,
-    /// Collected under `--warn-error`, in place of being printed.
-    held_warnings: Option<Vec<Diagnostic>>,
 }
 
 impl Progress {
-    pub(super) fn new(console: Console, reports_nodes: bool, holds_warnings: bool) -> Self {
-        let state = State {
-            held_warnings: holds_warnings.then(Vec::new),
-            ..State::default()
-        };
+    pub(super) fn new(console: Console, reports_nodes: bool) -> Self {
         Self {
             console,
             reports_nodes,
-            state: Mutex::new(state),
+            state: Mutex::default(),
         }
     }
 
@@ -77,26 +71,18 @@ impl Progress {
             Event::Log { message, .. } if !self.console.quiet => {
                 state.above_bar(|| self.console.log(message))
             }
-            Event::Warning { diagnostic } => match &mut state.held_warnings {
-                Some(held) => held.push(Diagnostic::clone(diagnostic)),
-                None if self.console.quiet => {}
-                None => state.above_bar(|| self.console.warning(diagnostic)),
-            },
+            Event::Warning { diagnostic } if !self.console.quiet => {
+                state.above_bar(|| self.console.warning(diagnostic));
+            }
             _ => {}
         }
     }
 
-    /// Removes the bar, and gives the warnings that were held.
-    pub(super) fn end(&self) -> Vec<Diagnostic> {
-        let mut state = self.state.lock();
-        if let Some(bar) = state.bar.take() {
+    /// Removes the bar.
+    pub(super) fn end(&self) {
+        if let Some(bar) = self.state.lock().bar.take() {
             bar.finish_and_clear();
         }
-        state
-            .held_warnings
-            .as_mut()
-            .map(std::mem::take)
-            .unwrap_or_default()
     }
 
     fn start(&self, state: &mut State, total: usize, threads: usize, target: &str) {
@@ -153,7 +139,9 @@ impl Progress {
             total.len(),
             result.name
         );
-        if !result.message.is_empty() && result.error.is_none() && result.status != Status::Pass {
+        let is_plain =
+            result.status == Status::Pass && result.resource_type != ResourceType::Source;
+        if !result.message.is_empty() && result.error.is_none() && !is_plain {
             line += &format!(": {}", result.message);
         }
         if let Some(rows) = result.rows_affected {

@@ -1,34 +1,36 @@
 //! Turns flags and variables into an open project and the options of its calls.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::arguments::{Common, Select};
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+
+use super::arguments::{Common, Empty, Select};
 use super::console::Console;
 use super::interrupt::Interrupts;
 use super::progress::Progress;
 use super::variables::Variables;
+use crate::context::WarningNames;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::manifest::ResourceType;
+use crate::manifest::{ResourceType, instant};
 use crate::project::{Cancel, ListOptions, Listener, OpenOptions, Project, Vars};
 use crate::{host, yaml};
 
-/// dbt's kinds of node that no loaded project has.
-const ABSENT_TYPES: [&str; 8] = [
-    "analysis",
-    "exposure",
-    "function",
-    "metric",
-    "saved_query",
-    "semantic_model",
-    "snapshot",
-    "unit_test",
-];
-const TYPES: [ResourceType; 4] = [
+/// The last is listed only when it is asked for.
+const TYPES: [ResourceType; 11] = [
     ResourceType::Model,
     ResourceType::Seed,
+    ResourceType::Snapshot,
     ResourceType::Test,
+    ResourceType::UnitTest,
     ResourceType::Source,
+    ResourceType::Exposure,
+    ResourceType::Metric,
+    ResourceType::SemanticModel,
+    ResourceType::SavedQuery,
+    ResourceType::Analysis,
 ];
 
 /// Fills the fields that the options of every call have, after those given.
@@ -36,12 +38,13 @@ macro_rules! call_options {
     ($call:ident, $name:ident { $($fields:tt)* }) => {
         $name {
             $($fields)*
-            vars: Default::default(),
-            now: None,
             timeout: $call.timeout,
             debug: $call.debug,
+            warn_error: $call.warn_error,
+            warn_error_options: $call.warn_error_options.clone(),
             cancel: $call.cancel.clone(),
             on_event: Some($call.listener.clone()),
+            ..Default::default()
         }
     };
     ($call:ident, $selection:ident, $name:ident { $($fields:tt)* }) => {
@@ -49,8 +52,14 @@ macro_rules! call_options {
             $($fields)*
             select: $selection.select.clone(),
             exclude: $selection.exclude.clone(),
+            selector: $selection.selector.clone(),
+            indirect_selection: $selection.indirect_selection,
             resource_types: $selection.resource_types.clone(),
             exclude_resource_types: $selection.exclude_resource_types.clone(),
+            state: $selection.state.clone(),
+            defer: $selection.defer,
+            defer_state: $selection.defer_state.clone(),
+            favor_state: $selection.favor_state,
         })
     };
 }
@@ -61,7 +70,8 @@ pub(super) struct Session {
     pub(super) flags: Common,
     pub(super) variables: Variables,
     pub(super) console: Console,
-    pub(super) warn_error: bool,
+    /// The command as it was typed.
+    pub(super) command: String,
     pub(super) write_artifacts: bool,
     duckdb_library: Option<PathBuf>,
 }
@@ -72,6 +82,8 @@ pub(super) struct Call {
     pub(super) project: std::mem::ManuallyDrop<Project>,
     pub(super) timeout: Option<f64>,
     pub(super) debug: bool,
+    pub(super) warn_error: Option<bool>,
+    pub(super) warn_error_options: Option<BTreeMap<String, WarningNames>>,
     pub(super) cancel: Cancel,
     pub(super) listener: Listener,
     pub(super) progress: Arc<Progress>,
@@ -79,16 +91,16 @@ pub(super) struct Call {
 }
 
 impl Call {
-    /// Gives what a call returned, unless it raised warnings that count as errors.
+    /// Gives what a call returned, once the progress bar is gone.
     pub(super) fn end<T>(&self, outcome: Result<T>) -> Result<T> {
-        let warnings = self.progress.end();
-        let value = outcome?;
-        Error::check(warnings).map(|()| value)
+        self.progress.end();
+        outcome
     }
 }
 
 impl Session {
     pub(super) fn new(
+        command: String,
         flags: Common,
         variables: Variables,
         duckdb_library: Option<PathBuf>,
@@ -96,7 +108,7 @@ impl Session {
     ) -> Result<Self> {
         let write_json = variables.either("write-json", flags.write_json, flags.no_write_json)?;
         Ok(Self {
-            warn_error: variables.is_on("warn-error", flags.warn_error, flags.no_warn_error)?,
+            command,
             write_artifacts: write_json.unwrap_or(true),
             flags,
             variables,
@@ -106,16 +118,17 @@ impl Session {
     }
 
     pub(super) fn call(&self, reports_nodes: bool) -> Result<Call> {
-        let progress = Arc::new(Progress::new(
-            self.console.clone(),
-            reports_nodes,
-            self.warn_error,
-        ));
+        self.call_with(self.open_options()?, reports_nodes)
+    }
+
+    pub(super) fn call_with(&self, options: OpenOptions, reports_nodes: bool) -> Result<Call> {
+        let (flags, variables) = (&self.flags, &self.variables);
+        let progress = Arc::new(Progress::new(self.console.clone(), reports_nodes));
         let hearer = Arc::clone(&progress);
         let listener = Listener::new(move |event| hearer.hear(event));
         let options = OpenOptions {
             on_event: Some(listener.clone()),
-            ..self.open_options()?
+            ..options
         };
         Ok(Call {
             project: std::mem::ManuallyDrop::new(Project::unloaded(self.folder()?, options)?),
@@ -123,6 +136,8 @@ impl Session {
             debug: self
                 .variables
                 .is_on("debug", self.flags.debug, self.flags.no_debug)?,
+            warn_error: variables.either("warn-error", flags.warn_error, flags.no_warn_error)?,
+            warn_error_options: self.parsed(&flags.warn_error_options, "warn-error-options")?,
             cancel: Interrupts::cancel(),
             listener,
             progress,
@@ -148,11 +163,6 @@ impl Session {
 
     pub(super) fn open_options(&self) -> Result<OpenOptions> {
         let flags = &self.flags;
-        let text = |given: &Option<String>, flag| {
-            given
-                .clone()
-                .or_else(|| self.variables.text(flag).map(String::from))
-        };
         // dbt looks in the working directory, also when the project is elsewhere.
         let here = || {
             Path::new("profiles.yml")
@@ -161,16 +171,12 @@ impl Session {
         };
         let profiles_dir = self.path(&flags.profiles_dir, "profiles-dir").or_else(here);
         Ok(OpenOptions {
-            target: text(&flags.target, "target"),
-            profile: text(&flags.profile, "profile"),
+            target: self.text(&flags.target, "target"),
+            profile: self.text(&flags.profile, "profile"),
             profiles_dir: profiles_dir.as_deref().map(host::absolute).transpose()?,
             target_path: self.path(&flags.target_path, "target-path"),
-            vars: flags
-                .vars
-                .as_deref()
-                .map(vars)
-                .transpose()?
-                .unwrap_or_default(),
+            vars: mapping("--vars", flags.vars.as_deref())?,
+            invocation_command: Some(self.command.clone()),
             now: flags.now,
             duckdb_library: self.duckdb_library.clone(),
             ..OpenOptions::default()
@@ -181,7 +187,39 @@ impl Session {
         self.variables.is_on("full-refresh", flag, false)
     }
 
-    /// The four fields of a selection. The others are left at their defaults.
+    pub(super) fn empty(&self, flags: &Empty) -> Result<bool> {
+        self.variables.is_on("empty", flags.empty, flags.no_empty)
+    }
+
+    pub(super) fn threads(&self) -> Option<usize> {
+        self.flags.threads.map(usize::from)
+    }
+
+    /// A date, or a time that is in UTC unless it says otherwise.
+    pub(super) fn time(&self, given: &Option<String>, flag: &str) -> Result<Option<Timestamp>> {
+        let read = |text: String| {
+            instant(&text).ok_or_else(|| {
+                Diagnostic::new(Code::InvalidOption, format!("--{flag} is '{text}'"))
+                    .with_hint("write it as in 2025-03-01 or '2025-03-01 06:00:00'")
+                    .into()
+            })
+        };
+        self.text(given, flag).map(read).transpose()
+    }
+
+    /// The fields that concern the state. The others are left at their defaults.
+    pub(super) fn state(&self) -> Result<ListOptions> {
+        let (flags, variables) = (&self.flags.state, &self.variables);
+        Ok(ListOptions {
+            state: self.path(&flags.state, "state"),
+            defer: variables.is_on("defer", flags.defer, flags.no_defer)?,
+            defer_state: self.path(&flags.defer_state, "defer-state"),
+            favor_state: variables.is_on("favor-state", flags.favor_state, flags.no_favor_state)?,
+            ..ListOptions::default()
+        })
+    }
+
+    /// The fields of a selection, with those of the state.
     pub(super) fn selection(&self, flags: &Select) -> Result<ListOptions> {
         let kept = self.words(&flags.resource_type, "resource-types");
         let resource_types = resource_types(&kept)?;
@@ -192,13 +230,31 @@ impl Session {
             ));
         }
         let left_out = self.words(&flags.exclude_resource_type, "exclude-resource-types");
+        let mode = self.text(&self.flags.state.indirect_selection, "indirect-selection");
+        let mode = mode.map(|mode| mode.to_lowercase());
         Ok(ListOptions {
             select: [&flags.select[..], &flags.models].concat().into(),
             exclude: flags.exclude.clone().into(),
             resource_types,
             exclude_resource_types: self::resource_types(&left_out)?,
-            ..ListOptions::default()
+            selector: flags.selector.clone(),
+            indirect_selection: self.parsed(&mode, "indirect-selection")?,
+            ..self.state()?
         })
+    }
+
+    fn text(&self, given: &Option<String>, flag: &str) -> Option<String> {
+        let variable = || self.variables.text(flag).map(String::from);
+        given.clone().or_else(variable)
+    }
+
+    fn parsed<T: DeserializeOwned>(&self, given: &Option<String>, flag: &str) -> Result<Option<T>> {
+        let Some(text) = self.text(given, flag) else {
+            return Ok(None);
+        };
+        let flag = format!("--{flag}");
+        serde_json::from_value(yaml::parse(&flag, &text)?.into_json())
+            .map_err(|cause| Error::new(Code::InvalidOption, format!("{flag}: {cause}")))
     }
 
     fn path(&self, given: &Option<PathBuf>, flag: &str) -> Option<PathBuf> {
@@ -221,8 +277,10 @@ fn resource_types(names: &[String]) -> Result<Vec<ResourceType>> {
     for name in names.iter().map(String::as_str) {
         match TYPES.into_iter().find(|known| known.name() == name) {
             Some(known) => types.push(known),
-            None if matches!(name, "all" | "default") => types.extend(TYPES),
-            None if ABSENT_TYPES.contains(&name) => {}
+            None if name == "all" => types.extend(TYPES),
+            None if name == "default" => types.extend(&TYPES[..TYPES.len() - 1]),
+            // No loaded project has one.
+            None if name == "function" => {}
             None => {
                 let known = TYPES.map(ResourceType::name);
                 let problem = Diagnostic::new(
@@ -238,14 +296,19 @@ fn resource_types(names: &[String]) -> Result<Vec<ResourceType>> {
     Ok(types)
 }
 
-fn vars(text: &str) -> Result<Vars> {
-    match yaml::parse("--vars", text)?.into_json() {
+pub(super) fn mapping(flag: &str, text: Option<&str>) -> Result<Vars> {
+    let Some(text) = text else {
+        return Ok(Vars::new());
+    };
+    match yaml::parse(flag, text)?.into_json() {
         serde_json::Value::Object(vars) => Ok(vars),
         serde_json::Value::Null => Ok(Vars::new()),
         _ => {
-            let problem = Diagnostic::new(Code::InvalidOption, "--vars must be a YAML mapping");
-            Err(problem
-                .with_hint("write it as in --vars '{days: 3}', with a space after each colon")
+            let message = format!("{flag} must be a YAML mapping");
+            let hint =
+                format!("write it as in {flag} '{{days: 3}}', with a space after each colon");
+            Err(Diagnostic::new(Code::InvalidOption, message)
+                .with_hint(hint)
                 .into())
         }
     }

@@ -5,6 +5,13 @@ use std::collections::BTreeMap;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::host::Host;
 
+/// The older names that dbt still reads.
+const FORMER_NAMES: [(&str, &str); 3] = [
+    ("defer", "DBT_DEFER_TO_STATE"),
+    ("favor-state", "DBT_FAVOR_STATE_MODE"),
+    ("state", "DBT_ARTIFACT_STATE_PATH"),
+];
+
 pub(super) struct Variables(Host);
 
 impl Variables {
@@ -21,8 +28,10 @@ impl Variables {
     pub(super) fn find(&self, flag: &str) -> Option<(String, &str)> {
         let stem = flag.to_uppercase().replace('-', "_");
         let names = ["DBT_ENGINE_", "DBT_"].map(|prefix| format!("{prefix}{stem}"));
+        let former = FORMER_NAMES.iter().filter(|(own, _)| *own == flag);
         names
             .into_iter()
+            .chain(former.map(|(_, name)| (*name).to_owned()))
             .find_map(|name| self.named(&name).map(|value| (name, value)))
     }
 

@@ -1,15 +1,16 @@
-//! Sends each verb to its call, and has those that set up, check and build a project.
+//! Sends each verb to its call, and has those that set up and check a project.
 
 use std::path::PathBuf;
 
-use super::arguments::{Run, Verb};
+use super::arguments::{Source, Verb};
 use super::console::counted;
-use super::progress::{style, summary};
+use super::progress::style;
+use super::running::{self, execute};
 use super::session::{Session, call_options};
-use super::{Exit, inspect, list};
+use super::{Exit, compat, inspect, list};
 use crate::diagnostic::Result;
-use crate::project::{ListOptions, ParseOptions, Project, RunOptions};
-use crate::run::{RunResult, Status};
+use crate::project::{ParseOptions, Project};
+use crate::run::Status;
 
 pub(super) fn run(verb: Verb, session: &Session) -> Result<Exit> {
     match verb {
@@ -21,8 +22,14 @@ pub(super) fn run(verb: Verb, session: &Session) -> Result<Exit> {
         Verb::Show { render, limit } => inspect::show(render, limit, session),
         Verb::Seed(flags) => execute(Project::seed, &flags, session),
         Verb::Run(flags) => execute(Project::run, &flags, session),
+        Verb::Snapshot(flags) => execute(Project::snapshot, &flags, session),
         Verb::Test(flags) => execute(Project::test, &flags, session),
         Verb::Build(flags) => execute(Project::build, &flags, session),
+        Verb::Retry => running::retry(session),
+        Verb::RunOperation(flags) => running::operation(flags, session),
+        Verb::Source(Source::Freshness(flags)) => running::freshness(&flags, session),
+        Verb::Clone(flags) => running::clone(&flags, session),
+        Verb::Compat(flags) => compat::compat(&flags, session),
         Verb::Clean => clean(session),
     }
 }
@@ -56,11 +63,7 @@ fn debug(session: &Session) -> Result<Exit> {
             .for_each(|problem| console.problem(problem));
     }
     console.document(&result);
-    Ok(if result.success {
-        Exit::Success
-    } else {
-        Exit::FoundFailures
-    })
+    Ok(Exit::after(result.success, false))
 }
 
 fn parse(session: &Session) -> Result<Exit> {
@@ -73,7 +76,13 @@ fn parse(session: &Session) -> Result<Exit> {
     );
     let parsed = call.end(call.project.parse(options))?;
     let counts = parsed.counts.iter().filter(|(_, count)| **count > 0);
-    let counts: Vec<String> = counts.map(|(kind, &count)| counted(count, kind)).collect();
+    let counts: Vec<String> = counts
+        .map(|(kind, &count)| match kind.as_str() {
+            "analysis" if count > 1 => format!("{count} analyses"),
+            "saved_query" if count > 1 => format!("{count} saved queries"),
+            _ => counted(count, &kind.replace('_', " ")),
+        })
+        .collect();
     let counts = if counts.is_empty() {
         "no nodes".to_owned()
     } else {
@@ -87,57 +96,6 @@ fn parse(session: &Session) -> Result<Exit> {
     }
     session.console.document(&parsed);
     Ok(Exit::Success)
-}
-
-fn execute(
-    verb: fn(&Project, RunOptions) -> Result<RunResult>,
-    flags: &Run,
-    session: &Session,
-) -> Result<Exit> {
-    let selection = session.selection(&flags.select)?;
-    let common = &session.flags;
-    let call = session.call(true)?;
-    if session.warn_error {
-        // Warnings about the project and the selection must stop it before anything is built.
-        call.end(
-            call.project
-                .ls(call_options!(call, selection, ListOptions {})),
-        )?;
-    }
-    let options = call_options!(
-        call,
-        selection,
-        RunOptions {
-            full_refresh: session.full_refresh(flags.full_refresh)?,
-            fail_fast: session.variables.is_on(
-                "fail-fast",
-                common.fail_fast,
-                common.no_fail_fast
-            )?,
-            threads: common.threads.map(usize::from),
-            write_artifacts: session.write_artifacts,
-        }
-    );
-    let outcome = verb(&call.project, options);
-    let warnings = call.progress.end();
-    let mut result = outcome?;
-    warnings
-        .iter()
-        .for_each(|warning| session.console.problem(warning));
-    let has_warned = result
-        .results
-        .iter()
-        .any(|node| node.status == Status::Warn);
-    result.success &= warnings.is_empty() && !(session.warn_error && has_warned);
-    session.console.note(summary(&result, &session.console));
-    session.console.document(&result);
-    Ok(match result {
-        RunResult {
-            cancelled: true, ..
-        } => Exit::CouldNotRun,
-        RunResult { success: true, .. } => Exit::Success,
-        _ => Exit::FoundFailures,
-    })
 }
 
 fn clean(session: &Session) -> Result<Exit> {

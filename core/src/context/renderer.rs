@@ -154,7 +154,7 @@ impl Renderer {
         )
     }
 
-    pub(super) fn render_native(&self, text: &str) -> Result<Value> {
+    pub(crate) fn render_native(&self, text: &str) -> Result<Value> {
         let source = Source {
             path: FRAGMENT,
             text,

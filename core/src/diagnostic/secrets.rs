@@ -108,6 +108,11 @@ impl Secrets {
     }
 
     /// `mask_artifact` on every text in these settings.
+    /// Whether something has been masked in `text`.
+    pub(crate) fn has_masked(text: &str) -> bool {
+        text.contains(MASK)
+    }
+
     pub(crate) fn mask_settings<'a>(
         &self,
         settings: impl Iterator<Item = (&'a String, &'a Json)>,
@@ -117,7 +122,7 @@ impl Secrets {
             .collect()
     }
 
-    fn mask_json(&self, value: &Json) -> Json {
+    pub(crate) fn mask_json(&self, value: &Json) -> Json {
         match value {
             Json::String(text) => self.mask_artifact(text).into(),
             Json::Array(items) => items.iter().map(|item| self.mask_json(item)).collect(),

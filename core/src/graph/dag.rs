@@ -56,6 +56,22 @@ impl Dag {
         }
     }
 
+    /// Moves the leaf of each pair to between the other node and that node's parents.
+    pub(super) fn put_before(&mut self, pairs: &[(NodeIndex, NodeIndex)]) {
+        let mut edges = Vec::new();
+        for &(leaf, node) in pairs {
+            edges.extend(self.parents(node).map(|parent| (parent, leaf)));
+            edges.push((leaf, node));
+            while let Some(edge) = self.graph.first_edge(node_index(leaf), Incoming) {
+                self.graph.remove_edge(edge);
+            }
+        }
+        for (parent, child) in edges {
+            self.graph
+                .add_edge(node_index(parent), node_index(child), ());
+        }
+    }
+
     pub(crate) fn children(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         self.neighbours(node, Outgoing)
     }

@@ -3,175 +3,101 @@
 use fixedbitset::FixedBitSet;
 use serde_json::Value as Json;
 
+use super::Earlier;
 use super::path::{PathMatcher, paths_of};
-use super::pattern::{Pattern, QualifiedName};
-use crate::diagnostic::{Code, Diagnostic, Result, near_match};
-use crate::manifest::{Kind, Manifest, Node};
-
-const METHODS: [&str; 10] = [
-    "fqn",
-    "tag",
-    "path",
-    "file",
-    "source",
-    "package",
-    "config",
-    "resource_type",
-    "test_type",
-    "test_name",
-];
-const UNSUPPORTED_METHODS: [&str; 11] = [
-    "access",
-    "exposure",
-    "group",
-    "metric",
-    "result",
-    "saved_query",
-    "semantic_model",
-    "source_status",
-    "state",
-    "unit_test",
-    "version",
-];
-/// All of dbt's, so that a job can exclude a kind of node that the project does not have.
-const RESOURCE_TYPES: [&str; 19] = [
-    "model",
-    "seed",
-    "test",
-    "source",
-    "snapshot",
-    "analysis",
-    "operation",
-    "exposure",
-    "metric",
-    "group",
-    "saved_query",
-    "semantic_model",
-    "unit_test",
-    "function",
-    "fixture",
-    "macro",
-    "doc",
-    "rpc",
-    "sql_operation",
-];
-const TEST_TYPES: [&str; 5] = ["generic", "singular", "data", "unit", "schema"];
+use super::rule::Rule;
+use crate::diagnostic::{Result, near_match};
+use crate::manifest::{Kind, Manifest, Node, Version};
 
 #[derive(Debug, Clone)]
-pub(super) struct Method {
+pub(crate) struct Method {
     rule: Rule,
     value: String,
 }
 
-#[derive(Debug, Clone)]
-enum Rule {
-    Fqn(QualifiedName),
-    Tag(Pattern),
-    Path,
-    File(Pattern),
-    Source {
-        package: Pattern,
-        source: Pattern,
-        table: Pattern,
-    },
-    Package(Pattern),
-    Config {
-        key: String,
-        nested: Vec<String>,
-    },
-    ResourceType,
-    TestType {
-        generic: bool,
-        singular: bool,
-    },
-    TestName(Pattern),
-}
-
 impl Method {
-    /// Without a `name`, the value's form decides.
     pub(super) fn parse(name: Option<&str>, value: &str) -> Result<Self> {
-        let mut parts = name.unwrap_or_else(|| default_method(value)).split('.');
-        let rule = match parts.next().unwrap_or_default() {
-            "fqn" => Rule::Fqn(QualifiedName::new(value)),
-            "tag" => Rule::Tag(Pattern::new(value)),
-            "path" => Rule::Path,
-            "file" => Rule::File(Pattern::new(value)),
-            "source" => source_rule(value)?,
-            "package" => Rule::Package(Pattern::new(value)),
-            "config" => config_rule(parts)?,
-            "resource_type" if RESOURCE_TYPES.contains(&value) => Rule::ResourceType,
-            "resource_type" => return Err(unknown("resource type", value, &RESOURCE_TYPES).into()),
-            "test_type" if TEST_TYPES.contains(&value) => Rule::TestType {
-                generic: matches!(value, "generic" | "schema" | "data"),
-                singular: matches!(value, "singular" | "data"),
-            },
-            "test_type" => return Err(unknown("test type", value, &TEST_TYPES).into()),
-            "test_name" => Rule::TestName(Pattern::new(value)),
-            other if UNSUPPORTED_METHODS.contains(&other) => {
-                let message = format!("the selection method '{other}' is not supported");
-                return Err(Diagnostic::new(Code::Unsupported, message)
-                    .with_hint(one_of(&METHODS))
-                    .into());
-            }
-            other => return Err(unknown("selection method", other, &METHODS).into()),
-        };
         Ok(Self {
-            rule,
+            rule: Rule::parse(name, value)?,
             value: value.to_owned(),
         })
     }
 
-    pub(super) fn find(&self, manifest: &Manifest) -> FixedBitSet {
+    pub(super) fn find(&self, manifest: &Manifest, earlier: &dyn Earlier) -> Result<FixedBitSet> {
         let value = self.value.as_str();
-        match &self.rule {
+        Ok(match &self.rule {
             Rule::Fqn(name) => {
                 let mut scratch = String::new();
                 matching(manifest, |node| {
-                    !matches!(node.kind, Kind::Source(_)) && name.matches(&node.fqn, &mut scratch)
+                    !matches!(node.kind, Kind::Source(_))
+                        && name.matches(&node.fqn, is_versioned(node), &mut scratch)
                 })
             }
-            Rule::Tag(tag) => matching(manifest, |node| {
-                node.tags.iter().any(|own| tag.matches(own))
-            }),
-            Rule::Path if value.is_empty() => matching(manifest, |_| false),
-            Rule::Path => {
+            Rule::Path if !value.is_empty() => {
                 let path = PathMatcher::new(value, manifest);
                 matching(manifest, |node| path.matches(node))
             }
-            Rule::File(file) => matching(manifest, |node| {
-                let name = file_name(node);
-                file.matches(name)
-                    || name
-                        .rsplit_once('.')
-                        .is_some_and(|(stem, _)| file.matches(stem))
-            }),
-            Rule::Source {
-                package,
-                source,
-                table,
-            } => matching(manifest, |node| {
-                matches!(&node.kind, Kind::Source(own) if source.matches(&own.source_name))
-                    && package.matches(node.package())
-                    && table.matches(&node.name)
-            }),
             Rule::Package(_) if value == "this" => {
                 matching(manifest, |node| node.package() == manifest.root.name)
             }
-            Rule::Package(package) => matching(manifest, |node| package.matches(node.package())),
-            Rule::Config { key, nested } => matching(manifest, |node| {
-                config_values(node, key, nested)
-                    .iter()
-                    .any(|own| config_is(own, key, value))
-            }),
-            Rule::ResourceType => matching(manifest, |node| node.resource_type().name() == value),
-            Rule::TestType { generic, singular } => matching(manifest, |node| match node.kind {
-                Kind::GenericTest(_) => *generic,
-                Kind::SingularTest => *singular,
-                _ => false,
-            }),
-            Rule::TestName(name) => matching(manifest, |node| {
-                test_name(node).is_some_and(|own| name.matches(own))
-            }),
+            Rule::State(comparison) => comparison.find(manifest, earlier.manifest()?),
+            Rule::Result => with_ids(manifest, &earlier.with_status(value)?),
+            Rule::SourceStatus => with_ids(manifest, &earlier.fresher_sources()?),
+            _ => matching(manifest, |node| self.accepts(node)),
+        })
+    }
+
+    /// For the rules that need nothing but the node.
+    fn accepts(&self, node: &Node) -> bool {
+        let value = self.value.as_str();
+        match (&self.rule, &node.kind) {
+            (Rule::Tag(tag), _) => node.tags.iter().any(|own| tag.matches(own)),
+            (Rule::File(file), _) => {
+                let name = file_name(node);
+                let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+                file.matches(name) || file.matches(stem)
+            }
+            (
+                Rule::Source {
+                    package,
+                    source,
+                    table,
+                },
+                Kind::Source(own),
+            ) => {
+                source.matches(&own.source_name)
+                    && package.matches(node.package())
+                    && table.matches(&node.name)
+            }
+            (
+                Rule::Member {
+                    kind,
+                    package,
+                    name,
+                },
+                _,
+            ) => {
+                node.resource_type() == *kind
+                    && package.matches(node.package())
+                    && name.matches(&node.name)
+            }
+            (Rule::Package(package), _) => package.matches(node.package()),
+            (Rule::Config { key, nested }, kind) => {
+                let mut values = config_values(node, key, nested).iter();
+                (node.has_body() || matches!(kind, Kind::Source(_)))
+                    && values.any(|own| config_is(own, key, value))
+            }
+            (Rule::ResourceType, _) => node.resource_type().name() == value,
+            (Rule::TestType, Kind::GenericTest(_)) => {
+                matches!(value, "generic" | "schema" | "data")
+            }
+            (Rule::TestType, Kind::SingularTest) => matches!(value, "singular" | "data"),
+            (Rule::TestType, Kind::UnitTest(_)) => value == "unit",
+            (Rule::TestName(name), _) => test_name(node).is_some_and(|own| name.matches(own)),
+            (Rule::Group(name), _) => group(node).is_some_and(|own| name.matches(own)),
+            (Rule::Access, Kind::Model) => node.config.text("access") == Some(value),
+            (Rule::Version, Kind::Model) => node.version.as_deref().map_or("none", age) == value,
+            _ => false,
         }
     }
 
@@ -200,8 +126,11 @@ impl Method {
                 known.push(source.source_name.to_string());
                 known.push(format!("{}.{}", source.source_name, node.name));
             }
-            (Rule::Fqn(_), Kind::Source(_))
-            | (Rule::Source { .. } | Rule::ResourceType | Rule::TestType { .. }, _) => {}
+            (Rule::Fqn(_), Kind::Source(_)) => {}
+            (Rule::Member { kind, .. }, _) if node.resource_type() == *kind => {
+                known.push(node.name.to_string());
+            }
+            (Rule::Group(_), _) => known.extend(group(node).map(String::from)),
             (Rule::Fqn(_), _) => {
                 known.push(node.name.to_string());
                 known.extend(node.fqn.iter().take(2).cloned());
@@ -217,6 +146,7 @@ impl Method {
                 known.extend(values.filter_map(Json::as_str).map(String::from));
             }
             (Rule::TestName(_), _) => known.extend(test_name(node).map(String::from)),
+            _ => {}
         }
     }
 }
@@ -227,54 +157,34 @@ fn matching(manifest: &Manifest, mut accepts: impl FnMut(&Node) -> bool) -> Fixe
     found
 }
 
-fn default_method(value: &str) -> &'static str {
-    let extension = value
-        .rsplit_once('.')
-        .map(|(_, extension)| extension.to_lowercase());
-    match extension.as_deref() {
-        _ if value.contains(std::path::is_separator) => "path",
-        Some("sql" | "py" | "csv") => "file",
-        _ => "fqn",
-    }
+fn with_ids(manifest: &Manifest, ids: &[String]) -> FixedBitSet {
+    let mut found = FixedBitSet::with_capacity(manifest.nodes.len());
+    found.extend(ids.iter().filter_map(|id| manifest.find(id)));
+    found
 }
 
-fn source_rule(value: &str) -> Result<Rule> {
-    let [package, source, table] = match value.split('.').collect::<Vec<_>>()[..] {
-        [source] => ["*", source, "*"],
-        [source, table] => ["*", source, table],
-        [package, source, table] => [package, source, table],
-        _ => {
-            let problem = Diagnostic::new(
-                Code::InvalidSelector,
-                format!("'source:{value}' has too many parts"),
-            );
-            return Err(problem
-                .with_hint("write source, source.table or package.source.table")
-                .into());
-        }
-    }
-    .map(Pattern::new);
-    Ok(Rule::Source {
-        package,
-        source,
-        table,
-    })
+/// Whether its fqn ends with a version.
+fn is_versioned(node: &Node) -> bool {
+    matches!(node.kind, Kind::Model) && node.version.is_some()
 }
 
-fn config_rule<'a>(mut keys: impl Iterator<Item = &'a str>) -> Result<Rule> {
-    let Some(key) = keys.next() else {
-        let problem = Diagnostic::new(
-            Code::InvalidSelector,
-            "the selection method 'config' needs a key",
-        );
-        return Err(problem
-            .with_hint("write it as in config.materialized:table")
-            .into());
+/// Versions compare as numbers if both are numbers, and else as text.
+fn age(version: &Version) -> &'static str {
+    let [own, latest] = [&version.version, &version.latest].map(Version::text);
+    let is_later = match (own.parse::<f64>(), latest.parse::<f64>()) {
+        (Ok(own), Ok(latest)) => own > latest,
+        _ => own > latest,
     };
-    Ok(Rule::Config {
-        key: key.to_owned(),
-        nested: keys.map(String::from).collect(),
-    })
+    match version.is_latest() {
+        true => "latest",
+        false if is_later => "prerelease",
+        false => "old",
+    }
+}
+
+fn group(node: &Node) -> Option<&str> {
+    let can_have_one = node.has_body() || matches!(node.kind, Kind::Metric);
+    node.config.text("group").filter(|_| can_have_one)
 }
 
 /// The items of a list, or the one value.
@@ -291,6 +201,7 @@ fn config_is(own: &Json, key: &str, wanted: &str) -> bool {
     match own {
         Json::String(own) if key == "severity" => own.eq_ignore_ascii_case(wanted),
         Json::String(own) => own == wanted,
+        Json::Number(own) => own.to_string() == wanted,
         Json::Bool(own) => wanted.eq_ignore_ascii_case(if *own { "true" } else { "false" }),
         _ => false,
     }
@@ -303,18 +214,7 @@ fn file_name(node: &Node) -> &str {
 fn test_name(node: &Node) -> Option<&str> {
     match &node.kind {
         Kind::GenericTest(test) => Some(&test.name),
+        Kind::UnitTest(_) => Some(&node.name),
         _ => None,
     }
-}
-
-fn unknown(what: &str, name: &str, known: &[&str]) -> Diagnostic {
-    let problem = Diagnostic::new(
-        Code::InvalidSelector,
-        format!("there is no {what} '{name}'"),
-    );
-    problem.with_near_match(name, known.iter().copied(), &one_of(known))
-}
-
-fn one_of(known: &[&str]) -> String {
-    format!("use one of {}", known.join(", "))
 }

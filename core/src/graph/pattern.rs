@@ -59,15 +59,29 @@ impl QualifiedName {
     }
 
     /// `scratch` saves an allocation for each node.
-    pub(super) fn matches(&self, fqn: &[String], scratch: &mut String) -> bool {
-        let (Some((_, unscoped)), Some(name)) = (fqn.split_first(), fqn.last()) else {
-            return false;
+    pub(super) fn matches(&self, fqn: &[String], is_versioned: bool, scratch: &mut String) -> bool {
+        let (name, unscoped) = match fqn {
+            [_, .., name, version] if is_versioned => {
+                if self.names_version(name, version) {
+                    return true;
+                }
+                (name, &fqn[1..])
+            }
+            [.., name] => (name, &fqn[1..]),
+            [] => return false,
         };
         let is_named = match &self.rest {
             Some(pattern) if self.part_count == 1 => pattern.matches(name),
             _ => false,
         };
         is_named || *name == self.text || self.leads(fqn, scratch) || self.leads(unscoped, scratch)
+    }
+
+    /// `orders.v2` or `orders_v2`.
+    fn names_version(&self, name: &str, version: &str) -> bool {
+        let mut last_parts: Vec<&str> = self.text.rsplit('.').take(2).collect();
+        last_parts.reverse();
+        last_parts.join("_") == format!("{name}_{version}")
     }
 
     fn leads(&self, fqn: &[String], scratch: &mut String) -> bool {

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use fixedbitset::FixedBitSet;
 
 use super::{Dag, gates};
-use crate::manifest::{Manifest, NodeIndex};
+use crate::manifest::{Kind, Manifest, NodeIndex};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -32,16 +32,29 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    /// With `tests_block`, what is downstream of all of a test's parents also depends on the test.
+    /// With `tests_block`, what is downstream of all of a test's parents also depends on the test,
+    /// and a model depends on its unit tests.
     pub(crate) fn new(
         manifest: &Manifest,
         dag: &Dag,
         selected: &[NodeIndex],
         tests_block: bool,
     ) -> Self {
-        let is_test = |&node: &NodeIndex| manifest.nodes[node].is_test();
-        let tests = tests_block.then(|| dag.set_of((0..dag.len()).filter(is_test)));
-        Self::with_blocking(dag, selected, tests.as_ref())
+        if !tests_block {
+            return Self::with_blocking(dag, selected, None);
+        }
+        let nodes = &manifest.nodes;
+        let tests = dag.set_of((0..dag.len()).filter(|&node| nodes[node].is_any_test()));
+        let (unit_tests, others): (Vec<_>, Vec<_>) = selected
+            .iter()
+            .partition(|&&node| matches!(nodes[node].kind, Kind::UnitTest(_)));
+        let mut gated = dag.copy();
+        gates::insert(&mut gated, &tests, &dag.set_of(others));
+        // The model is a unit test's first parent.
+        let with_model = |test: NodeIndex| Some((test, *manifest.parents[test].first()?));
+        let pairs: Vec<_> = unit_tests.into_iter().filter_map(with_model).collect();
+        gated.put_before(&pairs);
+        Self::over(gated, selected)
     }
 
     pub(super) fn with_blocking(
@@ -49,11 +62,15 @@ impl Queue {
         selected: &[NodeIndex],
         tests: Option<&FixedBitSet>,
     ) -> Self {
-        let selected = dag.set_of(selected.iter().copied());
-        let mut dag = dag.copy();
+        let mut gated = dag.copy();
         if let Some(tests) = tests {
-            gates::insert(&mut dag, tests, &selected);
+            gates::insert(&mut gated, tests, &dag.set_of(selected.iter().copied()));
         }
+        Self::over(gated, selected)
+    }
+
+    fn over(dag: Dag, selected: &[NodeIndex]) -> Self {
+        let selected = dag.set_of(selected.iter().copied());
         let mut states = vec![State::Passive; dag.len()];
         selected
             .ones()

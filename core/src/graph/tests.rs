@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::criterion::Criterion;
+use super::operators::Operators;
 use super::{Dag, Queue};
 
 type Parents = Vec<Vec<usize>>;
@@ -174,7 +174,7 @@ proptest! {
             ("x+".into(), below(usize::MAX)),
             ("@x".into(), above(&below(usize::MAX), usize::MAX)),
         ] {
-            let found = Criterion::parse(&text).unwrap().widen(&dag.set_of(start.clone()), &dag);
+            let found = Operators::split(&text).unwrap().0.widen(&dag.set_of(start.clone()), &dag);
             prop_assert_eq!(found.ones().collect::<Set>(), expected, "{}", text);
         }
     }

@@ -283,6 +283,16 @@ impl Node {
         self.resource_type() == ResourceType::Test
     }
 
+    /// A data test or a unit test.
+    pub(crate) fn is_any_test(&self) -> bool {
+        self.is_test() || matches!(self.kind, Kind::UnitTest(_))
+    }
+
+    /// Whether it is SQL or data, and so among the `nodes` of dbt's manifest.
+    pub(crate) fn has_body(&self) -> bool {
+        self.is_refable() || self.is_test() || matches!(self.kind, Kind::Analysis)
+    }
+
     pub(crate) fn is_ephemeral(&self) -> bool {
         matches!(self.kind, Kind::Model) && self.config.materialized() == Materialization::Ephemeral
     }

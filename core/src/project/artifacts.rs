@@ -1,4 +1,4 @@
-//! Writes the target folder: manifest.json, run_results.json and compiled/.
+//! Writes the target folder: manifest.json, run_results.json, sources.json and compiled/.
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
@@ -11,6 +11,7 @@ use super::Project;
 use super::call::Call;
 use crate::context::Invocation;
 use crate::diagnostic::{Error, Result};
+use crate::freshness::{self, FreshnessResult};
 use crate::host;
 use crate::manifest::artifact::{self, Metadata};
 use crate::manifest::{Node, NodeIndex, Settings};
@@ -95,6 +96,12 @@ impl Artifacts<'_> {
             .mask_settings(self.invocation.arguments.iter());
         self.replace("run_results.json", |out| {
             run::write_run_results(out, result, &self.metadata(), &arguments)
+        })
+    }
+
+    pub(super) fn write_sources(&self, result: &FreshnessResult) -> Result<PathBuf> {
+        self.replace("sources.json", |out| {
+            freshness::write_sources(out, result, &self.loaded.manifest, &self.metadata())
         })
     }
 

@@ -3,61 +3,33 @@
 //! The threads have stacks deep enough for any template, whatever the host's are, and they end with
 //! the call, so that a forked child inherits no pool.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use serde_json::json;
 
 use super::control::Shared;
+use super::flags::Intent;
 use super::{Project, Vars};
-use crate::context::{Invocation, LogLevel, Report, Verb};
+use crate::context::{Invocation, LogLevel, Report};
 use crate::diagnostic::{Code, Error, Result, Secrets};
 use crate::host;
 use crate::manifest::Settings;
-use crate::run::{Event, Status, catching_panics};
-use crate::template::STACK_SIZE;
+use crate::parse::Setup;
+use crate::run::{Event, Status, catching_panics, thread_pool};
 use crate::warehouse::Stop;
 
 /// How often a call looks for a reason to stop.
 pub(super) const POLL: Duration = Duration::from_millis(20);
 
-/// What templates can learn of a call.
-pub(super) struct Intent {
-    verb: Verb,
-    full_refresh: bool,
-    arguments: Settings,
-}
-
-impl Intent {
-    pub(super) fn new(verb: Verb) -> Self {
-        Self {
-            verb,
-            full_refresh: false,
-            arguments: Settings::new(),
-        }
-    }
-
-    pub(super) fn full_refresh(self, full_refresh: bool) -> Self {
-        Self {
-            full_refresh,
-            ..self
-        }
-    }
-
-    /// Adds one of `invocation_args_dict`.
-    pub(super) fn with(mut self, name: &str, value: impl Into<serde_json::Value>) -> Self {
-        self.arguments.insert(name.to_owned(), value.into());
-        self
-    }
-}
-
 pub(super) struct Call {
     pub(super) invocation: Arc<Invocation>,
     /// The project's vars, with the call's laid over them.
     pub(super) vars: Vars,
+    intent: Intent,
     messages: Sender<Message>,
 }
 
@@ -67,6 +39,26 @@ enum Message {
 }
 
 impl Call {
+    /// The same call, with the project's profile and with its flags for what the caller left open.
+    pub(super) fn within(&self, setup: &Setup) -> Result<Self> {
+        let intent = self.intent.clone();
+        let intent = intent
+            .with("profile", setup.profile.name.as_str())
+            .with("target", setup.profile.target.as_str());
+        let flags = intent.over(setup.flags());
+        let invocation = Invocation {
+            warnings: flags.warnings()?,
+            arguments: flags.0,
+            ..Invocation::clone(&self.invocation)
+        };
+        Ok(Self {
+            invocation: Arc::new(invocation),
+            vars: self.vars.clone(),
+            intent,
+            messages: self.messages.clone(),
+        })
+    }
+
     pub(super) fn emit(&self, event: Event) {
         // The receiver is gone only if the caller's listener panicked.
         let _ = self.messages.send(Message::Event(event));
@@ -148,17 +140,9 @@ impl Project {
     ) -> Result<T> {
         let (calls, secrets) = (&self.inner.calls, &*self.inner.loader.secrets);
         let deadline = shared.deadline()?;
-        let threads = rayon::ThreadPoolBuilder::new()
-            .stack_size(STACK_SIZE)
-            .build();
-        let threads = threads.map_err(|cause| {
-            Error::new(
-                Code::LimitExceeded,
-                format!("cannot start a thread: {cause}"),
-            )
-        })?;
+        let threads = thread_pool(0)?;
         let (sender, receiver) = mpsc::channel();
-        let call = self.begin(intent, shared, sender);
+        let call = self.begin(intent, shared, sender)?;
         let stop = &call.invocation.stop;
         if shared.cancel.poll() || has_passed(deadline) {
             stop.request();
@@ -185,7 +169,7 @@ impl Project {
         })
     }
 
-    fn begin(&self, intent: Intent, shared: Shared<'_>, messages: Sender<Message>) -> Call {
+    fn begin(&self, intent: Intent, shared: Shared<'_>, messages: Sender<Message>) -> Result<Call> {
         let mut vars = self.inner.options.vars.clone();
         vars.extend(shared.vars.clone());
         let secrets = &self.inner.loader.secrets;
@@ -195,36 +179,38 @@ impl Project {
                 .into_iter()
                 .for_each(|text| secrets.add_rendered(name, text));
         }
-        let Intent {
-            verb,
-            full_refresh,
-            mut arguments,
-        } = intent;
-        let always = [
-            ("which", json!(verb)),
-            ("full_refresh", json!(full_refresh)),
-            ("vars", json!(vars)),
-        ];
-        arguments.extend(always.map(|(name, value)| (name.to_owned(), value)));
+        let options = &self.inner.options;
+        let command = options.invocation_command.clone();
+        let command = command.unwrap_or_else(|| format!("weirline {}", intent.verb()));
+        let folder = |path: &Path| path.display().to_string();
+        let set_clock = shared.now.or(options.now);
+        let intent = intent
+            .with("vars", vars.clone())
+            .with("invocation_command", command)
+            .with("project_dir", folder(&self.inner.loader.folder))
+            .with("profiles_dir", options.profiles_dir.as_deref().map(folder))
+            .with("target_path", options.target_path.as_deref().map(folder));
+        let flags = intent.over(&Settings::new());
         let started_at = host::wall_clock();
         let reports = messages.clone();
         let invocation = Invocation {
             id: uuid::Uuid::new_v4().to_string(),
-            now: shared.now.or(self.inner.options.now).unwrap_or(started_at),
+            now: set_clock.unwrap_or(started_at),
             started_at,
-            full_refresh,
+            full_refresh: flags.0["full_refresh"] == true,
             debug: shared.debug || tracing::enabled!(tracing::Level::DEBUG),
-            arguments,
+            warnings: flags.warnings()?,
+            arguments: flags.0,
             stop: Arc::default(),
             python: None,
-            warnings: Default::default(),
             reporter: Arc::new(move |report| drop(reports.send(Message::Event(event_of(report))))),
         };
-        Call {
+        Ok(Call {
             invocation: Arc::new(invocation),
             vars,
+            intent,
             messages,
-        }
+        })
     }
 }
 

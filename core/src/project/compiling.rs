@@ -6,10 +6,13 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::call::Call;
+use super::flags::Intent;
+use super::retrying::Retry;
 use super::{CompileOptions, Compiled, Project};
 use crate::compile::Compiler;
 use crate::context::{Bindings, Renderer, Runtime, Verb};
 use crate::diagnostic::{Error, Result};
+use crate::graph::Selection;
 use crate::host;
 use crate::manifest::{Node, NodeIndex};
 use crate::parse::{self, Loaded};
@@ -17,56 +20,60 @@ use crate::run::{NodeResult, RunResult, Status};
 use crate::warehouse::Session;
 
 impl Project {
-    /// The SQL of the selected models and tests. Nodes that the selectors name come before the
+    /// The SQL of the selected models, snapshots, analyses and tests. Nodes that the selectors name come before the
     /// tests that follow them. It connects only if a template asks the warehouse something, as
     /// `is_incremental()` does unless `incremental` is given.
     pub fn compile(&self, options: CompileOptions) -> Result<Vec<Compiled>> {
-        let request = options.selection();
-        let intent = request
-            .intent(Verb::Compile)
-            .full_refresh(options.full_refresh);
-        self.call(intent, options.shared(), |call| {
-            let (started, loaded) = (Instant::now(), self.load(call, &options.files)?);
-            let (nodes, selected) = match &options.inline {
-                Some(template) => (vec![inline(&loaded, template)], Vec::new()),
-                None => {
-                    let selection = request.resolve(call, &loaded, |node| {
-                        Compiler::applies_to(node) && !node.is_empty()
-                    })?;
-                    let following = selection
-                        .nodes
+        let (run, nodes) = self.compile_nodes(&options, None)?;
+        let results = run.results.into_iter().zip(&nodes);
+        Ok(results
+            .map(|(result, node)| Compiled::new(result, node))
+            .collect())
+    }
+
+    pub(super) fn compile_nodes(
+        &self,
+        options: &CompileOptions,
+        retry: Option<&Retry>,
+    ) -> Result<(RunResult, Vec<Arc<Node>>)> {
+        self.call(
+            Intent::of(Verb::Compile, options),
+            options.shared(),
+            |call| {
+                let started = Instant::now();
+                let (call, loaded) = &self.prepare(call, &options.files)?;
+                let past = self.past(options.state(), loaded);
+                let applies =
+                    |node: &Node| node.has_body() && Compiler::applies_to(node) && !node.is_empty();
+                let mut selected = match (&options.inline, retry) {
+                    (Some(_), _) => Vec::new(),
+                    (None, Some(retry)) => retry.nodes(&loaded.manifest, applies),
+                    (None, None) => {
+                        named_first(options.selection().resolve(call, loaded, &past, applies)?)
+                    }
+                };
+                let node = |&index: &NodeIndex| Arc::clone(&loaded.manifest.nodes[index]);
+                let mut nodes: Vec<_> = selected.iter().map(node).collect();
+                nodes.extend(
+                    options
+                        .inline
                         .iter()
-                        .filter(|index| selection.direct.binary_search(index).is_err());
-                    let ordered = selection.direct.iter().chain(following);
-                    (
-                        ordered
-                            .map(|&index| Arc::clone(&loaded.manifest.nodes[index]))
-                            .collect(),
-                        selection.nodes,
-                    )
+                        .map(|template| inline(loaded, template)),
+                );
+                selected.sort_unstable();
+                let mut compiler = self.compiler(call, loaded, selected);
+                compiler.bindings.empty = options.empty;
+                past.defer(&mut compiler, false)?;
+                let results = compile_all(&compiler, &nodes, options.incremental)?;
+                let seconds = started.elapsed().as_secs_f64();
+                let run = RunResult::of(call.invocation.id.clone(), results, seconds);
+                if options.write_artifacts {
+                    let close = move || drop(compiler);
+                    rayon::join(close, || self.artifacts(call, loaded).write_all(&run)).1?;
                 }
-            };
-            let compiler = self.compiler(call, &loaded, selected);
-            let results = compile_all(&compiler, &nodes, options.incremental)?;
-            let invocation_id = call.invocation.id.clone();
-            let run = RunResult {
-                success: true,
-                cancelled: false,
-                invocation_id,
-                results,
-                seconds: started.elapsed().as_secs_f64(),
-            };
-            if options.write_artifacts {
-                let close = move || drop(compiler);
-                rayon::join(close, || self.artifacts(call, &loaded).write_all(&run)).1?;
-            }
-            Ok(run
-                .results
-                .into_iter()
-                .zip(&nodes)
-                .map(|(result, node)| Compiled::new(result, node))
-                .collect())
-        })
+                Ok((run, nodes))
+            },
+        )
     }
 
     pub(super) fn compiler(
@@ -83,6 +90,12 @@ impl Project {
         );
         Compiler::new(runtime, self.target_path(&loaded.setup))
     }
+}
+
+fn named_first(selection: Selection) -> Vec<NodeIndex> {
+    let mut nodes = selection.nodes;
+    nodes.sort_by_key(|index| selection.direct.binary_search(index).is_err());
+    nodes
 }
 
 pub(super) fn inline(loaded: &Loaded, template: &str) -> Arc<Node> {

@@ -2,46 +2,51 @@
 
 use std::collections::BTreeMap;
 
-use super::call::Intent;
+use super::flags::Intent;
 use super::{Graph, ListOptions, Node, ParseOptions, ParseResult, Project};
 use crate::context::Verb;
 use crate::diagnostic::Result;
-use crate::manifest::NodeIndex;
+use crate::manifest::{NodeIndex, ResourceType};
 use crate::parse::Loaded;
 
 impl Project {
     /// Says what the loaded project holds, and can write manifest.json.
     pub fn parse(&self, options: ParseOptions) -> Result<ParseResult> {
-        self.call(Intent::new(Verb::Parse), options.shared(), |call| {
-            let loaded = self.load(call, &BTreeMap::new())?;
-            let artifacts = options
-                .write_artifacts
-                .then(|| self.artifacts(call, &loaded));
-            let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-            for node in &loaded.manifest.nodes {
-                *counts.entry(node.resource_type().name()).or_default() += 1;
-            }
-            let secrets = &self.inner.loader.secrets;
-            Ok(ParseResult {
-                name: loaded.setup.name().to_owned(),
-                target: loaded.setup.profile.target.clone(),
-                counts: counts
-                    .into_iter()
-                    .map(|(name, count)| (name.to_owned(), count))
-                    .collect(),
-                warnings: loaded
-                    .warnings
-                    .iter()
-                    .map(|it| secrets.mask_diagnostic(it.clone()))
-                    .collect(),
-                manifest_path: artifacts
-                    .map(|artifacts| artifacts.write_manifest(&|_| None))
-                    .transpose()?,
-            })
-        })
+        self.call(
+            Intent::of(Verb::Parse, &options),
+            options.shared(),
+            |call| {
+                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+                let artifacts = options
+                    .write_artifacts
+                    .then(|| self.artifacts(call, loaded));
+                let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+                for node in &loaded.manifest.nodes {
+                    *counts.entry(node.resource_type().name()).or_default() += 1;
+                }
+                let secrets = &self.inner.loader.secrets;
+                Ok(ParseResult {
+                    name: loaded.setup.name().to_owned(),
+                    target: loaded.setup.profile.target.clone(),
+                    counts: counts
+                        .into_iter()
+                        .map(|(name, count)| (name.to_owned(), count))
+                        .collect(),
+                    warnings: loaded
+                        .warnings
+                        .iter()
+                        .map(|it| secrets.mask_diagnostic(it.clone()))
+                        .collect(),
+                    manifest_path: artifacts
+                        .map(|artifacts| artifacts.write_manifest(&|_| None))
+                        .transpose()?,
+                })
+            },
+        )
     }
 
-    /// The selected nodes, in the order of their ids.
+    /// The selected nodes, in the order of their ids. As in dbt, analyses are among them only if
+    /// `resource_types` names them.
     pub fn ls(&self, options: ListOptions) -> Result<Vec<Node>> {
         self.listing(&options, |loaded, mut selected| {
             selected.sort_by_key(|&index| &loaded.manifest.nodes[index].id);
@@ -102,10 +107,13 @@ impl Project {
         describe: impl FnOnce(&Loaded, Vec<NodeIndex>) -> T + Send,
     ) -> Result<T> {
         let request = options.selection();
-        self.call(request.intent(Verb::List), options.shared(), |call| {
-            let loaded = self.load(call, &BTreeMap::new())?;
-            let selection = request.resolve(call, &loaded, |_| true)?;
-            Ok(describe(&loaded, selection.nodes))
+        self.call(Intent::of(Verb::List, options), options.shared(), |call| {
+            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let past = self.past(options.state(), loaded);
+            let selection = request.resolve(call, loaded, &past, |node| {
+                node.resource_type() != ResourceType::Analysis || !options.resource_types.is_empty()
+            })?;
+            Ok(describe(loaded, selection.nodes))
         })
     }
 }

@@ -2,17 +2,24 @@
 
 mod artifacts;
 mod call;
+mod checking;
 mod clean;
+mod cloning;
 mod compiling;
 mod control;
 mod debug;
+mod earlier;
+mod flags;
 mod init;
 mod listing;
+mod operation;
 mod options;
 mod querying;
 mod results;
+mod retrying;
 mod running;
 mod selection;
+mod trial;
 pub mod verbs;
 
 use std::collections::BTreeMap;
@@ -27,11 +34,13 @@ pub use options::*;
 pub use querying::RowStream;
 pub use results::*;
 
-use crate::context::{LogLevel, Verb};
-use crate::diagnostic::Result;
+use crate::context::{LogLevel, Treatment, Verb};
+use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::host;
-use crate::parse::{Loaded, Loader, ProfileChoice, Request};
-use call::{Call, Calls, Intent};
+use crate::parse::{Loaded, Loader, ProfileChoice, Request, Setup};
+use call::{Call, Calls};
+use earlier::{Past, StateRequest};
+use flags::Intent;
 
 /// A dbt project in memory. Clones are cheap and share it, and any thread may call it.
 ///
@@ -144,11 +153,44 @@ impl Project {
                 .as_ref()
                 .is_none_or(|previous| !previous.warnings.contains(warning))
         };
+        let policy = &call.within(&loaded.setup)?.invocation.warnings;
         for warning in loaded.warnings.iter().filter(is_new) {
-            call.invocation.warn(warning.clone());
+            if policy.treatment(flags::warning_name(warning)) == Treatment::Warn {
+                call.invocation.warn(warning.clone());
+            }
         }
         *self.inner.loaded.lock() = Some(Arc::clone(&loaded));
         Ok(loaded)
+    }
+
+    /// Loads the project for a call, and settles the call's flags by it.
+    fn prepare(
+        &self,
+        call: &Call,
+        overlay: &BTreeMap<String, String>,
+    ) -> Result<(Call, Arc<Loaded>)> {
+        let loaded = self.load(call, overlay)?;
+        let call = call.within(&loaded.setup)?;
+        let is_error =
+            |it: &&Diagnostic| call.invocation.warnings.is_error(flags::warning_name(it));
+        Error::check(loaded.warnings.iter().filter(is_error).cloned().collect())?;
+        Ok((call, loaded))
+    }
+
+    fn past<'a>(&self, request: StateRequest<'a>, loaded: &'a Loaded) -> Past<'a> {
+        Past::new(request, loaded, &self.target_path(&loaded.setup))
+    }
+
+    /// Looks at the project's settings, without reading its models if it has not been loaded.
+    fn with_setup<T: Send>(&self, look: impl FnOnce(&Setup) -> T + Send) -> Result<T> {
+        if let Some(loaded) = self.inner.loaded.lock().clone() {
+            return Ok(look(&loaded.setup));
+        }
+        self.own_call(Verb::Parse, |call| {
+            Ok(look(
+                &self.inner.loader.setup_only(&call.invocation, &call.vars)?,
+            ))
+        })
     }
 
     /// The project as one call sees it: with its vars, its clock and its unsaved files.

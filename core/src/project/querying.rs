@@ -9,8 +9,10 @@ use std::time::Instant;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use super::call::{self, Call, Intent, POLL};
+use super::call::{self, Call, POLL};
 use super::compiling::{inline, sql_of};
+use super::earlier::Past;
+use super::flags::Intent;
 use super::{Cancel, Column, Preview, Project, QueryOptions, ShowOptions};
 use crate::compile::Compiler;
 use crate::context::python::cell_json;
@@ -25,17 +27,16 @@ const DEFAULT_LIMIT: i64 = 5;
 impl Project {
     /// Runs one node's query, and gives its first rows. Nothing is built.
     pub fn show(&self, options: ShowOptions) -> Result<Preview> {
-        let intent = options
-            .selection()
-            .intent(Verb::Show)
-            .full_refresh(options.full_refresh);
-        self.call(intent, options.shared(), |call| {
-            let loaded = self.load(call, &options.files)?;
+        self.call(Intent::of(Verb::Show, &options), options.shared(), |call| {
+            let (call, loaded) = &self.prepare(call, &options.files)?;
+            let past = self.past(options.state(), loaded);
             let node = match &options.inline {
-                Some(template) => inline(&loaded, template),
-                None => only_selected(call, &loaded, &options)?,
+                Some(template) => inline(loaded, template),
+                None => only_selected(call, loaded, &past, &options)?,
             };
-            let compiler = self.compiler(call, &loaded, Vec::new());
+            let mut compiler = self.compiler(call, loaded, Vec::new());
+            compiler.bindings.empty = options.empty;
+            past.defer(&mut compiler, false)?;
             compiler.runtime.pool.session(node.id.as_str(), |session| {
                 preview(&compiler, &node, session, &options)
             })
@@ -45,12 +46,9 @@ impl Project {
     /// Runs SQL, which may use `ref` and any other Jinja, and streams its rows as Arrow.
     pub fn query(&self, sql: &str, options: QueryOptions) -> Result<RowStream> {
         let deadline = options.shared().deadline()?;
-        self.call(Intent::new(Verb::Show), options.shared(), |call| {
-            let loaded = self.load(call, &BTreeMap::new())?;
-            let (node, compiler) = (
-                inline(&loaded, sql),
-                self.compiler(call, &loaded, Vec::new()),
-            );
+        self.call(Intent::of(Verb::Show, &options), options.shared(), |call| {
+            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (node, compiler) = (inline(loaded, sql), self.compiler(call, loaded, Vec::new()));
             let pool = &compiler.runtime.pool;
             let sql = pool.session(node.id.as_str(), |session| {
                 sql_of(&compiler, &node, session, None)
@@ -78,9 +76,16 @@ impl Project {
     }
 }
 
-fn only_selected(call: &Call, loaded: &Loaded, options: &ShowOptions) -> Result<Arc<Node>> {
+fn only_selected(
+    call: &Call,
+    loaded: &Loaded,
+    past: &Past,
+    options: &ShowOptions,
+) -> Result<Arc<Node>> {
     let nodes = &loaded.manifest.nodes;
-    let selection = options.selection().resolve(call, loaded, |_| true)?;
+    let selection = options.selection().resolve(call, loaded, past, |node| {
+        node.has_body() || node.has_relation()
+    })?;
     // A selector for a model's folder or name may also match its tests.
     let built: Vec<usize> = selection
         .direct
@@ -122,9 +127,13 @@ fn preview(
     let fetched = session
         .fetch(&statement)
         .map_err(|error| compiler.place_refusal(error, node, query, &statement))?;
+    // A statement that is no query has no types to ask for.
+    let dialect = session.dialect();
+    let described = session.with(|it| dialect.query_columns(it, &dialect.limited(query, 0)));
+    let mut types = described.into_iter().flatten().map(|it| it.data_type);
     let column = |field: &Arc<arrow_schema::Field>| Column {
         name: field.name().clone(),
-        data_type: Some(field.data_type().to_string()),
+        data_type: types.next(),
         description: String::new(),
     };
     let rows = fetched.batches.iter().flat_map(|batch| {

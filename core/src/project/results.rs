@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::manifest::{self, Kind, NodeIndex, ResourceType};
 use crate::parse::Loaded;
 
-/// A model, seed, test or source.
+/// A model, seed, snapshot, test, source or other resource.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Node {
@@ -77,7 +77,9 @@ impl Node {
                         node.name
                     )
                 }
-                _ => node.fqn.join("."),
+                _ if node.has_body() => node.fqn.join("."),
+                // The id ends with a unit test's version.
+                _ => node.id.as_str().replacen('.', ":", 1),
             },
             description: node.description().to_owned(),
             tags: node.tags.clone(),
@@ -167,6 +169,24 @@ pub struct Preview {
     pub columns: Vec<Column>,
     /// The rows. A value that JSON cannot hold exactly is text.
     pub rows: Vec<Vec<serde_json::Value>>,
+}
+
+/// What became of a `run_operation`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OperationResult {
+    /// The macro ran to its end.
+    pub success: bool,
+    /// The caller cancelled the call, or its timeout passed.
+    pub cancelled: bool,
+    /// What the macro returned, or else the text that it wrote.
+    pub value: serde_json::Value,
+    /// Why it failed.
+    pub error: Option<Diagnostic>,
+    /// The id that templates and artifacts saw.
+    pub invocation_id: String,
+    /// How long it took.
+    pub seconds: f64,
 }
 
 /// Whether a project is ready to run, step by step.

@@ -1,79 +1,134 @@
-//! `build`, `run`, `seed` and `test`.
+//! `build`, `run`, `seed`, `snapshot` and `test`.
 
 use std::collections::BTreeMap;
 
+use super::call::Call;
+use super::flags::{self, Intent};
+use super::retrying::Retry;
 use super::{Project, RunOptions};
 use crate::context::Verb;
 use crate::diagnostic::{Code, Error, Result};
 use crate::manifest::{Node, ResourceType};
+use crate::parse::Loaded;
 use crate::run::{Run, RunResult};
 
 impl Project {
-    /// Loads seeds, builds models and runs tests, in the order of the graph. A failed test skips
-    /// what is downstream of the node that it tests. A failed node is a result, not an error.
+    /// Loads seeds, builds models and snapshots and runs tests, in the order of the graph. A failed
+    /// test skips what is downstream of the node that it tests, and a failed unit test its model
+    /// too. A failed node is a result, not an error.
     pub fn build(&self, options: RunOptions) -> Result<RunResult> {
-        self.execute(
-            Verb::Build,
-            &[ResourceType::Seed, ResourceType::Model, ResourceType::Test],
-            &options,
-        )
+        self.execute(Verb::Build, &options, None)
     }
 
     /// Builds the selected models.
     pub fn run(&self, options: RunOptions) -> Result<RunResult> {
-        self.execute(Verb::Run, &[ResourceType::Model], &options)
+        self.execute(Verb::Run, &options, None)
     }
 
     /// Loads the selected seeds.
     pub fn seed(&self, options: RunOptions) -> Result<RunResult> {
-        self.execute(Verb::Seed, &[ResourceType::Seed], &options)
+        self.execute(Verb::Seed, &options, None)
     }
 
-    /// Runs the selected tests, and the tests of the selected nodes.
+    /// Brings the selected snapshots up to date.
+    pub fn snapshot(&self, options: RunOptions) -> Result<RunResult> {
+        self.execute(Verb::Snapshot, &options, None)
+    }
+
+    /// Runs the selected data tests and unit tests, and those of the selected nodes.
     pub fn test(&self, options: RunOptions) -> Result<RunResult> {
-        self.execute(Verb::Test, &[ResourceType::Test], &options)
+        self.execute(Verb::Test, &options, None)
     }
 
-    fn execute(
+    pub(super) fn execute(
         &self,
         verb: Verb,
-        kinds: &[ResourceType],
         options: &RunOptions,
+        retry: Option<&Retry>,
     ) -> Result<RunResult> {
-        if options.threads == Some(0) {
-            return Err(Error::new(Code::InvalidOption, "threads must be 1 or more"));
-        }
-        let request = options.selection();
-        let intent = request
-            .intent(verb)
-            .full_refresh(options.full_refresh)
-            .with("fail_fast", options.fail_fast);
+        check_event_time(options)?;
+        let intent = Intent::of(verb, options);
+        // Every retry plans its batches from the first attempt's logical time.
+        let clock = retry
+            .map(|it| it.clock)
+            .or(options.now)
+            .or(self.inner.options.now);
+        let intent = intent.with("batches_as_of", clock.map(|it| it.to_string()));
         self.call(intent, options.shared(), |call| {
-            let loaded = self.load(call, &BTreeMap::new())?;
-            let runs = |node: &Node| {
-                kinds.contains(&node.resource_type()) && !node.is_ephemeral() && !node.is_empty()
+            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let past = self.past(options.state(), loaded);
+            let applies = |node: &Node| runs(verb, node);
+            let selected = match retry {
+                Some(retry) => retry.nodes(&loaded.manifest, applies),
+                None => {
+                    options
+                        .selection()
+                        .resolve(call, loaded, &past, applies)?
+                        .nodes
+                }
             };
-            let selection = request.resolve(call, &loaded, runs)?;
+            let mut compiler = self.compiler(call, loaded, selected);
+            compiler.bindings.empty = options.empty;
+            past.defer(&mut compiler, true)?;
+            let flag = |name| flags::read::<bool>(&call.invocation.arguments, name);
             let run = Run {
-                compiler: &self.compiler(call, &loaded, selection.nodes),
+                compiler: &compiler,
                 dag: &loaded.dag,
                 target: &loaded.setup.profile.target,
-                threads: options.threads.unwrap_or(loaded.setup.profile.threads),
-                fail_fast: options.fail_fast,
+                threads: threads(options.threads, loaded)?,
+                fail_fast: flag("fail_fast")?,
                 tests_block: verb == Verb::Build,
-                store_failures: false,
-                event_time: (None, None),
-                retried_at: None,
-                retry_batches: Default::default(),
-                needs_start_hooks: loaded.setup.flags().get("skip_nodes_if_on_run_start_fails")
-                    == Some(&true.into()),
+                store_failures: options.store_failures,
+                event_time: (options.event_time_start, options.event_time_end),
+                retried_at: retry.map(|it| it.clock),
+                retry_batches: retry.map(|it| it.batches.clone()).unwrap_or_default(),
+                needs_start_hooks: flag("skip_nodes_if_on_run_start_fails")?,
                 emit: &|event| call.emit(event),
             };
-            let result = run.execute()?;
-            if options.write_artifacts {
-                self.artifacts(call, &loaded).write_all(&result)?;
-            }
-            Ok(result)
+            self.recorded(call, loaded, run.execute()?, options.write_artifacts)
         })
     }
+
+    pub(super) fn recorded(
+        &self,
+        call: &Call,
+        loaded: &Loaded,
+        result: RunResult,
+        write_artifacts: bool,
+    ) -> Result<RunResult> {
+        if write_artifacts {
+            self.artifacts(call, loaded).write_all(&result)?;
+        }
+        Ok(result)
+    }
+}
+
+fn runs(verb: Verb, node: &Node) -> bool {
+    let own_verb = match node.resource_type() {
+        _ if node.is_ephemeral() || node.is_empty() => return false,
+        ResourceType::Model => Verb::Run,
+        ResourceType::Seed => Verb::Seed,
+        ResourceType::Snapshot => Verb::Snapshot,
+        ResourceType::Test | ResourceType::UnitTest => Verb::Test,
+        ResourceType::Exposure | ResourceType::SavedQuery => Verb::Build,
+        _ => return false,
+    };
+    verb == own_verb || verb == Verb::Build
+}
+
+pub(super) fn threads(asked: Option<usize>, loaded: &Loaded) -> Result<usize> {
+    match asked {
+        Some(0) => Err(Error::new(Code::InvalidOption, "threads must be 1 or more")),
+        _ => Ok(asked.unwrap_or(loaded.setup.profile.threads)),
+    }
+}
+
+fn check_event_time(options: &RunOptions) -> Result<()> {
+    let problem = match (options.event_time_start, options.event_time_end) {
+        (Some(start), Some(end)) if start >= end => "must be before",
+        (Some(_), None) | (None, Some(_)) => "must be given together with",
+        _ => return Ok(()),
+    };
+    let message = format!("--event-time-start {problem} --event-time-end");
+    Err(Error::new(Code::InvalidOption, message))
 }

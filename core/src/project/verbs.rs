@@ -15,9 +15,11 @@ use serde_json::{Value, json};
 
 use crate::run::catching_panics;
 use crate::{
-    Cancel, ChangedPaths, Code, CompileOptions, Compiled, DebugResult, Diagnostic, Error, Event,
-    Graph, ListOptions, Listener, Node, OpenOptions, ParseOptions, ParseResult, Preview, Project,
-    QueryOptions, Result, RowStream, RunOptions, RunResult, ShowOptions,
+    Cancel, ChangedPaths, CloneOptions, Code, CompatOptions, CompatResult, CompileOptions,
+    Compiled, DebugResult, Diagnostic, Error, Event, FreshnessOptions, FreshnessResult, Graph,
+    ListOptions, Listener, Node, OpenOptions, OperationOptions, OperationResult, ParseOptions,
+    ParseResult, Preview, Project, QueryOptions, Result, RetryOptions, RowStream, RunOptions,
+    RunResult, ShowOptions,
 };
 
 /// Makes the dispatchers and the description. A verb of a project is the method of its name; a
@@ -78,6 +80,18 @@ verbs! {
         seed(RunOptions) -> RunResult;
         /// Runs the selected tests.
         test(RunOptions) -> RunResult;
+        /// Brings the selected snapshots up to date.
+        snapshot(RunOptions) -> RunResult;
+        /// Repeats the command that wrote run_results.json, for the nodes that did not succeed.
+        retry(RetryOptions) -> RunResult;
+        /// Makes the selected nodes clones or views of their relations in `state`.
+        clone_state(CloneOptions) -> RunResult;
+        /// Calls a macro, and gives what it returns.
+        run_operation(OperationOptions) -> OperationResult;
+        /// Measures the age of the selected sources.
+        source_freshness(FreshnessOptions) -> FreshnessResult;
+        /// Lists what is unsupported or would differ from dbt. It writes nothing and never connects.
+        compat(CompatOptions) -> CompatResult;
     }
     folder {
         /// Checks a folder's project, profile and connection, step by step.

@@ -1,6 +1,7 @@
 //! Schedules nodes on threads, executes their steps, and reports what happens.
 
 mod build;
+mod clone;
 mod constraints;
 mod contract;
 mod data_test;
@@ -11,6 +12,7 @@ mod foreign_keys;
 mod grants;
 mod hooks;
 mod incremental;
+mod independent;
 mod job;
 mod materialized_view;
 mod outcome;
@@ -21,8 +23,10 @@ mod schemas;
 mod seed;
 mod writing;
 
+pub(crate) use clone::Clones;
 pub use event::Event;
 pub(crate) use hooks::run_hooks;
+pub(crate) use independent::{Finding, Independent, thread_pool, timed};
 pub use outcome::{NodeResult, RunResult, Status};
 pub(crate) use run_results::write_run_results;
 pub(crate) use scheduler::{Run, catching_panics};

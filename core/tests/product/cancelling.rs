@@ -58,7 +58,7 @@ fn fail_fast_interrupts_what_else_is_running() {
     let run = sandbox
         .open()
         .build(RunOptions {
-            fail_fast: true,
+            fail_fast: Some(true),
             ..RunOptions::default()
         })
         .unwrap();

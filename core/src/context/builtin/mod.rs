@@ -25,6 +25,7 @@ pub(crate) fn builtin_files(dialect: &dyn Dialect) -> Vec<(&'static str, &'stati
             "macros/materializing.sql",
             include_str!("materializing.sql"),
         ),
+        ("macros/freshness.sql", include_str!("freshness.sql")),
         ("macros/names.sql", include_str!("names.sql")),
         ("macros/queries.sql", include_str!("queries.sql")),
         ("macros/dialect.sql", dialect.macros()),

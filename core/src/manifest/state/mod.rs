@@ -115,6 +115,12 @@ impl State {
         self.records.get(id)?.compiled_code.as_deref()
     }
 
+    /// The rendered configs that decide how the node is built.
+    pub(crate) fn main_configs(&self, id: &str) -> impl Iterator<Item = (&str, serde_json::Value)> {
+        let record = self.records.get(id).into_iter();
+        record.flat_map(|record| record.config.main())
+    }
+
     pub(crate) fn parents(&self, id: &str) -> &[String] {
         let record = self.records.get(id);
         record.map_or(&[], |record| &record.depends_on.nodes)

@@ -55,6 +55,24 @@ pub(super) struct Record {
 pub(super) struct RecordedConfig {
     pub(super) materialized: Option<String>,
     pub(super) contract: Json,
+    unique_key: Json,
+    incremental_strategy: Json,
+    strategy: Json,
+    event_time: Json,
+    full_refresh: Json,
+}
+
+impl RecordedConfig {
+    pub(super) fn main(&self) -> [(&'static str, Json); 6] {
+        [
+            ("materialized", self.materialized.clone().into()),
+            ("unique_key", self.unique_key.clone()),
+            ("incremental_strategy", self.incremental_strategy.clone()),
+            ("strategy", self.strategy.clone()),
+            ("event_time", self.event_time.clone()),
+            ("full_refresh", self.full_refresh.clone()),
+        ]
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

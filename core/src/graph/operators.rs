@@ -1,25 +1,24 @@
-//! One method with the graph operators around it, such as `2+tag:daily+`.
+//! The graph operators around a method, as in `2+tag:daily+`.
 
 use fixedbitset::FixedBitSet;
 use petgraph::Direction::{Incoming, Outgoing};
 
 use super::Dag;
-use super::method::Method;
 use crate::diagnostic::{Code, Diagnostic, Result};
 
-const ANY_DEPTH: usize = usize::MAX;
+pub(super) const ANY_DEPTH: usize = usize::MAX;
 
-#[derive(Debug, Clone)]
-pub(super) struct Criterion {
-    pub(super) method: Method,
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Operators {
     /// `@`: everything downstream, and all that is needed to build it.
-    descendants_and_their_ancestors: bool,
-    parent_depth: usize,
-    child_depth: usize,
+    pub(super) descendants_and_their_ancestors: bool,
+    pub(super) parent_depth: usize,
+    pub(super) child_depth: usize,
 }
 
-impl Criterion {
-    pub(super) fn parse(text: &str) -> Result<Self> {
+impl Operators {
+    /// The operators of `text`, and what stands between them.
+    pub(super) fn split(text: &str) -> Result<(Self, &str)> {
         let after_at = text.strip_prefix('@');
         let rest = after_at.unwrap_or(text);
         let (parent_depth, rest) = match rest.split_once('+') {
@@ -38,20 +37,16 @@ impl Criterion {
                 .into());
         }
         let (child_depth, rest) = children.unwrap_or((0, rest));
-        let method = match rest.split_once(':') {
-            Some((name, value)) if is_method_name(name) => Method::parse(Some(name), value)?,
-            _ => Method::parse(None, rest)?,
-        };
-        Ok(Self {
-            method,
+        let operators = Self {
             descendants_and_their_ancestors: after_at.is_some(),
             parent_depth,
             child_depth,
-        })
+        };
+        Ok((operators, rest))
     }
 
-    /// What the method `found`, with the relatives that the operators ask for.
-    pub(super) fn widen(&self, found: &FixedBitSet, dag: &Dag) -> FixedBitSet {
+    /// What a method `found`, with the relatives that the operators ask for.
+    pub(super) fn widen(self, found: &FixedBitSet, dag: &Dag) -> FixedBitSet {
         if self.descendants_and_their_ancestors {
             return dag.reach(&dag.reach(found, Outgoing, ANY_DEPTH), Incoming, ANY_DEPTH);
         }
@@ -64,11 +59,4 @@ impl Criterion {
 fn depth(digits: &str) -> Option<usize> {
     let is_number = digits.bytes().all(|byte| byte.is_ascii_digit());
     is_number.then(|| digits.parse().unwrap_or(ANY_DEPTH))
-}
-
-fn is_method_name(text: &str) -> bool {
-    !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'))
 }

@@ -1,0 +1,71 @@
+//! `run-operation`: one macro, called by name.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::flags::Intent;
+use super::{OperationOptions, OperationResult, Project};
+use crate::context::{Renderer, Verb};
+use crate::diagnostic::{Code, Error, Result};
+use crate::run::{self, RunResult, Status};
+use crate::{parse, template};
+
+impl Project {
+    /// Calls a macro, and gives what it returns. A macro that fails is a result, not an error.
+    ///
+    /// As in dbt, what `run_query` sends is committed at once, and a transaction that the macro
+    /// opens, as `statement` does, is rolled back unless the macro commits it.
+    pub fn run_operation(&self, options: OperationOptions) -> Result<OperationResult> {
+        let (mut run, value) = self.operate(&options)?;
+        Ok(OperationResult {
+            success: run.success,
+            cancelled: run.cancelled,
+            value,
+            error: run.results.pop().and_then(|result| result.error),
+            invocation_id: run.invocation_id,
+            seconds: run.seconds,
+        })
+    }
+
+    pub(super) fn operate(
+        &self,
+        options: &OperationOptions,
+    ) -> Result<(RunResult, serde_json::Value)> {
+        let name = options.r#macro.as_str();
+        if name.is_empty() {
+            return Err(Error::new(Code::InvalidOption, "name the macro to call"));
+        }
+        self.call(
+            Intent::of(Verb::RunOperation, options),
+            options.shared(),
+            |call| {
+                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+                let started = Instant::now();
+                let mut compiler = self.compiler(call, loaded, Vec::new());
+                self.past(options.state(), loaded)
+                    .defer(&mut compiler, false)?;
+                let node = parse::operation(&loaded.environment, &loaded.manifest.root, name, "");
+                let runtime = &compiler.runtime;
+                let (result, value) = run::timed(&compiler, &node, |session| {
+                    let bindings = compiler.bindings.clone();
+                    let renderer = Renderer::for_execution(runtime, &node, session, bindings);
+                    let value = renderer.call_operation(name, &options.args)?;
+                    Ok((Status::Success, String::new(), as_json(&value)))
+                });
+                let secrets = &loaded.environment.foundation.secrets;
+                let value = secrets.mask_json(&value.unwrap_or_default());
+                let id = call.invocation.id.clone();
+                let run = RunResult::of(id, vec![result], started.elapsed().as_secs_f64());
+                Ok((
+                    self.recorded(call, loaded, run, options.write_artifacts)?,
+                    value,
+                ))
+            },
+        )
+    }
+}
+
+/// What JSON cannot hold, such as a relation, is given as it prints.
+fn as_json(value: &template::Value) -> serde_json::Value {
+    template::to_json(value).unwrap_or_else(|_| template::to_str(value).into())
+}
