@@ -79,6 +79,10 @@ impl Config {
     /// Lays one value over what is there, in the way that dbt merges that key.
     /// The error says what the value should have been.
     pub(crate) fn set(&mut self, key: &str, value: Json) -> Result<(), String> {
+        let value = match (key, self.resource_type) {
+            ("freshness", ResourceType::Source) => config_rules::freshness(value)?,
+            _ => value,
+        };
         config_rules::merge(&mut self.values, key, value)
     }
 

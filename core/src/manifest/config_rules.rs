@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{ResourceType, Settings};
+use super::{ResourceType, Settings, Threshold};
 use crate::diagnostic::near_match;
 
 pub(super) fn merge(values: &mut Settings, key: &str, value: Json) -> Result<(), String> {
@@ -21,6 +22,10 @@ pub(super) fn merge(values: &mut Settings, key: &str, value: Json) -> Result<(),
             let default = defaults(ResourceType::Model).get(key);
             updated(values.get(key).or(default), mapping(key, value)?)
         }
+        "snapshot_meta_column_names" => updated(
+            defaults(ResourceType::Snapshot).get(key),
+            mapping(key, value)?,
+        ),
         "grants" => granted(values.get(key), mapping(key, value)?)?,
         _ => checked(key, value)?,
     };
@@ -35,7 +40,7 @@ fn checked(key: &str, value: Json) -> Result<Json, String> {
             (!value.is_string()).then_some("text")
         }
         _ if value.is_null() => None,
-        "full_refresh" | "store_failures" | "quote_columns" => {
+        "full_refresh" | "store_failures" | "quote_columns" | "invalidate_hard_deletes" => {
             (!value.is_boolean()).then_some("true or false")
         }
         "alias"
@@ -45,7 +50,12 @@ fn checked(key: &str, value: Json) -> Result<Json, String> {
         | "incremental_strategy"
         | "sql_header"
         | "group"
-        | "event_time" => (!value.is_string()).then_some("text"),
+        | "event_time"
+        | "target_schema"
+        | "target_database"
+        | "dbt_valid_to_current"
+        | "loaded_at_field"
+        | "loaded_at_query" => (!value.is_string()).then_some("text"),
         "limit" => (!value.is_u64()).then_some("a whole number"),
         "persist_docs" => (!value.is_object()).then_some("a mapping"),
         "unique_key"
@@ -61,6 +71,7 @@ fn checked(key: &str, value: Json) -> Result<Json, String> {
                 &["error", "warn", "ERROR", "WARN", "Error", "Warn"],
             );
         }
+        "hard_deletes" => return one_of(key, value, &["ignore", "invalidate", "new_record"]),
         "access" => return one_of(key, value, &["private", "protected", "public"]),
         "store_failures_as" => return one_of(key, value, &["table", "view", "ephemeral"]),
         "on_schema_change" => {
@@ -76,6 +87,30 @@ fn checked(key: &str, value: Json) -> Result<Json, String> {
         Some(expected) => Err(wrong(key, expected, &value)),
         None => Ok(value),
     }
+}
+
+/// A source's `freshness`, with every key.
+pub(super) fn freshness(value: Json) -> Result<Json, String> {
+    if value.is_null() {
+        return Ok(value);
+    }
+    let default = defaults(ResourceType::Source).get("freshness");
+    let freshness = updated(default, mapping("freshness", value)?);
+    for key in ["warn_after", "error_after"] {
+        let written = &freshness[key];
+        let is_unset = written.is_null()
+            || written
+                .as_object()
+                .is_some_and(|it| it.values().all(Json::is_null));
+        if !is_unset && Threshold::deserialize(written).is_err() {
+            return Err(wrong(
+                key,
+                "a count and a period (minute, hour or day)",
+                written,
+            ));
+        }
+    }
+    Ok(freshness)
 }
 
 fn wrong(key: &str, expected: &str, value: &Json) -> String {

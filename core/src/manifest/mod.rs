@@ -30,7 +30,7 @@ pub(crate) use node::{
 pub(crate) use properties::{
     ColumnProperties, Constraint, ConstraintKind, Group, MacroProperties, Properties,
 };
-pub(crate) use resolve::{Names, Reference, Target};
+pub(crate) use resolve::{Names, Reference, Target, find_doc};
 pub(crate) use unit_test::{Fixture, Given, GivenInput, Overrides, UnitTest};
 
 /// The position of an enabled node in `Manifest::nodes`.
@@ -53,10 +53,14 @@ pub(crate) struct Manifest {
     pub(crate) parents: Vec<Vec<NodeIndex>>,
     pub(crate) disabled: Vec<Arc<Node>>,
     pub(crate) groups: Vec<Arc<Group>>,
+    pub(crate) macro_properties: Vec<Arc<MacroProperties>>,
+    /// selectors.yml, as manifest.json has it.
+    pub(crate) selectors: Settings,
     pub(crate) macros: Arc<Macros>,
     pub(crate) docs: Arc<Vec<DocBlock>>,
     pub(crate) names: Names,
     pub(crate) by_id: OnceLock<HashMap<NodeId, NodeIndex>>,
+    pub(crate) tested_keys: OnceLock<artifact::TestedKeys>,
 }
 
 impl Manifest {
@@ -74,6 +78,12 @@ impl Manifest {
     /// The node that `target` means in a template of `package`.
     pub(crate) fn resolve(&self, target: &Target, package: &str) -> Option<NodeIndex> {
         self.names.resolve(&self.nodes, target, package).ok()
+    }
+
+    /// A generic test belongs to the group of what it tests.
+    pub(crate) fn group_of<'a>(&'a self, node: &'a Node) -> Option<&'a str> {
+        let attached = self.attached_node(node).map(|index| &*self.nodes[index]);
+        attached.unwrap_or(node).config.explicit("group")?.as_str()
     }
 
     /// The model or seed in whose properties a generic test stands.

@@ -87,6 +87,19 @@ impl ResourceType {
             Self::SavedQuery => "saved_query",
         }
     }
+
+    /// The part of manifest.json, and of `graph`, that holds such nodes.
+    pub(crate) fn section(self) -> &'static str {
+        match self {
+            Self::Source => "sources",
+            Self::UnitTest => "unit_tests",
+            Self::Exposure => "exposures",
+            Self::Metric => "metrics",
+            Self::SemanticModel => "semantic_models",
+            Self::SavedQuery => "saved_queries",
+            _ => "nodes",
+        }
+    }
 }
 
 /// The root project, or a package that it has installed.

@@ -26,6 +26,12 @@ impl Properties {
             details: None,
         }
     }
+
+    /// The model's own, then those of its columns.
+    pub(crate) fn all_constraints(&self) -> impl Iterator<Item = &Constraint> {
+        let of_columns = self.columns.iter().flat_map(|column| &column.constraints);
+        self.constraints.iter().chain(of_columns)
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -86,6 +92,10 @@ pub(crate) struct Group {
 pub(crate) struct MacroProperties {
     pub(crate) name: String,
     pub(crate) origin: Origin,
-    /// `description`, `arguments`, `meta` and `docs`, as manifest.json has them.
-    pub(crate) details: Settings,
+    pub(crate) description: String,
+    /// As manifest.json has them.
+    pub(crate) arguments: Vec<serde_json::Value>,
+    pub(crate) meta: Settings,
+    /// `docs.show`.
+    pub(crate) shown: bool,
 }

@@ -1,11 +1,11 @@
-//! Which node a `ref` or a `source` names.
+//! Which node a `ref` or a `source` names, and which block a `doc` does.
 
 use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Kind, Node, NodeIndex};
+use super::{DocBlock, Kind, Node, NodeIndex};
 
 /// The arguments of a `ref`, a `source` or a `metric`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -126,11 +126,13 @@ pub(crate) struct Reference {
 #[derive(Debug)]
 pub(crate) struct Names {
     root_package: String,
+    /// Whether a package finds its own node before the root project's.
+    own_first: bool,
     by_name: HashMap<Arc<str>, Vec<NodeIndex>>,
 }
 
 impl Names {
-    pub(crate) fn new(nodes: &[Arc<Node>], root_package: &str) -> Self {
+    pub(crate) fn new(nodes: &[Arc<Node>], root_package: &str, own_first: bool) -> Self {
         let mut by_name: HashMap<Arc<str>, Vec<NodeIndex>> = HashMap::default();
         by_name.reserve(nodes.len() / 2);
         for (index, node) in nodes.iter().enumerate() {
@@ -148,6 +150,7 @@ impl Names {
         }
         Self {
             root_package: root_package.to_owned(),
+            own_first,
             by_name,
         }
     }
@@ -170,7 +173,11 @@ impl Names {
                 .copied()
                 .filter(|&index| target.matches(&nodes[index]))
         };
-        for preferred in [self.root_package.as_str(), package] {
+        let order = match self.own_first {
+            true => [package, &self.root_package],
+            false => [&self.root_package, package],
+        };
+        for preferred in order {
             if let Some(index) = matching().find(|&index| nodes[index].package() == preferred) {
                 return Ok(index);
             }
@@ -181,4 +188,18 @@ impl Names {
             _ => Err(candidates),
         }
     }
+}
+
+/// `docs` is sorted by name. Without a `package`, the blocks of `preferred` come first, in order.
+pub(crate) fn find_doc<'a>(
+    docs: &'a [DocBlock],
+    package: Option<&str>,
+    name: &str,
+    preferred: [&str; 2],
+) -> Option<&'a DocBlock> {
+    let named = docs[docs.partition_point(|block| *block.name < *name)..].iter();
+    named
+        .take_while(|block| block.name == name)
+        .filter(|block| package.is_none_or(|package| block.origin.package.name == package))
+        .min_by_key(|block| preferred.map(|it| block.origin.package.name != it))
 }

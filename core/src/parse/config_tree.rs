@@ -16,6 +16,15 @@ pub(super) struct Setting {
 }
 
 impl Setting {
+    pub(super) fn new(key: &str, value: Json, line: usize) -> Self {
+        Self {
+            key: key.to_owned(),
+            value,
+            unrendered: None,
+            line,
+        }
+    }
+
     pub(super) fn read(reader: &mut Reader<'_>, entry: &Entry) -> Self {
         let key = entry.key.trim_start_matches('+').trim();
         let written = entry.value.to_json();
@@ -57,7 +66,15 @@ impl Setting {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct ConfigTree {
     settings: Vec<Setting>,
-    children: Vec<(String, ConfigTree)>,
+    pub(super) folders: Vec<ConfigFolder>,
+}
+
+/// A package, a folder or a node.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct ConfigFolder {
+    pub(super) name: String,
+    pub(super) line: usize,
+    pub(super) tree: ConfigTree,
 }
 
 impl ConfigTree {
@@ -67,8 +84,11 @@ impl ConfigTree {
         for entry in section.entries() {
             match entry.value.value {
                 YamlValue::Map(_) if !entry.key.starts_with('+') => {
-                    tree.children
-                        .push((entry.key.clone(), Self::read(reader, &entry.value)));
+                    tree.folders.push(ConfigFolder {
+                        name: entry.key.clone(),
+                        line: entry.line,
+                        tree: Self::read(reader, &entry.value),
+                    });
                 }
                 YamlValue::Null
                     if !entry.key.starts_with('+') && !is_cleared_by_null(&entry.key) => {}
@@ -78,16 +98,20 @@ impl ConfigTree {
         tree
     }
 
+    pub(super) fn sets_anything(&self) -> bool {
+        !self.settings.is_empty() || self.folders.iter().any(|it| it.tree.sets_anything())
+    }
+
     /// The configs that apply to a node, from the most general to the most particular.
     pub(super) fn along<'a>(&'a self, fqn: &'a [String]) -> impl Iterator<Item = &'a Setting> {
         let mut parts = fqn.iter();
         let levels = std::iter::successors(Some(self), move |level| {
             let part = parts.next()?;
             level
-                .children
+                .folders
                 .iter()
-                .find(|(name, _)| name == part)
-                .map(|(_, child)| child)
+                .find(|folder| folder.name == *part)
+                .map(|folder| &folder.tree)
         });
         levels.flat_map(|level| &level.settings)
     }

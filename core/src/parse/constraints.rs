@@ -1,10 +1,17 @@
 //! The `constraints` of a model or a column.
 
 use super::reader::Reader;
-use crate::manifest::Constraint;
+use crate::manifest::{Constraint, Node, Reference};
 use crate::yaml::Yaml;
 
-const KINDS: &str = "check, not_null, unique, primary_key, foreign_key, custom";
+const KINDS: [&str; 6] = [
+    "check",
+    "not_null",
+    "unique",
+    "primary_key",
+    "foreign_key",
+    "custom",
+];
 
 pub(super) fn read(reader: &mut Reader<'_>, parent: &Yaml) -> Vec<Constraint> {
     let written = reader.list(parent, "constraints").iter();
@@ -15,7 +22,7 @@ pub(super) fn read(reader: &mut Reader<'_>, parent: &Yaml) -> Vec<Constraint> {
 
 fn constraint(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<Constraint> {
     Some(Constraint {
-        kind: reader.choice(yaml, "type", KINDS)?,
+        kind: serde_json::from_value(reader.one_of(yaml, "type", &KINDS)?.into()).ok()?,
         name: reader.text(yaml, "name"),
         expression: reader.text(yaml, "expression"),
         columns: reader.texts(yaml, "columns").unwrap_or_default(),
@@ -25,4 +32,15 @@ fn constraint(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<Constraint> {
         warn_unsupported: reader.flag(yaml, "warn_unsupported").unwrap_or(true),
         line: yaml.line,
     })
+}
+
+/// What the node's foreign keys point at. One that points at its own table waits for nothing.
+pub(super) fn references(node: &Node) -> Vec<Reference> {
+    let constraints = node.properties.iter().flat_map(|it| it.all_constraints());
+    let reference = |constraint: &Constraint| {
+        let target = constraint.to.clone().filter(|to| !to.matches(node))?;
+        let line = constraint.line;
+        Some(Reference { target, line })
+    };
+    constraints.filter_map(reference).collect()
 }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::config_tree::Setting;
-use super::properties::Patch;
-use super::scan::Role;
 use super::units::{Parser, Unit};
-use crate::context::{ConfigCall, Environment, Renderer};
+use super::validate;
+use crate::context::{ConfigCall, Environment, Findings, Renderer};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Config, HookTime, Kind, Language, Location, Node, NodeId, Origin, Package};
 use crate::template::{self, Value};
@@ -75,40 +74,26 @@ pub(super) fn fqn(package: &str, path: &str, name: &str) -> Vec<String> {
 /// The configs that are a node's own, in the order in which they apply.
 pub(super) type Layers<'a> = [(&'a Origin, &'a [Setting])];
 
-impl From<ConfigCall> for Setting {
-    fn from(call: ConfigCall) -> Self {
-        Self {
-            key: call.key,
-            value: call.value,
-            unrendered: None,
-            line: call.line,
+/// Gives the node the references and macros that were found, and gives back the `config()` calls.
+pub(super) fn absorb(node: &mut Node, findings: Findings) -> Vec<Setting> {
+    node.references.extend(findings.references);
+    for id in findings.macros {
+        if !node.macros.contains(&id) {
+            node.macros.push(id);
         }
     }
+    let setting = |call: ConfigCall| {
+        let key = match call.key.as_str() {
+            "pre_hook" => "pre-hook",
+            "post_hook" => "post-hook",
+            other => other,
+        };
+        Setting::new(key, call.value, call.line)
+    };
+    findings.configs.into_iter().map(setting).collect()
 }
 
 impl Parser<'_> {
-    pub(super) fn parse_node_file(self, unit: &mut Unit, patch: Option<&Patch>) {
-        let file = Arc::clone(&unit.file);
-        let kind = match file.role {
-            Role::Seed => Kind::Seed,
-            Role::SingularTest => Kind::SingularTest,
-            _ => Kind::Model,
-        };
-        let node = Node {
-            path: file.relative().to_owned(),
-            fqn: fqn(&file.origin.package.name, file.relative(), file.stem()),
-            properties: patch.map(|patch| Arc::clone(&patch.properties)),
-            ..draft(self.environment, kind, file.stem(), file.origin.clone())
-        };
-        let (node, calls) = self.discover(node, unit);
-        let described = patch.map(|patch| (&patch.properties.origin, &patch.settings[..]));
-        let layers: Vec<_> = described
-            .into_iter()
-            .chain([(&file.origin, &calls[..])])
-            .collect();
-        self.finish(node, &layers, unit);
-    }
-
     /// Renders the node with `execute` false. Gives it back with its references, and its `config()` calls.
     pub(super) fn discover(self, node: Node, unit: &mut Unit) -> (Node, Vec<Setting>) {
         self.rendering(node, unit, |renderer, _| renderer.render_node().map(drop))
@@ -127,23 +112,15 @@ impl Parser<'_> {
         let findings = renderer.take_findings();
         drop(renderer);
         let mut node = Arc::unwrap_or_clone(node);
-        node.references.extend(findings.references);
-        let new_macros: Vec<_> = findings
-            .macros
-            .into_iter()
-            .filter(|id| !node.macros.contains(id))
-            .collect();
-        node.macros.extend(new_macros);
-        (
-            node,
-            findings.configs.into_iter().map(Setting::from).collect(),
-        )
+        let calls = absorb(&mut node, findings);
+        (node, calls)
     }
 
     /// Configures and places the node, and adds it to the unit. A node with errors is added too, so
     /// that those which refer to it are not blamed.
     pub(super) fn finish(self, mut node: Node, layers: &Layers<'_>, unit: &mut Unit) {
         self.configure(&mut node, layers, unit);
+        validate::check(&node, &self.environment.macros, &mut unit.problems.errors);
         node = self.locate(node, unit);
         node.relation = self
             .environment
@@ -162,24 +139,28 @@ impl Parser<'_> {
     /// on the nodes of packages, and the first on its own.
     pub(super) fn configure(self, node: &mut Node, layers: &Layers<'_>, unit: &mut Unit) {
         let (resource_type, fqn) = (node.resource_type(), &node.fqn);
-        let own = self
-            .setup
-            .projects()
-            .find(|project| project.package == node.origin.package);
+        let own = self.setup.project(&node.origin.package);
         let root = Some(&self.setup.root).filter(|root| root.package != node.origin.package);
         let [own, root] = [own, root].map(|project| {
             project.into_iter().flat_map(move |project| {
                 let settings = project
                     .configs(resource_type)
                     .flat_map(move |tree| tree.along(fqn));
-                settings.map(|setting| (&project.origin, setting))
+                settings.map(|setting| (&project.origin, setting, true))
             })
         });
-        let layered = layers
-            .iter()
-            .flat_map(|(origin, settings)| settings.iter().map(move |setting| (*origin, setting)));
-        for (origin, setting) in own.chain(layered).chain(root) {
-            let written = setting.unrendered.as_ref().unwrap_or(&setting.value);
+        // dbt records the Jinja of dbt_project.yml, and that of other files only when asked to.
+        let as_written = self
+            .setup
+            .flag("state_modified_compare_more_unrendered_values");
+        let layered = layers.iter().flat_map(|(origin, settings)| {
+            settings
+                .iter()
+                .map(move |setting| (*origin, setting, as_written))
+        });
+        for (origin, setting, as_written) in own.chain(layered).chain(root) {
+            let written = setting.unrendered.as_ref().filter(|_| as_written);
+            let written = written.unwrap_or(&setting.value);
             node.unrendered_config
                 .insert(setting.key.clone(), written.clone());
             if let Err(message) = node.config.set(&setting.key, setting.value.clone()) {
@@ -237,6 +218,16 @@ impl Parser<'_> {
                 Ok(())
             });
             node.macros = macros;
+        }
+        if matches!(node.kind, Kind::Snapshot) {
+            let fixed = |key| {
+                node.config
+                    .text(key)
+                    .filter(|it| !it.is_empty())
+                    .map(str::to_owned)
+            };
+            location.database = fixed("target_database").or(location.database);
+            location.schema = fixed("target_schema").unwrap_or(location.schema);
         }
         Node { location, ..node }
     }

@@ -6,12 +6,13 @@ use md5::{Digest, Md5};
 use serde_json::Value as Json;
 
 use super::config_tree::Setting;
+use super::describe::Described;
 use super::draft::{draft, fqn};
 use super::reader::Reader;
 use super::units::{Parser, Unit};
 use crate::manifest::{
     ColumnProperties, GenericTest, Kind, Node, NodeId, Origin, Properties, Reference, ResourceType,
-    Settings, Target,
+    Settings, Target, Version,
 };
 use crate::template::{self, Value};
 use crate::yaml::{Entry, Yaml, YamlValue};
@@ -43,12 +44,6 @@ pub(super) struct Subject<'a> {
     pub(super) quotes_columns: bool,
 }
 
-pub(super) struct TestEntry<'y> {
-    pub(super) yaml: &'y Yaml,
-    /// Its position among the subject's columns.
-    pub(super) column: Option<usize>,
-}
-
 /// An entry, taken apart.
 #[derive(Default)]
 struct Written {
@@ -63,11 +58,10 @@ pub(super) fn parse_all(
     parser: Parser<'_>,
     reader: &mut Reader<'_>,
     subject: &Subject<'_>,
-    properties: &Properties,
-    entries: &[TestEntry<'_>],
+    Described { properties, tests }: &Described<'_>,
     unit: &mut Unit,
 ) {
-    for entry in entries {
+    for entry in tests {
         let Some(mut written) = read(reader, entry.yaml) else {
             continue;
         };
@@ -208,12 +202,9 @@ fn node_of(parser: Parser<'_>, test: GenericTest, origin: Origin, written: &mut 
             .iter()
             .all(|setting| setting.key != "alias")
     }) {
-        written.settings.push(Setting {
-            key: "alias".to_owned(),
-            value: alias.into(),
-            unrendered: None,
-            line: origin.line,
-        });
+        written
+            .settings
+            .push(Setting::new("alias", alias.into(), origin.line));
     }
     let described = |description| Properties::new(origin.clone(), description);
     Node {
@@ -273,6 +264,17 @@ fn names(test: &GenericTest) -> (String, Option<String>) {
     let start = match &test.subject {
         Target::Source { source, table } => {
             format!("{namespace}source_{}_{source}_{table}", test.name)
+        }
+        Target::Ref {
+            name,
+            version: Some(version),
+            ..
+        } => {
+            format!(
+                "{namespace}{}_{name}_v{}",
+                test.name,
+                Version::text(version)
+            )
         }
         other => format!("{namespace}{}_{}", test.name, other.name()),
     };

@@ -4,21 +4,28 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use super::Problems;
+use super::fixture::Fixtures;
 use super::macros::defined_twice;
-use super::setup::Setup;
-use super::units::Units;
+use super::scan::Snapshot;
+use super::units::{Parser, Units};
+use super::{NamedSelector, Problems};
+use super::{governance, unused};
 use crate::context::{Environment, unknown_reference};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::Dag;
-use crate::manifest::{Kind, Manifest, Names, Node, NodeIndex, Reference, Target};
+use crate::manifest::{Constraint, Kind, Manifest, Names, Node, NodeIndex, Reference, Target};
 
 pub(super) fn link(
-    setup: &Setup,
-    environment: &Environment,
+    parser: Parser<'_>,
+    snapshot: &Snapshot,
     units: &Units,
     problems: &mut Problems,
 ) -> (Manifest, Dag) {
+    let Parser {
+        setup,
+        environment,
+        invocation,
+    } = parser;
     let (mut nodes, mut tests, mut disabled) = (Vec::new(), Vec::new(), Vec::new());
     for node in units.nodes() {
         match (node.config.enabled(), node.is_test()) {
@@ -29,15 +36,27 @@ pub(super) fn link(
     }
     let mut manifest = Manifest {
         root: Arc::clone(&setup.root.package),
-        names: Names::new(&nodes, setup.name()),
+        names: Names::new(
+            &nodes,
+            setup.name(),
+            setup.flag("require_ref_searches_node_package_before_root"),
+        ),
         parents: Vec::with_capacity(nodes.len() + tests.len()),
         nodes,
         disabled,
-        groups: Vec::new(),
+        groups: units.declared().flat_map(|it| it.groups.clone()).collect(),
+        macro_properties: units.declared().flat_map(|it| it.macros.clone()).collect(),
+        selectors: setup
+            .selectors()
+            .iter()
+            .map(NamedSelector::record)
+            .collect(),
+        tested_keys: OnceLock::new(),
         macros: Arc::clone(&environment.macros),
         docs: Arc::clone(&environment.foundation.docs),
         by_id: OnceLock::new(),
     };
+    add_unit_tests(&mut manifest, snapshot, units, problems);
     for index in 0..manifest.nodes.len() {
         let node = &manifest.nodes[index];
         let (parents, missing) = parents_of(&manifest, node);
@@ -53,11 +72,30 @@ pub(super) fn link(
     }
     find_duplicate_names(&manifest, problems);
     find_shared_relations(&manifest, environment, problems);
+    governance::check(setup, &manifest, invocation.now, problems);
+    unused::check(setup, &manifest, problems);
     let dag = Dag::new(&manifest.parents);
     problems
         .errors
         .extend(dag.cycles().iter().map(|cycle| circular(&manifest, cycle)));
     (manifest, dag)
+}
+
+fn add_unit_tests(
+    manifest: &mut Manifest,
+    snapshot: &Snapshot,
+    units: &Units,
+    problems: &mut Problems,
+) {
+    let fixtures = Fixtures::new(snapshot);
+    let written = units.declared().flat_map(|it| &it.unit_tests);
+    let nodes = Vec::from_iter(written.flat_map(|it| it.nodes(manifest, &fixtures, problems)));
+    for node in nodes {
+        match node.config.enabled() {
+            true => manifest.nodes.push(Arc::new(node)),
+            false => manifest.disabled.push(Arc::new(node)),
+        }
+    }
 }
 
 /// What the node's references resolve to, and those that do not.
@@ -77,9 +115,19 @@ fn parents_of<'a>(manifest: &Manifest, node: &'a Node) -> (Vec<NodeIndex>, Vec<&
 
 fn unknown(manifest: &Manifest, node: &Node, reference: &Reference) -> Diagnostic {
     let problem = unknown_reference(&reference.target, &manifest.nodes, &manifest.disabled);
+    at_reference(node, reference, problem)
+}
+
+/// A foreign key stands in the properties file, and every other reference in the node's own.
+fn at_reference(node: &Node, reference: &Reference, problem: Diagnostic) -> Diagnostic {
+    let is_reference =
+        |it: &Constraint| it.line == reference.line && it.to.as_ref() == Some(&reference.target);
+    let properties = node.properties.as_ref();
+    let holder = properties.filter(|it| it.all_constraints().any(is_reference));
+    let origin = holder.map_or(&node.origin, |properties| &properties.origin);
     Diagnostic {
         node: Some(node.id.to_string()),
-        ..node.origin.place(problem, reference.line)
+        ..origin.place(problem, reference.line)
     }
 }
 
@@ -118,10 +166,14 @@ fn find_duplicate_names(manifest: &Manifest, problems: &mut Problems) {
     for node in &manifest.nodes {
         // A model and a seed have different ids, yet `ref` cannot tell them apart.
         let id = node.id.as_str();
-        let key = if node.is_refable() {
-            &id[node.resource_type().name().len()..]
-        } else {
-            id
+        let start = node.resource_type().name().len();
+        let key = match &node.version {
+            _ if !node.is_refable() => id,
+            // The latest version also answers to the plain name.
+            Some(version) if version.is_latest() => {
+                &id[start..start + node.package().len() + node.name.len() + 2]
+            }
+            _ => &id[start..],
         };
         if let Some(other) = seen.insert(key, node) {
             problems.errors.push(defined_twice(
@@ -153,8 +205,10 @@ fn find_shared_relations(manifest: &Manifest, environment: &Environment, problem
         let namesakes = by_name
             .entry(dialect.fold(&node.relation.name))
             .or_default();
-        let is_duplicate =
-            |other: &Node| other.name == node.name && other.package() == node.package();
+        let is_duplicate = |other: &Node| {
+            (&other.name, other.package(), &other.version)
+                == (&node.name, node.package(), &node.version)
+        };
         if let Some(other) = namesakes
             .iter()
             .find(|other| !is_duplicate(other) && folded_schema(other) == folded_schema(node))
@@ -180,11 +234,6 @@ fn circular(manifest: &Manifest, cycle: &[NodeIndex]) -> Diagnostic {
         .map(|&index| &*manifest.nodes[index].name)
         .collect();
     let node = &manifest.nodes[cycle[0]];
-    let next = cycle[1 % cycle.len()];
-    let reference = node
-        .references
-        .iter()
-        .find(|it| manifest.resolve(&it.target, node.package()) == Some(next));
     let hint = match cycle.len() {
         1 => "a model reads its own table through {{ this }}",
         _ => "remove one of these references, or move what the models share into a new one",
@@ -196,8 +245,23 @@ fn circular(manifest: &Manifest, cycle: &[NodeIndex]) -> Diagnostic {
             names.join(" → ")
         ),
     );
-    node.origin.place(
+    at_reference_to(
+        manifest,
+        node,
+        cycle[1 % cycle.len()],
         problem.with_hint(hint),
-        reference.map_or(node.origin.line, |it| it.line),
     )
+}
+
+pub(super) fn at_reference_to(
+    manifest: &Manifest,
+    node: &Node,
+    parent: NodeIndex,
+    problem: Diagnostic,
+) -> Diagnostic {
+    let mut references = node.references.iter();
+    match references.find(|it| manifest.resolve(&it.target, node.package()) == Some(parent)) {
+        Some(reference) => at_reference(node, reference, problem),
+        None => node.place(problem),
+    }
 }

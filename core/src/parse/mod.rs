@@ -6,11 +6,18 @@
 mod call_text;
 mod config_tree;
 mod constraints;
+mod declarations;
+mod describe;
 mod disk;
 mod draft;
+mod fixture;
 mod generic_test;
+mod governance;
 mod link;
 mod macros;
+mod metrics;
+mod node_file;
+mod patches;
 mod profile;
 mod project_file;
 mod properties;
@@ -18,11 +25,19 @@ mod python;
 mod python_literal;
 mod python_tokens;
 mod reader;
+mod required_version;
 mod scan;
 mod selectors;
+mod semantic_models;
 mod setup;
+mod source_config;
+mod source_override;
 mod sources;
+mod unit_test;
 mod units;
+mod unused;
+mod validate;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -135,7 +150,7 @@ impl Loader {
             &mut problems,
         );
         request.invocation.stop.check()?;
-        let (manifest, dag) = link::link(&setup, &environment, &units, &mut problems);
+        let (manifest, dag) = link::link(parser, &snapshot, &units, &mut problems);
         Error::check(problems.errors)?;
         Ok(Loaded {
             is_volatile: setup_is_volatile || units.is_volatile(),

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::config_tree::ConfigTree;
 use super::disk::slashed;
 use super::reader::Reader;
-use crate::manifest::{Origin, Package, QueryComment, ResourceType, Settings};
-use crate::yaml::Yaml;
+use super::required_version;
+use crate::manifest::{HookTime, Origin, Package, QueryComment, ResourceType, Settings};
+use crate::yaml::{Yaml, YamlValue};
 
 /// What a folder that dbt_project.yml lists is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,26 +18,56 @@ pub(super) enum Folder {
     Tests,
     Macros,
     Docs,
-    PropertiesOnly,
+    Snapshots,
+    Analyses,
 }
 
-const FOLDERS: [(Folder, &str, &[&str]); 7] = [
-    (Folder::Models, "model-paths", &["models"]),
-    (Folder::Seeds, "seed-paths", &["seeds"]),
-    (Folder::Tests, "test-paths", &["tests"]),
-    (Folder::Macros, "macro-paths", &["macros"]),
-    (Folder::PropertiesOnly, "snapshot-paths", &["snapshots"]),
-    (Folder::PropertiesOnly, "analysis-paths", &["analyses"]),
-    (Folder::Docs, "docs-paths", &[]),
+/// The keys that list each kind of folder, the newest first, and the default.
+const FOLDERS: [(Folder, &[&str], &[&str]); 7] = [
+    (
+        Folder::Models,
+        &["model-paths", "source-paths"],
+        &["models"],
+    ),
+    (Folder::Seeds, &["seed-paths", "data-paths"], &["seeds"]),
+    (Folder::Tests, &["test-paths"], &["tests"]),
+    (Folder::Macros, &["macro-paths"], &["macros"]),
+    (Folder::Snapshots, &["snapshot-paths"], &["snapshots"]),
+    (Folder::Analyses, &["analysis-paths"], &["analyses"]),
+    (Folder::Docs, &["docs-paths"], &[]),
 ];
 
-const CONFIG_SECTIONS: [(&str, ResourceType); 5] = [
+const CONFIG_SECTIONS: [(&str, ResourceType); 11] = [
     ("models", ResourceType::Model),
     ("seeds", ResourceType::Seed),
+    ("snapshots", ResourceType::Snapshot),
     ("data_tests", ResourceType::Test),
     ("tests", ResourceType::Test),
+    ("unit_tests", ResourceType::UnitTest),
     ("sources", ResourceType::Source),
+    ("exposures", ResourceType::Exposure),
+    ("metrics", ResourceType::Metric),
+    ("semantic-models", ResourceType::SemanticModel),
+    ("saved-queries", ResourceType::SavedQuery),
 ];
+
+/// As in dbt, `models` also configures analyses and run hooks.
+pub(super) fn section_of(resource_type: ResourceType) -> ResourceType {
+    match resource_type {
+        ResourceType::Analysis | ResourceType::Operation => ResourceType::Model,
+        other => other,
+    }
+}
+
+/// One entry of `on-run-start` or `on-run-end`.
+#[derive(Debug, PartialEq)]
+pub(super) struct RunHook {
+    pub(super) key: &'static str,
+    pub(super) time: HookTime,
+    pub(super) index: usize,
+    pub(super) sql: String,
+    pub(super) line: usize,
+}
 
 #[derive(Debug, PartialEq)]
 pub(super) struct ProjectFile {
@@ -44,6 +75,10 @@ pub(super) struct ProjectFile {
     pub(super) origin: Origin,
     /// Each path is empty or ends with `/`.
     pub(super) folders: Vec<(Folder, String)>,
+    /// Without `docs-paths`, doc blocks are looked for in all the other folders.
+    pub(super) lists_docs_paths: bool,
+    pub(super) restricts_access: bool,
+    pub(super) hooks: Vec<RunHook>,
     /// The text of .dbtignore.
     pub(super) ignored: Option<Arc<str>>,
     /// Not rendered: `var()` does that.
@@ -62,6 +97,7 @@ impl ProjectFile {
     /// `reader.origin` has a package with no name yet.
     pub(super) fn read(reader: &mut Reader<'_>, yaml: &Yaml, ignored: Option<Arc<str>>) -> Self {
         let name = name(reader, yaml);
+        required_version::check(reader, yaml);
         let package = Arc::new(Package {
             name,
             ..Package::clone(&reader.origin.package)
@@ -74,6 +110,9 @@ impl ProjectFile {
             },
             package,
             folders: folders(reader, yaml),
+            lists_docs_paths: yaml.get("docs-paths").is_some(),
+            restricts_access: reader.flag(yaml, "restrict-access").unwrap_or(false),
+            hooks: run_hooks(reader, yaml),
             ignored,
             vars: vars
                 .iter()
@@ -92,10 +131,14 @@ impl ProjectFile {
         }
     }
 
+    pub(super) fn all_configs(&self) -> impl Iterator<Item = (ResourceType, &ConfigTree)> {
+        self.configs.iter().map(|(of, tree)| (*of, tree))
+    }
+
     pub(super) fn configs(&self, resource_type: ResourceType) -> impl Iterator<Item = &ConfigTree> {
         self.configs
             .iter()
-            .filter(move |(of, _)| *of == resource_type)
+            .filter(move |(of, _)| *of == section_of(resource_type))
             .map(|(_, tree)| tree)
     }
 }
@@ -126,13 +169,47 @@ pub(super) fn prefix(path: &str) -> String {
 
 fn folders(reader: &mut Reader<'_>, yaml: &Yaml) -> Vec<(Folder, String)> {
     let mut folders = Vec::new();
-    for (folder, key, default) in FOLDERS {
-        let paths = reader
-            .texts(yaml, key)
+    for (folder, keys, default) in FOLDERS {
+        let paths = keys
+            .iter()
+            .find_map(|key| reader.texts(yaml, key))
             .unwrap_or_else(|| default.iter().map(|path| path.to_string()).collect());
         folders.extend(paths.iter().map(|path| (folder, prefix(path))));
     }
     folders
+}
+
+fn run_hooks(reader: &mut Reader<'_>, yaml: &Yaml) -> Vec<RunHook> {
+    let mut hooks = Vec::new();
+    for (key, time) in [
+        ("on-run-start", HookTime::Before),
+        ("on-run-end", HookTime::After),
+    ] {
+        let entries = yaml
+            .get(key)
+            .map_or(&[][..], |written| match &written.value {
+                YamlValue::List(items) => items,
+                _ => std::slice::from_ref(written),
+            });
+        for (index, entry) in entries.iter().enumerate() {
+            let line = entry.line;
+            match entry.as_str().map(str::to_owned) {
+                Some(sql) => hooks.push(RunHook {
+                    key,
+                    time,
+                    index,
+                    sql,
+                    line,
+                }),
+                None => reader.error(
+                    line,
+                    format!("an entry of '{key}' must be SQL, and is {}", entry.kind()),
+                    "Jinja needs quotes around it: - \"{{ grant_access() }}\"",
+                ),
+            }
+        }
+    }
+    hooks
 }
 
 /// Its template is rendered when a node runs.

@@ -1,30 +1,53 @@
-//! Properties files: what they say of models, seeds and singular tests.
+//! Properties files: their sections, and the entries that describe other files' nodes.
 
 use std::sync::Arc;
 
+use serde_json::Value as Json;
+
 use super::config_tree::Setting;
-use super::generic_test::{self, Subject, TestEntry};
+use super::describe::{Described, describe};
+use super::generic_test::{self, Subject};
+use super::patches::Patch;
 use super::reader::Reader;
 use super::units::{Parser, Unit};
-use super::{Problems, sources};
+use super::{Problems, declarations, metrics, semantic_models, sources, unit_test, versions};
 use crate::context::Base;
 use crate::diagnostic::Code;
-use crate::manifest::{ColumnProperties, Properties, ResourceType, Target};
+use crate::manifest::{ResourceType, Target, instant};
 use crate::yaml::{self, Yaml, YamlValue};
 
 /// The sections whose entries describe a node that another file defines.
-const SECTIONS: [(&str, ResourceType); 3] = [
+const DESCRIBING: [(&str, ResourceType); 5] = [
     ("models", ResourceType::Model),
     ("seeds", ResourceType::Seed),
+    ("snapshots", ResourceType::Snapshot),
+    ("analyses", ResourceType::Analysis),
     ("data_tests", ResourceType::Test),
 ];
 
-/// One entry of such a section.
-pub(super) struct Patch {
-    pub(super) name: String,
-    pub(super) resource_type: ResourceType,
-    pub(super) properties: Arc<Properties>,
-    pub(super) settings: Vec<Setting>,
+type ParseEntry = fn(Parser<'_>, &mut Reader<'_>, Named<'_>, &mut Unit);
+
+/// The sections whose entries define something.
+const DEFINING: [(&str, ParseEntry); 9] = [
+    ("sources", sources::parse),
+    ("unit_tests", unit_test::parse),
+    ("exposures", declarations::exposure),
+    ("groups", declarations::group),
+    ("macros", declarations::macro_properties),
+    ("functions", declarations::function),
+    ("semantic_models", semantic_models::parse),
+    ("metrics", metrics::parse),
+    ("saved_queries", metrics::saved_query),
+];
+
+/// The configs that may also stand beside `config`.
+pub(super) const PROMOTED: [&str; 5] = ["meta", "docs", "group", "access", "contract"];
+
+/// An entry of a section, and its rendered name.
+#[derive(Clone, Copy)]
+pub(super) struct Named<'a> {
+    pub(super) name: &'a str,
+    pub(super) entry: &'a Yaml,
 }
 
 impl Parser<'_> {
@@ -57,104 +80,106 @@ impl Parser<'_> {
                 "start with `models:` or `sources:`, or list the file in .dbtignore",
             );
         }
-        for (section, resource_type) in SECTIONS {
-            for entry in reader.list(&document, section) {
-                self.parse_patch(&mut reader, entry, (section, resource_type), unit);
-            }
-        }
-        for entry in reader.list(&document, "sources") {
-            sources::parse(self, &mut reader, entry, unit);
-        }
+        self.parse_sections(&mut reader, &document, unit);
         unit.problems.include(&problems);
         unit.is_volatile |= base.is_volatile();
+    }
+
+    fn parse_sections(self, reader: &mut Reader<'_>, document: &Yaml, unit: &mut Unit) {
+        for section @ (key, _) in DESCRIBING {
+            for (name, entry) in &reader.named(document, key) {
+                self.parse_patch(reader, Named { name, entry }, section, unit);
+            }
+        }
+        for (key, parse) in DEFINING {
+            for (name, entry) in &reader.named(document, key) {
+                parse(self, reader, Named { name, entry }, unit);
+            }
+        }
     }
 
     fn parse_patch(
         self,
         reader: &mut Reader<'_>,
-        entry: &Yaml,
+        named @ Named { name, entry }: Named<'_>,
         (section, resource_type): (&str, ResourceType),
         unit: &mut Unit,
     ) {
-        let Some(name) = reader.name(entry, section) else {
-            return;
-        };
-        let (properties, tests) = describe(reader, entry);
         let subject = Subject {
-            target: Target::named(&name),
+            target: Target::named(name),
             file_key: format!("{section}.{name}"),
             tags: &[],
-            quotes_columns: false,
+            quotes_columns: reader.flag(entry, "quote_columns").unwrap_or(false),
         };
-        generic_test::parse_all(self, reader, &subject, &properties, &tests, unit);
-        let settings = Setting::of_entry(reader, entry, &["meta", "docs", "group", "access"]);
-        unit.patches.push(Arc::new(Patch {
-            name,
+        if resource_type == ResourceType::Model && !reader.list(entry, "versions").is_empty() {
+            return versions::parse(self, reader, named, subject, unit);
+        }
+        let mut described = describe(reader, entry);
+        add_model_details(reader, entry, &mut described);
+        if resource_type != ResourceType::Analysis {
+            generic_test::parse_all(self, reader, &subject, &described, unit);
+        }
+        let patch = Patch {
+            name: name.to_owned(),
             resource_type,
-            properties: Arc::new(properties),
-            settings,
-        }));
-    }
-}
-
-/// The description and columns of an entry, and the tests that stand in it.
-pub(super) fn describe<'y>(
-    reader: &mut Reader<'_>,
-    entry: &'y Yaml,
-) -> (Properties, Vec<TestEntry<'y>>) {
-    let mut tests: Vec<TestEntry<'y>> = tests_of(reader, entry, None).collect();
-    let written = reader.list(entry, "columns");
-    let mut columns = Vec::with_capacity(written.len());
-    for yaml in written {
-        if let Some(column) = column(reader, yaml) {
-            tests.extend(tests_of(reader, yaml, Some(columns.len())));
-            columns.push(column);
+            properties: Arc::new(described.properties),
+            settings: Setting::of_entry(reader, entry, &PROMOTED),
+            version: None,
+        };
+        let relation = entry.get("relation");
+        match relation.filter(|_| resource_type == ResourceType::Snapshot) {
+            None => unit.declared.patches.push(Arc::new(patch)),
+            Some(yaml) => {
+                let call = reader.target("relation", yaml);
+                if let Some(text) = call.and_then(|_| reader.text_of("relation", yaml)) {
+                    self.parse_snapshot_of(&text, &patch, unit);
+                }
+            }
         }
     }
-    let description = reader.text(entry, "description").unwrap_or_default();
-    (
-        Properties {
-            columns,
-            ..Properties::new(reader.origin.at_line(entry.line), description)
-        },
-        tests,
-    )
 }
 
-fn tests_of<'y>(
+pub(super) fn add_model_details(
     reader: &mut Reader<'_>,
-    parent: &'y Yaml,
-    column: Option<usize>,
-) -> impl Iterator<Item = TestEntry<'y>> + use<'y> {
-    let written = reader
-        .list(parent, "data_tests")
-        .iter()
-        .chain(reader.list(parent, "tests"));
-    written.map(move |yaml| TestEntry { yaml, column })
-}
-
-fn column(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<ColumnProperties> {
-    let mut column = ColumnProperties {
-        name: reader.name(yaml, "columns")?,
-        description: reader.text(yaml, "description").unwrap_or_default(),
-        data_type: reader.text(yaml, "data_type"),
-        quote: reader.flag(yaml, "quote"),
-        constraints: super::constraints::read(reader, yaml),
-        ..ColumnProperties::default()
-    };
-    for holder in [Some(yaml), reader.section(yaml, "config")]
-        .into_iter()
-        .flatten()
-    {
-        column
-            .tags
-            .extend(reader.texts(holder, "tags").unwrap_or_default());
-        if holder.get("meta").is_some() {
-            column
-                .meta
-                .get_or_insert_default()
-                .extend(reader.mapping(holder, "meta"));
+    entry: &Yaml,
+    described: &mut Described<'_>,
+) {
+    let details = [
+        ("deprecation_date", deprecation_date(reader, entry)),
+        ("time_spine", time_spine(reader, entry)),
+    ];
+    for (key, value) in details {
+        if let Some(value) = value {
+            let details = described.properties.details.get_or_insert_default();
+            details.insert(key.to_owned(), value);
         }
     }
-    Some(column)
+}
+
+fn deprecation_date(reader: &mut Reader<'_>, entry: &Yaml) -> Option<Json> {
+    let yaml = entry.get("deprecation_date")?;
+    let text = reader.text_of("deprecation_date", yaml)?;
+    let date = instant(&text);
+    if date.is_none() {
+        let message = format!("'deprecation_date' must be a date, and is '{text}'");
+        reader.error(
+            yaml.line,
+            message,
+            "for example: deprecation_date: 2030-01-01",
+        );
+    }
+    Some(date?.strftime("%FT%T+00:00").to_string().into())
+}
+
+fn time_spine(reader: &mut Reader<'_>, entry: &Yaml) -> Option<Json> {
+    let spine = reader.section(entry, "time_spine")?;
+    let mut granularities = Vec::new();
+    for (name, custom) in reader.named(spine, "custom_granularities") {
+        let column = reader.text(custom, "column_name");
+        granularities.push(serde_json::json!({ "name": name, "column_name": column }));
+    }
+    Some(serde_json::json!({
+        "standard_granularity_column": reader.required(spine, "standard_granularity_column"),
+        "custom_granularities": granularities,
+    }))
 }

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::Problems;
 use crate::context::Base;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::manifest::{Origin, Settings, Target};
+use crate::manifest::{Origin, Reference, Settings, Target};
 use crate::template::{self, Source};
 use crate::yaml::{Yaml, YamlValue};
 
@@ -42,14 +41,25 @@ impl Reader<'_> {
 
     /// The whole value, rendered. A part that fails to render becomes null.
     pub(super) fn json(&mut self, yaml: &Yaml) -> Json {
+        self.json_except(yaml, &[])
+    }
+
+    /// Leaves what stands under the keys `late` as written, at any depth.
+    pub(super) fn json_except(&mut self, yaml: &Yaml, late: &[&str]) -> Json {
         match &yaml.value {
             YamlValue::Text(text) if template::has_jinja(text) => {
                 self.render(text, yaml.line).unwrap_or_default()
             }
-            YamlValue::List(items) => items.iter().map(|item| self.json(item)).collect(),
+            YamlValue::List(items) => items
+                .iter()
+                .map(|item| self.json_except(item, late))
+                .collect(),
             YamlValue::Map(entries) => entries
                 .iter()
-                .map(|entry| (entry.key.clone(), self.json(&entry.value)))
+                .map(|entry| match late.contains(&entry.key.as_str()) {
+                    true => (entry.key.clone(), entry.value.to_json()),
+                    false => (entry.key.clone(), self.json_except(&entry.value, late)),
+                })
                 .collect(),
             _ => yaml.to_json(),
         }
@@ -105,6 +115,25 @@ impl Reader<'_> {
         self.text(entry, "name")
     }
 
+    /// The entries of a list that have a name, with it.
+    pub(super) fn named<'y>(&mut self, parent: &'y Yaml, key: &str) -> Vec<(String, &'y Yaml)> {
+        let entries = self.list(parent, key).iter();
+        entries
+            .filter_map(|entry| Some((self.name(entry, key)?, entry)))
+            .collect()
+    }
+
+    pub(super) fn required(&mut self, parent: &Yaml, key: &str) -> Option<String> {
+        if parent.get(key).is_none() {
+            self.error(
+                parent.line,
+                format!("this entry has no '{key}'"),
+                format!("add `{key}: …`"),
+            );
+        }
+        self.text(parent, key)
+    }
+
     pub(super) fn flag(&mut self, parent: &Yaml, key: &str) -> Option<bool> {
         let yaml = parent.get(key)?;
         let value = self.json(yaml);
@@ -150,27 +179,24 @@ impl Reader<'_> {
         Some(yaml)
     }
 
-    /// One of the variants of `T`, which `allowed` lists for the reader of the error.
-    pub(super) fn choice<T: DeserializeOwned>(
+    /// A key that must be there, with one of `allowed` in any case.
+    pub(super) fn one_of(
         &mut self,
         parent: &Yaml,
         key: &str,
-        allowed: &str,
-    ) -> Option<T> {
-        let written = parent
-            .get(key)
-            .map(|yaml| self.json(yaml))
-            .unwrap_or_default();
-        let chosen = T::deserialize(&written).ok();
+        allowed: &[&'static str],
+    ) -> Option<&'static str> {
+        let written = self.required(parent, key)?;
+        let chosen = allowed.iter().find(|it| it.eq_ignore_ascii_case(&written));
         if chosen.is_none() {
-            let line = parent.get(key).unwrap_or(parent).line;
-            let message = match written {
-                Json::Null => format!("this entry needs a '{key}'"),
-                _ => format!("'{key}' cannot be {written}"),
-            };
-            self.error(line, message, format!("it can be: {allowed}"));
+            let problem = Diagnostic::new(self.code, format!("'{key}' cannot be '{written}'"));
+            let listed = format!("it can be: {}", allowed.join(", "));
+            let problem = problem.with_near_match(&written, allowed.iter().copied(), &listed);
+            self.problems
+                .errors
+                .push(self.origin.place(problem, parent.get(key)?.line));
         }
-        chosen
+        chosen.copied()
     }
 
     /// A call written as plain text, such as `ref('orders', v=2)`.
@@ -186,6 +212,21 @@ impl Reader<'_> {
             );
         }
         target
+    }
+
+    pub(super) fn reference(&mut self, key: &str, yaml: &Yaml) -> Option<Reference> {
+        let (target, line) = (self.target(key, yaml)?, yaml.line);
+        Some(Reference { target, line })
+    }
+
+    /// The mapping `defaults`, with the values that `parent` has for its keys.
+    pub(super) fn shaped(&mut self, parent: &Yaml, mut defaults: Json) -> Json {
+        for (key, value) in defaults.as_object_mut().into_iter().flatten() {
+            if let Some(written) = parent.get(key) {
+                *value = self.json(written);
+            }
+        }
+        defaults
     }
 
     pub(super) fn mapping(&mut self, parent: &Yaml, key: &str) -> Settings {

@@ -15,7 +15,7 @@ use super::project_file::{Folder, ProjectFile};
 use super::setup::Setup;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host;
-use crate::manifest::Origin;
+use crate::manifest::{Language, Origin, ResourceType};
 
 /// The coarsest clock that a file system stamps with. A file written this close to a scan could be
 /// written again under the same stamp, so the next scan reads it whatever its stamp says.
@@ -30,9 +30,29 @@ pub(super) enum Role {
     Model,
     Seed,
     SingularTest,
+    Snapshots,
+    Analysis,
+    /// The dbt_project.yml of a project that has `on-run-start` or `on-run-end`.
+    RunHooks,
+    Fixture,
     Macros,
     Properties,
     Docs,
+}
+
+impl Role {
+    /// The type of the nodes that such a file holds.
+    pub(super) fn defines(self) -> Option<ResourceType> {
+        match self {
+            Self::Model => Some(ResourceType::Model),
+            Self::Seed => Some(ResourceType::Seed),
+            Self::SingularTest => Some(ResourceType::Test),
+            Self::Snapshots => Some(ResourceType::Snapshot),
+            Self::Analysis => Some(ResourceType::Analysis),
+            Self::RunHooks => Some(ResourceType::Operation),
+            Self::Fixture | Self::Macros | Self::Properties | Self::Docs => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -53,6 +73,13 @@ impl File {
     pub(super) fn stem(&self) -> &str {
         let name = self.relative().rsplit('/').next().unwrap_or_default();
         name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    }
+
+    pub(super) fn language(&self) -> Language {
+        match self.origin.path.rsplit_once('.') {
+            Some((_, ending)) if ending.eq_ignore_ascii_case("py") => Language::Python,
+            _ => Language::Sql,
+        }
     }
 
     /// Equal for two files only if nothing about them differs, as long as both are alive.
@@ -132,6 +159,10 @@ impl Snapshot {
             })
             .collect();
         let mut snapshot = Self::default();
+        let with_hooks = setup.projects().filter(|project| !project.hooks.is_empty());
+        snapshot
+            .files
+            .extend(with_hooks.map(|project| (run_hooks(project, &known), None)));
         for result in found {
             match result {
                 Ok(file) => snapshot.files.push(file),
@@ -164,12 +195,25 @@ impl Snapshot {
     }
 }
 
+fn run_hooks(project: &ProjectFile, known: &HashMap<&str, &Stamped>) -> Arc<File> {
+    match known.get(&*project.origin.path) {
+        Some((file, _)) if file.role == Role::RunHooks && file.origin == project.origin => {
+            Arc::clone(file)
+        }
+        _ => Arc::new(File {
+            origin: project.origin.clone(),
+            role: Role::RunHooks,
+            folder_length: project.package.prefix.len(),
+        }),
+    }
+}
+
 fn unsaved(setup: &Setup, path: &str, text: &Arc<str>) -> Result<File> {
     let found = setup.folders().find_map(|(project, folder, prefix)| {
         let relative = path
             .strip_prefix(&project.package.prefix)?
             .strip_prefix(prefix)?;
-        let role = role(folder, relative).filter(|role| *role != Role::Seed)?;
+        let role = role(project, folder, relative).filter(|role| *role != Role::Seed)?;
         let origin = Origin {
             package: Arc::clone(&project.package),
             path: path.into(),
@@ -188,21 +232,25 @@ fn unsaved(setup: &Setup, path: &str, text: &Arc<str>) -> Result<File> {
     })
 }
 
-fn role(folder: Folder, relative: &str) -> Option<Role> {
+fn role(project: &ProjectFile, folder: Folder, relative: &str) -> Option<Role> {
     let (_, ending) = relative.rsplit_once('.')?;
     let is = |wanted: &str| ending.eq_ignore_ascii_case(wanted);
     match folder {
-        _ if is("md") && folder != Folder::PropertiesOnly => Some(Role::Docs),
+        _ if is("md") && (folder == Folder::Docs || !project.lists_docs_paths) => Some(Role::Docs),
         Folder::Docs => None,
         _ if is("yml") || is("yaml") => Some(Role::Properties),
         Folder::Seeds => is("csv").then_some(Role::Seed),
+        Folder::Models if is("py") => Some(Role::Model),
+        Folder::Tests if relative.starts_with("fixtures/") => {
+            (is("csv") || is("sql")).then_some(Role::Fixture)
+        }
         _ if !is("sql") => None,
         Folder::Models => Some(Role::Model),
         Folder::Macros => Some(Role::Macros),
         Folder::Tests if relative.starts_with("generic/") => Some(Role::Macros),
-        Folder::Tests if relative.starts_with("fixtures/") => None,
         Folder::Tests => Some(Role::SingularTest),
-        Folder::PropertiesOnly => None,
+        Folder::Snapshots => Some(Role::Snapshots),
+        Folder::Analyses => Some(Role::Analysis),
     }
 }
 
@@ -253,7 +301,7 @@ impl Walk<'_> {
         let name = entry.file_name();
         let name = name.to_string_lossy();
         let path = [prefix, &name].concat();
-        let role = role(self.folder, &path[self.folder_length..])?;
+        let role = role(self.project, self.folder, &path[self.folder_length..])?;
         let in_package = &path[self.project.package.prefix.len()..];
         let is_ignored = || {
             !self.ignored.is_empty()

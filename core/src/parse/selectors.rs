@@ -25,6 +25,19 @@ pub(crate) struct NamedSelector {
     pub(crate) origin: Origin,
 }
 
+impl NamedSelector {
+    /// Its entry in manifest.json.
+    pub(super) fn record(&self) -> (String, Json) {
+        let record = serde_json::json!({
+            "name": self.name,
+            "description": self.description,
+            "default": self.default,
+            "definition": self.definition,
+        });
+        (self.name.clone(), record)
+    }
+}
+
 /// `project` is the root's dbt_project.yml.
 pub(super) fn read(
     disk: &mut Disk,

@@ -98,6 +98,15 @@ impl Setup {
         std::iter::once(&self.root).chain(&self.packages)
     }
 
+    pub(super) fn project(&self, package: &Package) -> Option<&ProjectFile> {
+        self.projects().find(|it| it.package.name == package.name)
+    }
+
+    /// Whether one of dbt's behaviour flags is on. Those that parsing reads are off by default.
+    pub(super) fn flag(&self, name: &str) -> bool {
+        self.flags().get(name).is_some_and(|value| *value == true)
+    }
+
     pub(super) fn folders(&self) -> impl Iterator<Item = (&ProjectFile, Folder, &String)> {
         self.projects().flat_map(|project| {
             project

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use super::config_tree::Setting;
-use super::draft::draft;
+use super::describe::describe;
+use super::draft::{draft, fqn};
 use super::generic_test::{self, Subject};
-use super::properties::describe;
+use super::properties::Named;
 use super::reader::Reader;
 use super::setup::quoting_over;
+use super::source_config;
+use super::source_override::{self, SourceOverride};
 use super::units::{Parser, Unit};
 use crate::manifest::{Kind, Location, Node, NodeId, ResourceType, Source, Target};
 use crate::yaml::Yaml;
@@ -27,18 +30,33 @@ struct Common {
     database: Option<String>,
     schema: String,
     settings: Vec<Setting>,
+    /// Those beside `config`, which are all that dbt hands on to tests.
+    tags: Vec<String>,
 }
 
-pub(super) fn parse(parser: Parser<'_>, reader: &mut Reader<'_>, entry: &Yaml, unit: &mut Unit) {
-    let Some(name) = reader.name(entry, "sources") else {
-        return;
-    };
+pub(super) fn parse(
+    parser: Parser<'_>,
+    reader: &mut Reader<'_>,
+    named: Named<'_>,
+    unit: &mut Unit,
+) {
+    if let Some(change) = SourceOverride::read(reader, named) {
+        return unit.declared.overrides.push(Arc::new(change));
+    }
+    let (name, entry) = (named.name, &*source_override::applied(unit, named));
+    let mut source_meta = reader.mapping(entry, "meta");
+    source_meta.extend(
+        entry
+            .get("config")
+            .map(|it| reader.mapping(it, "meta"))
+            .unwrap_or_default(),
+    );
     let written = |key: &str| entry.get(key).and_then(Yaml::as_str).map(str::to_owned);
     let common = Common {
         source: Source {
-            source_name: name.as_str().into(),
+            source_name: name.into(),
             source_description: reader.text(entry, "description").unwrap_or_default(),
-            source_meta: reader.mapping(entry, "meta"),
+            source_meta,
             loader: reader.text(entry, "loader").unwrap_or_default(),
             quoting: reader.mapping(entry, "quoting"),
             external: None,
@@ -48,7 +66,10 @@ pub(super) fn parse(parser: Parser<'_>, reader: &mut Reader<'_>, entry: &Yaml, u
         database: reader
             .text(entry, "database")
             .or_else(|| parser.environment.warehouse.database.clone()),
-        schema: reader.text(entry, "schema").unwrap_or(name),
+        schema: reader
+            .text(entry, "schema")
+            .unwrap_or_else(|| name.to_owned()),
+        tags: reader.texts(entry, "tags").unwrap_or_default(),
         settings: Setting::of_entry(reader, entry, &PROMOTED),
     };
     for entry in reader.list(entry, "tables") {
@@ -98,7 +119,7 @@ fn table(
             &format!("{source_name}.{name}"),
         ),
         path: origin.file().to_owned(),
-        fqn: generic_test::fqn_in_file(origin, source_name)
+        fqn: fqn(package, unit.file.relative(), source_name)
             .into_iter()
             .chain([name.clone()])
             .collect(),
@@ -113,14 +134,13 @@ fn table(
         )
     };
     let settings = Setting::of_entry(reader, entry, &PROMOTED);
-    parser.configure(
-        &mut node,
-        &[(origin, &common.settings), (origin, &settings)],
-        unit,
-    );
+    let settings = source_config::joined(&common.settings, &settings);
+    parser.configure(&mut node, &[(origin, &settings)], unit);
     node.tags.sort();
 
-    let (properties, tests) = describe(reader, entry);
+    let described = describe(reader, entry);
+    let mut tags = reader.texts(entry, "tags").unwrap_or_default();
+    tags.extend_from_slice(&common.tags);
     let target = Target::Source {
         source: source_name.to_owned(),
         table: name,
@@ -128,10 +148,10 @@ fn table(
     let subject = Subject {
         target,
         file_key: format!("sources.{source_name}"),
-        tags: &node.tags,
+        tags: &tags,
         quotes_columns,
     };
-    generic_test::parse_all(parser, reader, &subject, &properties, &tests, unit);
-    node.properties = Some(Arc::new(properties));
+    generic_test::parse_all(parser, reader, &subject, &described, unit);
+    node.properties = Some(Arc::new(described.properties));
     unit.nodes.push(Arc::new(node));
 }

@@ -20,7 +20,12 @@ pub(super) struct Checksum {
 impl Checksum {
     pub(super) fn of(node: &Node) -> Self {
         match node.kind {
-            Kind::Model | Kind::SingularTest | Kind::Operation => Self::of_text(&node.code),
+            Kind::Model
+            | Kind::SingularTest
+            | Kind::Operation
+            | Kind::Analysis
+            | Kind::Snapshot
+            | Kind::RunHook { .. } => Self::of_text(&node.origin.text),
             Kind::Seed => match small_seed(node) {
                 Some(text) => Self::of_text(&text),
                 None => Self {

@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use super::{EMPTY_LIST, EMPTY_MAP, List, NULL, entries, or};
+use super::{EMPTY_LIST, EMPTY_MAP, List, entries, or};
 use crate::manifest::{ColumnProperties, Constraint, Node};
 
 pub(super) struct Columns<'a>(pub(super) &'a Node);
@@ -32,6 +32,7 @@ impl Serialize for Column<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let column = self.0;
         let meta = or(column.meta.as_deref(), EMPTY_MAP);
+        let detail = |key: &str| column.details.as_ref()?.get(key);
         let mut map = serializer.serialize_map(None)?;
         entries! { map;
             "name" => column.name,
@@ -42,8 +43,13 @@ impl Serialize for Column<'_> {
             "quote" => column.quote,
             "config" => ColumnConfig { meta: &meta, tags: &column.tags },
             "tags" => column.tags,
-            "granularity" => NULL,
-            "doc_blocks" => EMPTY_LIST,
+            "granularity" => detail("granularity"),
+            "doc_blocks" => or(detail("doc_blocks"), EMPTY_LIST),
+        }
+        for (key, value) in column.details.iter().flat_map(|details| details.iter()) {
+            if !matches!(key.as_str(), "granularity" | "doc_blocks") {
+                map.serialize_entry(key, value)?;
+            }
         }
         map.end()
     }

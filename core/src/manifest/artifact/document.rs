@@ -11,27 +11,25 @@ use serde_json::{Value as Json, json};
 
 use super::Metadata;
 use super::checksum::hex;
+use super::declared::group_json;
 use super::macros::{MacroView, doc_entry};
 use super::node::{CompiledSql, NodeView};
-use super::primary_key::TestedKeys;
 use crate::diagnostic::Secrets;
-use crate::manifest::{Kind, Manifest, Node, NodeIndex};
+use crate::manifest::{Manifest, Node, NodeIndex};
 
 /// Entries that one thread serialises at a time: a few hundred kilobytes of nodes.
 const CHUNK: usize = 64;
 /// Entries serialised while the batch before them is written. Two batches are all that is held.
 const BATCH: usize = 16 * CHUNK;
 
-const EMPTY_SECTIONS: [&str; 9] = [
+const NODE_SECTIONS: [&str; 7] = [
+    "nodes",
+    "sources",
     "exposures",
     "metrics",
-    "groups",
-    "selectors",
-    "group_map",
     "saved_queries",
     "semantic_models",
     "unit_tests",
-    "functions",
 ];
 
 /// `compiled` gives the SQL of the nodes that the call compiled.
@@ -54,10 +52,10 @@ pub(crate) fn write_manifest<'a>(
     document.macros()?;
     document.section("docs", &manifest.docs, doc_entry)?;
     document.lineage()?;
-    for name in EMPTY_SECTIONS {
-        write!(document.out, ",\"{name}\":{{}}")?;
-    }
-    document.out.write_all(b"}")
+    document.groups()?;
+    let selectors = Vec::from_iter(&manifest.selectors);
+    document.section("selectors", &selectors, |&entry| entry)?;
+    document.out.write_all(b",\"functions\":{}}")
 }
 
 fn header(manifest: &Manifest, metadata: &Metadata) -> Json {
@@ -86,13 +84,11 @@ impl<'a> Document<'a> {
         compiled: &(dyn Fn(NodeIndex) -> Option<&'c str> + Sync),
     ) -> io::Result<()> {
         let (manifest, metadata) = (self.manifest, self.metadata);
-        let tested_keys = TestedKeys::new(manifest);
         let target_path = metadata.target_path;
         let view = |node: &'a Node, index: Option<NodeIndex>| NodeView {
             node,
             manifest: Some(manifest),
             index,
-            tested_keys: index.map(|_| &tested_keys),
             compiled: index
                 .and_then(compiled)
                 .map(|sql| CompiledSql { sql, target_path }),
@@ -104,10 +100,12 @@ impl<'a> Document<'a> {
                 view(&manifest.nodes[index], Some(index)),
             )
         };
-        let is_source = |&index: &NodeIndex| matches!(manifest.nodes[index].kind, Kind::Source(_));
-        let (sources, nodes): (Vec<_>, Vec<_>) = (0..manifest.nodes.len()).partition(is_source);
-        self.section("nodes", &nodes, entry)?;
-        self.section("sources", &sources, entry)?;
+        for name in NODE_SECTIONS {
+            let belongs =
+                |&index: &NodeIndex| manifest.nodes[index].resource_type().section() == name;
+            let members = Vec::from_iter((0..manifest.nodes.len()).filter(belongs));
+            self.section(name, &members, entry)?;
+        }
 
         let mut disabled: BTreeMap<&str, Vec<NodeView>> = BTreeMap::new();
         for node in &manifest.disabled {
@@ -119,7 +117,27 @@ impl<'a> Document<'a> {
         self.section("disabled", &Vec::from_iter(&disabled), |&entry| entry)
     }
 
+    fn groups(&mut self) -> io::Result<()> {
+        let manifest = self.manifest;
+        self.section("groups", &manifest.groups, |group| group_json(group))?;
+        let mut members: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for node in manifest
+            .nodes
+            .iter()
+            .filter(|_| !manifest.groups.is_empty())
+        {
+            if let Some(group) = manifest.group_of(node) {
+                members.entry(group).or_default().push(&node.id);
+            }
+        }
+        self.section("group_map", &Vec::from_iter(&members), |&entry| entry)
+    }
+
     fn macros(&mut self) -> io::Result<()> {
+        let described = self.manifest.macro_properties.iter();
+        let described: BTreeMap<_, _> = described
+            .map(|it| ((&*it.origin.package.name, &*it.name), &**it))
+            .collect();
         let macros = &*self.manifest.macros;
         let created_at = self.metadata.created_at();
         let mut definitions: Vec<_> = macros.all().collect();
@@ -130,6 +148,9 @@ impl<'a> Document<'a> {
                 MacroView {
                     definition,
                     macros,
+                    properties: described
+                        .get(&(definition.package(), &definition.name))
+                        .copied(),
                     created_at,
                 },
             )

@@ -5,12 +5,13 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{DEFAULT_DOCS, EMPTY_LIST, EMPTY_MAP, NULL, entries};
-use crate::manifest::{DocBlock, MacroDefinition, Macros};
+use super::{EMPTY_MAP, entries, or, patch_path};
+use crate::manifest::{DocBlock, MacroDefinition, MacroProperties, Macros};
 
 pub(super) struct MacroView<'a> {
     pub(super) definition: &'a MacroDefinition,
     pub(super) macros: &'a Macros,
+    pub(super) properties: Option<&'a MacroProperties>,
     pub(super) created_at: f64,
 }
 
@@ -19,7 +20,9 @@ impl Serialize for MacroView<'_> {
         let definition = self.definition;
         let called = self.macros.called_by(definition).map(|called| &*called.id);
         let called: IndexSet<&str> = called.filter(|&id| id != &*definition.id).collect();
-        let is_materialization = definition.name.starts_with("materialization_");
+        let properties = self.properties;
+        let meta = or(properties.map(|it| &it.meta), EMPTY_MAP);
+        let docs = json!({ "show": properties.is_none_or(|it| it.shown), "node_color": null });
         let mut map = serializer.serialize_map(None)?;
         entries! { map;
             "name" => definition.name,
@@ -30,14 +33,14 @@ impl Serialize for MacroView<'_> {
             "unique_id" => definition.id,
             "macro_sql" => definition.sql(),
             "depends_on" => json!({ "macros": called }),
-            "description" => "",
-            "meta" => EMPTY_MAP,
-            "docs" => DEFAULT_DOCS,
-            "config" => json!({ "meta": EMPTY_MAP, "docs": DEFAULT_DOCS }),
-            "patch_path" => NULL,
-            "arguments" => EMPTY_LIST,
+            "description" => properties.map_or("", |it| &it.description),
+            "meta" => meta,
+            "docs" => docs,
+            "config" => json!({ "meta": meta, "docs": docs }),
+            "patch_path" => properties.map(|it| patch_path(&it.origin)),
+            "arguments" => properties.map_or(&[][..], |it| &it.arguments),
             "created_at" => self.created_at,
-            "supported_languages" => is_materialization.then_some(["sql"]),
+            "supported_languages" => Some(&definition.languages).filter(|it| !it.is_empty()),
         }
         map.end()
     }

@@ -2,15 +2,19 @@
 
 mod checksum;
 mod columns;
+mod declared;
 mod document;
 mod macros;
 mod metadata;
 mod node;
 mod primary_key;
+mod relatives;
 
+pub(crate) use declared::group_json;
 pub(crate) use document::write_manifest;
 pub(crate) use metadata::{DBT_VERSION, Metadata, Moment};
 pub(crate) use node::{compiled_path, node_json};
+pub(crate) use primary_key::TestedKeys;
 
 /// Writes `"key" => value` pairs to a `SerializeMap`, borrowing each value.
 macro_rules! entries {
@@ -56,4 +60,9 @@ impl<I: Iterator<Item: serde::Serialize> + Clone> serde::Serialize for List<I> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.0.clone())
     }
+}
+
+/// How dbt names the properties file that describes something.
+fn patch_path(origin: &super::Origin) -> String {
+    format!("{}://{}", origin.package.name, origin.file())
 }

@@ -5,10 +5,10 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::checksum::Checksum;
-use super::columns::Columns;
-use super::primary_key::{TestedKeys, primary_key};
-use super::{DEFAULT_DOCS, EMPTY_LIST, EMPTY_MAP, List, NULL, entries, or};
-use crate::manifest::{GenericTest, Kind, Manifest, Node, NodeIndex, Settings, Source, Target};
+use super::columns::{Columns, constraint};
+use super::primary_key::primary_key;
+use super::{DEFAULT_DOCS, EMPTY_LIST, EMPTY_MAP, List, NULL, entries, or, patch_path};
+use crate::manifest::{GenericTest, Kind, Manifest, Node, NodeIndex, Settings, Source};
 
 /// What templates see as `model` and in `graph.nodes`. While parsing there is no `manifest`, and
 /// so nothing in `depends_on.nodes`.
@@ -18,7 +18,6 @@ pub(crate) fn node_json(node: &Node, manifest: Option<&Manifest>) -> Json {
         node,
         manifest,
         index,
-        tested_keys: None,
         compiled: None,
         created_at: 0.0,
     };
@@ -27,11 +26,14 @@ pub(crate) fn node_json(node: &Node, manifest: Option<&Manifest>) -> Json {
 
 /// Where a node's compiled SQL goes, from the target folder.
 pub(crate) fn compiled_path(node: &Node) -> String {
-    let own_file =
-        matches!(node.kind, Kind::GenericTest(_) | Kind::Operation).then_some(node.path.as_str());
+    let own_file = match node.kind {
+        Kind::Model | Kind::SingularTest | Kind::Analysis => None,
+        Kind::Snapshot | Kind::UnitTest(_) => Some(format!("{}.sql", node.name)),
+        _ => Some(node.path.clone()),
+    };
     let folders = ["compiled", node.package(), node.origin.file()]
         .into_iter()
-        .chain(own_file);
+        .chain(own_file.as_deref());
     let parts = folders.flat_map(|path| path.split(std::path::is_separator));
     // A model path may lead out of the project, and this must not lead out of the target folder.
     let inside = parts.filter_map(|part| match part {
@@ -47,7 +49,6 @@ pub(super) struct NodeView<'a> {
     pub(super) manifest: Option<&'a Manifest>,
     /// `None` for a node that is disabled or not yet in a manifest.
     pub(super) index: Option<NodeIndex>,
-    pub(super) tested_keys: Option<&'a TestedKeys>,
     pub(super) compiled: Option<CompiledSql<'a>>,
     pub(super) created_at: f64,
 }
@@ -56,19 +57,6 @@ pub(super) struct NodeView<'a> {
 pub(super) struct CompiledSql<'a> {
     pub(super) sql: &'a str,
     pub(super) target_path: &'a str,
-}
-
-#[derive(Serialize)]
-struct RefView<'a> {
-    name: &'a str,
-    package: Option<&'a str>,
-    version: Option<&'a Json>,
-}
-
-#[derive(Serialize)]
-struct DependsOn<M, N> {
-    macros: M,
-    nodes: N,
 }
 
 #[derive(Serialize)]
@@ -88,44 +76,69 @@ struct TestMetadata<'a> {
 impl Serialize for NodeView<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        self.common(&mut map)?;
+        self.identity(&mut map)?;
         match &self.node.kind {
             Kind::Source(source) => self.source(source, &mut map)?,
             Kind::Seed => self.seed(&mut map)?,
             Kind::Model => self.model(&mut map)?,
             Kind::GenericTest(test) => self.generic_test(test, &mut map)?,
-            _ => self.query(&mut map)?,
+            Kind::RunHook { index, .. } => {
+                self.query(&mut map)?;
+                map.serialize_entry("index", index)?;
+            }
+            Kind::SingularTest | Kind::Operation | Kind::Snapshot | Kind::Analysis => {
+                self.query(&mut map)?
+            }
+            Kind::UnitTest(test) => self.unit_test(test, &mut map)?,
+            Kind::Exposure => self.exposure(&mut map)?,
+            Kind::Metric => self.metric(&mut map)?,
+            Kind::SemanticModel => self.semantic_model(&mut map)?,
+            Kind::SavedQuery => self.saved_query(&mut map)?,
         }
         map.end()
     }
 }
 
 impl NodeView<'_> {
-    fn common<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+    /// The fields of every node.
+    fn identity<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         let node = self.node;
+        let file = match node.kind {
+            Kind::RunHook { .. } => "./dbt_project.yml",
+            _ => node.origin.file(),
+        };
         entries! { map;
-            "database" => node.location.database,
-            "schema" => node.location.schema,
             "name" => node.name,
             "resource_type" => node.resource_type(),
             "package_name" => node.package(),
             "path" => node.path,
-            "original_file_path" => node.origin.file(),
+            "original_file_path" => file,
             "unique_id" => node.id,
             "fqn" => node.fqn,
             "config" => node.config,
+            "created_at" => self.created_at,
+        }
+        Ok(())
+    }
+
+    /// The fields of everything that has a place in the warehouse.
+    fn placed<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        let node = self.node;
+        entries! { map;
+            "database" => node.location.database,
+            "schema" => node.location.schema,
             "tags" => node.tags,
             "description" => node.description(),
             "columns" => Columns(node),
             "meta" => or(node.config.explicit("meta"), EMPTY_MAP),
-            "created_at" => self.created_at,
             "relation_name" => node.has_relation().then(|| node.relation.to_string()),
-            "doc_blocks" => EMPTY_LIST,
+            "doc_blocks" => or(node.detail("doc_blocks"), EMPTY_LIST),
         }
         Ok(())
     }
 
     fn source<M: SerializeMap>(&self, source: &Source, map: &mut M) -> Result<(), M::Error> {
+        self.placed(map)?;
         let config = &self.node.config;
         let mut unrendered =
             json!({ "loaded_at_field": null, "loaded_at_query": null, "meta": {}, "tags": [] });
@@ -147,7 +160,7 @@ impl NodeView<'_> {
             "loaded_at_field" => config.get("loaded_at_field"),
             "loaded_at_query" => config.get("loaded_at_query"),
             "freshness" => config.get("freshness"),
-            "external" => source.external,
+            "external" => source.external.as_ref().map(external),
             "source_meta" => source.source_meta,
             "patch_path" => NULL,
             "unrendered_config" => unrendered,
@@ -159,6 +172,7 @@ impl NodeView<'_> {
 
     /// The fields of everything but a source.
     fn runnable<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        self.placed(map)?;
         let node = self.node;
         let patch = node
             .properties
@@ -167,12 +181,12 @@ impl NodeView<'_> {
         entries! { map;
             "alias" => node.location.alias,
             "checksum" => Checksum::of(node),
-            "group" => node.config.explicit("group"),
+            "group" => self.group(),
             "docs" => or(node.config.explicit("docs"), DEFAULT_DOCS),
-            "patch_path" => patch.map(|patch| format!("{}://{}", patch.package.name, patch.file())),
+            "patch_path" => patch.map(patch_path),
             "build_path" => NULL,
             "unrendered_config" => node.unrendered_config,
-            "raw_code" => node.code.trim(),
+            "raw_code" => if matches!(node.kind, Kind::Snapshot) { &node.code } else { node.code.trim() },
         }
         Ok(())
     }
@@ -190,26 +204,13 @@ impl NodeView<'_> {
     fn query<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         self.runnable(map)?;
         let node = self.node;
-        let targets = node.references.iter().map(|reference| &reference.target);
-        let parents = self
-            .manifest
-            .zip(self.index)
-            .into_iter()
-            .flat_map(|(manifest, index)| {
-                manifest.parents[index]
-                    .iter()
-                    .map(move |&parent| &manifest.nodes[parent].id)
-            });
+        self.calls(map)?;
         let contract = |key: &str| node.config.explicit("contract")?.get(key)?.as_bool();
         let path =
             |compiled: CompiledSql| format!("{}/{}", compiled.target_path, compiled_path(node));
         entries! { map;
-            "language" => "sql",
-            "refs" => List(targets.clone().filter_map(as_ref)),
-            "sources" => List(targets.filter_map(as_source)),
-            "metrics" => EMPTY_LIST,
+            "language" => node.language,
             "functions" => EMPTY_LIST,
-            "depends_on" => DependsOn { macros: &node.macros, nodes: List(parents) },
             "contract" => Contract {
                 enforced: contract("enforced").unwrap_or(false),
                 alias_types: contract("alias_types").unwrap_or(true),
@@ -230,14 +231,24 @@ impl NodeView<'_> {
 
     fn model<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         self.query(map)?;
+        let node = self.node;
+        let constraints = node
+            .properties
+            .iter()
+            .flat_map(|it| &it.constraints)
+            .map(|own| {
+                let mut record = constraint(own);
+                record["columns"] = json!(own.columns);
+                record
+            });
         entries! { map;
             "access" => self.node.config.text("access").unwrap_or("protected"),
-            "constraints" => EMPTY_LIST,
-            "version" => NULL,
-            "latest_version" => NULL,
-            "deprecation_date" => NULL,
-            "primary_key" => primary_key(self.node, self.tested_keys),
-            "time_spine" => NULL,
+            "constraints" => List(constraints),
+            "version" => node.version.as_ref().map(|it| &it.version),
+            "latest_version" => node.version.as_ref().map(|it| &it.latest),
+            "deprecation_date" => node.detail("deprecation_date"),
+            "primary_key" => primary_key(self.node, self.index.and(self.manifest)),
+            "time_spine" => node.detail("time_spine"),
         }
         Ok(())
     }
@@ -265,24 +276,16 @@ impl NodeView<'_> {
     }
 }
 
-fn as_ref(target: &Target) -> Option<RefView<'_>> {
-    match target {
-        Target::Ref {
-            package,
-            name,
-            version,
-        } => Some(RefView {
-            name,
-            package: package.as_deref(),
-            version: version.as_deref(),
-        }),
-        _ => None,
-    }
-}
-
-fn as_source(target: &Target) -> Option<[&str; 2]> {
-    match target {
-        Target::Source { source, table } => Some([source, table]),
-        _ => None,
-    }
+fn external(written: &Json) -> Settings {
+    let known = [
+        "location",
+        "file_format",
+        "row_format",
+        "tbl_properties",
+        "partitions",
+    ];
+    let known = known.map(|key| (key.to_owned(), Json::Null)).into_iter();
+    known
+        .chain(written.as_object().cloned().unwrap_or_default())
+        .collect()
 }

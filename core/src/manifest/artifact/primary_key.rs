@@ -63,16 +63,22 @@ impl<'a> Evidence<'a> {
     }
 }
 
-pub(super) fn primary_key<'a>(model: &'a Node, tested: Option<&'a TestedKeys>) -> &'a [String] {
-    let mut columns = model
-        .properties
-        .iter()
-        .flat_map(|properties| &properties.columns);
-    let is_key = |constraint: &Constraint| constraint.kind == ConstraintKind::PrimaryKey;
-    match columns.find(|column| column.constraints.iter().any(is_key)) {
-        Some(column) => std::slice::from_ref(&column.name),
-        None => tested
-            .and_then(|tested| tested.0.get(&model.id))
-            .map_or(&[], Vec::as_slice),
-    }
+pub(super) fn primary_key<'a>(model: &'a Node, manifest: Option<&'a Manifest>) -> &'a [String] {
+    let is_key = |constraint: &&Constraint| constraint.kind == ConstraintKind::PrimaryKey;
+    let declared = model.properties.as_ref().and_then(|properties| {
+        let own = properties.constraints.iter().find(is_key);
+        let mut columns = properties.columns.iter();
+        own.map(|constraint| &constraint.columns[..]).or_else(|| {
+            let column = columns.find(|column| column.constraints.iter().any(|it| is_key(&it)))?;
+            Some(std::slice::from_ref(&column.name))
+        })
+    });
+    let tested = || {
+        let manifest = manifest?;
+        let keys = manifest
+            .tested_keys
+            .get_or_init(|| TestedKeys::new(manifest));
+        keys.0.get(&model.id).map(Vec::as_slice)
+    };
+    declared.or_else(tested).unwrap_or_default()
 }

@@ -1,0 +1,96 @@
+//! The fields of a node that name other nodes.
+
+use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde_json::Value as Json;
+
+use super::node::NodeView;
+use super::{List, entries};
+use crate::manifest::{Node, Target};
+
+#[derive(Serialize)]
+struct RefView<'a> {
+    name: &'a str,
+    package: Option<&'a str>,
+    version: Option<&'a Json>,
+}
+
+#[derive(Serialize)]
+struct DependsOn<M, N> {
+    macros: M,
+    nodes: N,
+}
+
+impl<'a> NodeView<'a> {
+    pub(super) fn parents(&self) -> impl Iterator<Item = &'a Node> + Clone + use<'a> {
+        let placed = self.manifest.zip(self.index).into_iter();
+        placed.flat_map(|(manifest, index)| {
+            let parents = manifest.parents[index].iter();
+            parents.map(move |&parent| &*manifest.nodes[parent])
+        })
+    }
+
+    pub(super) fn depends_on(&self) -> impl Serialize {
+        DependsOn {
+            macros: &self.node.macros,
+            nodes: List(self.parents().map(|parent| &parent.id)),
+        }
+    }
+
+    pub(super) fn refs(&self) -> impl Serialize {
+        List(
+            self.node
+                .references
+                .iter()
+                .filter_map(|it| as_ref(&it.target)),
+        )
+    }
+
+    /// The calls of `ref`, `source` and `metric`, and what they resolve to.
+    pub(super) fn calls<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        let targets = self.node.references.iter().map(|it| &it.target);
+        entries! { map;
+            "refs" => self.refs(),
+            "sources" => List(targets.clone().filter_map(as_source)),
+            "metrics" => List(targets.filter_map(as_metric)),
+            "depends_on" => self.depends_on(),
+        }
+        Ok(())
+    }
+
+    pub(super) fn group(&self) -> Option<&'a str> {
+        match self.manifest.filter(|it| !it.groups.is_empty()) {
+            Some(manifest) => manifest.group_of(self.node),
+            None => self.node.config.explicit("group")?.as_str(),
+        }
+    }
+}
+
+fn as_ref(target: &Target) -> Option<RefView<'_>> {
+    match target {
+        Target::Ref {
+            package,
+            name,
+            version,
+        } => Some(RefView {
+            name,
+            package: package.as_deref(),
+            version: version.as_deref(),
+        }),
+        _ => None,
+    }
+}
+
+fn as_source(target: &Target) -> Option<[&str; 2]> {
+    match target {
+        Target::Source { source, table } => Some([source, table]),
+        _ => None,
+    }
+}
+
+fn as_metric(target: &Target) -> Option<[&str; 1]> {
+    match target {
+        Target::Metric { name } => Some([name]),
+        _ => None,
+    }
+}
