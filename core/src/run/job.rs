@@ -183,7 +183,7 @@ pub(super) fn native_as(job: &Job<'_>, materialization: Materialization<'_>) -> 
 
 /// Carries out a step of a built-in materialization.
 pub(super) fn native(job: &Job<'_>, step: Step) -> Result<Done> {
-    use RelationKind::{MaterializedView, Table, View};
+    use RelationKind::{MaterializedView, Table};
     match step {
         Step::Test => data_test::run(job),
         Step::UnitTest => Err(not_supported("a unit test")),
@@ -192,7 +192,7 @@ pub(super) fn native(job: &Job<'_>, step: Step) -> Result<Done> {
         Step::Build { kind, replaces } => job.writing(kind, || build::run(job, kind, replaces)),
         Step::Increment => job.writing(Table, || incremental::run(job)),
         Step::Refresh => job.writing(MaterializedView, || materialized_view::refresh(job)),
-        Step::Export { replaces } => job.writing(View, || external::run(job, replaces)),
+        Step::Export { replaces } => external::run(job, replaces),
         Step::Load {
             replaces,
             keeps_table,

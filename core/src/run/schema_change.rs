@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
+use super::build;
 use super::contract::{self, same_name};
 use super::job::Job;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::OnSchemaChange;
 use crate::plan::overrides::Part;
-use crate::warehouse::{Column, Dialect, Relation};
+use crate::warehouse::{Column, Dialect, Relation, RelationKind};
 
 struct Changes {
     stored: Vec<Column>,
@@ -22,7 +23,7 @@ struct Changes {
 
 /// Alters the table as `on_schema_change` says, and gives the columns to write.
 pub(super) fn reconcile(job: &Job<'_>, new_rows: &Relation) -> Result<Vec<Column>> {
-    let (dialect, table) = (job.session.dialect(), job.destination);
+    let table = job.destination;
     if let Some(name) = job.replaced(Part::SCHEMA_CHANGE) {
         let [new, old] = [new_rows, table].map(|it| job.renderer.relation(it));
         let columns = job.columns_from(name, &[job.setting("on_schema_change"), new, old])?;
@@ -35,34 +36,49 @@ pub(super) fn reconcile(job: &Job<'_>, new_rows: &Relation) -> Result<Vec<Column
     let changes = Changes::find(job, new_rows)?;
     let policy = job.node.config.on_schema_change();
     changes.check_allowed(job)?;
-    let widenings = changes
-        .widened
-        .iter()
-        .map(|it| dialect.retype_column(table, it));
-    let mut statements: Vec<String> = widenings.chain(changes.additions(job)).collect();
+    let (mut dropped, mut converted) = (&[][..], changes.widened.clone());
     if policy == Some(OnSchemaChange::SyncAllColumns) {
-        statements.extend(
-            changes
-                .removed
-                .iter()
-                .map(|it| dialect.drop_column(table, it)),
-        );
+        dropped = &changes.removed;
         for (old, new) in &changes.retyped {
             if is_lossy(job, table, old, new)? {
                 return Err(lost_values(job, "stored", old, new).into());
             }
-            statements.push(dialect.retype_column(table, new));
+            converted.push(new.clone());
         }
     } else {
         changes.check_new_values(job, new_rows)?;
     }
-    for statement in statements {
-        job.session.execute(&statement)?;
+    changes.add_columns(job)?;
+    if !dropped.is_empty() || !converted.is_empty() {
+        alter(job, dropped, &converted)?;
     }
     Ok(match policy {
         Some(OnSchemaChange::AppendNewColumns | OnSchemaChange::SyncAllColumns) => changes.returned,
         _ => changes.stored,
     })
+}
+
+fn alter(job: &Job<'_>, dropped: &[Column], converted: &[Column]) -> Result<()> {
+    let (session, dialect, copy) = (job.session, job.session.dialect(), build::scratch(job));
+    let completion =
+        session.with(|connection| dialect.copy_if_pinned(connection, job.destination, &copy))?;
+    let table = if completion.is_some() {
+        &copy
+    } else {
+        job.destination
+    };
+    let drops = dropped.iter().map(|it| dialect.drop_column(table, it));
+    let conversions = converted.iter().map(|it| dialect.retype_column(table, it));
+    for statement in drops.chain(conversions) {
+        session.execute(&statement)?;
+    }
+    let Some(completion) = completion else {
+        return Ok(());
+    };
+    build::publish(job, (&copy, RelationKind::Table), Some(RelationKind::Table))?;
+    completion
+        .iter()
+        .try_for_each(|it| session.execute(it).map(drop))
 }
 
 /// For a run with no rows. It fails where a real one would, and adds the columns that children
@@ -72,9 +88,7 @@ pub(super) fn rehearse(job: &Job<'_>, new_rows: &Relation) -> Result<()> {
     if !job.task.full_refresh()? {
         changes.check_allowed(job)?;
     }
-    changes
-        .additions(job)
-        .try_for_each(|it| job.session.execute(&it).map(drop))
+    changes.add_columns(job)
 }
 
 impl Changes {
@@ -121,13 +135,16 @@ impl Changes {
         }
     }
 
-    fn additions(&self, job: &Job<'_>) -> impl Iterator<Item = String> {
+    fn add_columns(&self, job: &Job<'_>) -> Result<()> {
         let adds = matches!(
             job.node.config.on_schema_change(),
             Some(OnSchemaChange::AppendNewColumns | OnSchemaChange::SyncAllColumns)
         );
-        let added = self.added.iter().filter(move |_| adds);
-        added.map(|column| job.session.dialect().add_column(job.destination, column))
+        for column in self.added.iter().filter(|_| adds) {
+            job.session
+                .execute(&job.session.dialect().add_column(job.destination, column))?;
+        }
+        Ok(())
     }
 
     /// An insert rounds a number, or cuts the time from a date, and says nothing.

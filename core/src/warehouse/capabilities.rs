@@ -75,4 +75,6 @@ pub(crate) struct ExternalPlan {
     pub(crate) write: String,
     /// A query over them, for the model's view.
     pub(crate) read: String,
+    /// The path from the project's folder, if all rows go to one file on this machine.
+    pub(crate) file: Option<String>,
 }

@@ -252,6 +252,17 @@ pub(crate) trait Dialect: Send + Sync {
         data_type
     }
 
+    /// Where views or indexes keep a table's columns from being dropped or converted, makes `copy`
+    /// without them. Gives the statements that complete the copy once it has the table's name.
+    fn copy_if_pinned(
+        &self,
+        _connection: &mut dyn Connection,
+        _table: &Relation,
+        _copy: &Relation,
+    ) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+
     /// The tables whose foreign keys keep `table` from being replaced.
     fn blocking_references(
         &self,

@@ -2,6 +2,9 @@
 //!
 //! The aliases in these statements are dbt's, because `incremental_predicates` name them.
 
+mod clauses;
+
+use itertools::Itertools;
 use minijinja::State;
 use minijinja::value::ValueKind;
 
@@ -96,16 +99,8 @@ fn column_names(columns: Option<Value>) -> Result<Vec<String>, Fault> {
     columns.unwrap_or_default().try_iter()?.map(name).collect()
 }
 
-fn listed(names: &[String], each: impl Fn(&str) -> String) -> String {
-    names
-        .iter()
-        .map(|name| each(name))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
 fn insert_sql(dialect: &dyn Dialect, table: &str, new_rows: &str, columns: &[String]) -> String {
-    let columns = listed(columns, |name| dialect.quote(name));
+    let columns = columns.iter().map(|name| dialect.quote(name)).join(", ");
     format!("insert into {table} ({columns})\nselect {columns} from {new_rows}")
 }
 
@@ -172,60 +167,30 @@ where exists (
 pub(super) fn merge(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let write = Write::new("get_merge_sql", &arguments)?;
     let context = Context::of(state)?;
-    let dialect = &**context.environment.dialect();
-    if write.keys.is_empty() {
+    let (dialect, config) = (&**context.environment.dialect(), &context.node.config);
+    let keys = match config.texts("merge_on_using_columns") {
+        none if none.is_empty() => write.keys.iter().map(String::as_str).collect(),
+        columns => columns,
+    };
+    if keys.is_empty() && !clauses::are_configured(config) {
         return Ok(insert_sql(dialect, &write.table, &write.new_rows, &write.columns).into());
     }
-    let same = |key: &String| {
+    let same = |key: &&str| {
         dialect.null_safe_equals(&format!("{NEW}.{key}"), &format!("DBT_INTERNAL_DEST.{key}"))
+    };
+    let matched = match keys.is_empty() {
+        true => "false".to_owned(),
+        false => keys.iter().map(same).join("\n  and "),
     };
     Ok(format!(
         "merge into {table} as DBT_INTERNAL_DEST
 using {new_rows} as {NEW}
 on {matched}{predicates}
-when matched then update set {updates}
-when not matched then insert ({columns}) values ({values})",
+{clauses}",
         table = write.table,
         new_rows = write.new_rows,
-        matched = write
-            .keys
-            .iter()
-            .map(same)
-            .collect::<Vec<_>>()
-            .join("\n  and "),
         predicates = write.and_predicates(),
-        updates = listed(&updated_columns(&context, &write)?, |name| format!(
-            "{name} = {NEW}.{name}"
-        )),
-        columns = listed(&write.columns, |name| dialect.quote(name)),
-        values = listed(&write.columns, |name| format!(
-            "{NEW}.{}",
-            dialect.quote(name)
-        )),
+        clauses = clauses::write(dialect, config, &write.columns).map_err(template::fault)?,
     )
     .into())
-}
-
-/// The columns that a matched row takes from the new one, as SQL.
-fn updated_columns(context: &Context, write: &Write) -> Result<Vec<String>, Fault> {
-    let config = &context.node.config;
-    let (only, excluded) = (
-        config.texts("merge_update_columns"),
-        config.texts("merge_exclude_columns"),
-    );
-    if only.is_empty() {
-        let kept = write
-            .columns
-            .iter()
-            .filter(|name| !excluded.iter().any(|it| it.eq_ignore_ascii_case(name)));
-        return Ok(kept
-            .map(|name| context.environment.dialect().quote(name))
-            .collect());
-    }
-    if !excluded.is_empty() {
-        return Err(template::fault(
-            "a model can set merge_update_columns or merge_exclude_columns, not both",
-        ));
-    }
-    Ok(only.into_iter().map(str::to_owned).collect())
 }

@@ -68,16 +68,33 @@ impl Dialect for DuckDb {
         }
     }
 
+    fn copy_if_pinned(
+        &self,
+        connection: &mut dyn Connection,
+        table: &Relation,
+        copy: &Relation,
+    ) -> Result<Option<Vec<String>>> {
+        let sql = format!(
+            "select sql from duckdb_indexes() where {}",
+            is_beside("table_name", table)
+        );
+        let indexes = texts::<1>(connection, &sql)?.concat();
+        if indexes.is_empty() {
+            return Ok(None);
+        }
+        connection.execute(&self.create_table_as(copy, false, &format!("from {table}")))?;
+        Ok(Some(indexes))
+    }
+
     fn blocking_references(
         &self,
         connection: &mut dyn Connection,
         table: &Relation,
     ) -> Result<Vec<Relation>> {
-        let place = table.schema.as_ref().map_or("false".to_owned(), in_schema);
         let sql = format!(
             "select distinct table_name from duckdb_constraints()
-             where {place} and {} and not {}",
-            is_named("referenced_table", &table.name),
+             where {} and not {}",
+            is_beside("referenced_table", table),
             is_named("table_name", &table.name),
         );
         let named = |[name]: [String; 1]| Relation {
@@ -225,6 +242,15 @@ fn relations_where(
             _ => (name, RelationKind::Table),
         });
     Ok(relations.collect())
+}
+
+/// Holds for the rows of `relation`'s schema whose `column` has its name.
+fn is_beside(column: &str, relation: &Relation) -> String {
+    let place = relation
+        .schema
+        .as_ref()
+        .map_or("true".to_owned(), in_schema);
+    format!("{place} and {}", is_named(column, &relation.name))
 }
 
 fn in_schema(schema: &Schema) -> String {

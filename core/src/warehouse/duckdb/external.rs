@@ -76,11 +76,14 @@ impl Files {
         let columns = DUCKDB.query_columns(connection, query)?;
         let first_row = texts::<1>(connection, &format!("select 1 from (\n{query}\n) limit 1"))?;
         let read = format!("select * from {}", self.reader(&columns));
+        let is_local_file = !self.is_folder() && super::paths::scheme(&self.location).is_none();
+        let file = is_local_file.then(|| self.location.clone());
         let keeps_columns = self.format == "parquet" && !self.is_folder();
         if keeps_columns || !first_row.is_empty() {
             return Ok(ExternalPlan {
                 write: self.copy(query),
                 read,
+                file,
             });
         }
         // Files without rows would have no columns, so one row of NULLs is written and then hidden.
@@ -89,6 +92,7 @@ impl Files {
         let has_value = |column: &Column| format!("{} is not null", DUCKDB.quote(&column.name));
         Ok(ExternalPlan {
             write: self.copy(&nulls),
+            file,
             read: format!(
                 "{read} where {}",
                 columns.iter().map(has_value).join(" or ")
