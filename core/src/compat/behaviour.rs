@@ -24,7 +24,7 @@ impl Tested {
     pub(super) fn of(manifest: &Manifest) -> Self {
         let entry = |node: &Node| match &node.kind {
             Kind::GenericTest(test) => {
-                let column = test.column.as_ref()?.to_lowercase();
+                let column = test.arguments.get("column_name")?.as_str()?.to_lowercase();
                 Some((manifest.attached_node(node)?, test.name.clone(), column))
             }
             _ => None,

@@ -86,6 +86,24 @@ impl Config {
         config_rules::merge(&mut self.values, key, value)
     }
 
+    /// Fills in what follows from the other configs, once every layer is set.
+    pub(crate) fn settle(&mut self) {
+        let stores = self.store_failures();
+        if let Some(stores) = stores.filter(|_| self.resource_type == ResourceType::Test) {
+            let kind = if stores { "table" } else { "ephemeral" };
+            let kind = self.text("store_failures_as").unwrap_or(kind).into();
+            self.values.insert("store_failures_as".to_owned(), kind);
+            self.values
+                .insert("store_failures".to_owned(), stores.into());
+        }
+        let begin = self.explicit("begin").and_then(Json::as_str);
+        let is_date = |text: &&str| text.len() == "2024-01-01".len();
+        if let Some(date) = begin.filter(is_date).filter(|_| self.microbatch().is_ok()) {
+            self.values
+                .insert("begin".to_owned(), format!("{date}T00:00:00").into());
+        }
+    }
+
     /// The value that was set, else dbt's default.
     pub(crate) fn get(&self, key: &str) -> Option<&Json> {
         self.values.get(key).or_else(|| self.defaults().get(key))

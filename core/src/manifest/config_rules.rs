@@ -267,7 +267,7 @@ fn joined<const N: usize>(parts: [Json; N]) -> Settings {
 fn every_node() -> Json {
     json!({
         "enabled": true, "alias": null, "schema": null, "database": null,
-        "tags": [], "meta": {}, "group": null,
+        "tags": [], "meta": {}, "group": null, "static_analysis": null,
     })
 }
 
@@ -312,5 +312,6 @@ fn source() -> Json {
         "enabled": true, "event_time": null,
         "freshness": { "warn_after": never, "error_after": never, "filter": null },
         "loaded_at_field": null, "loaded_at_query": null, "meta": {}, "tags": [],
+        "static_analysis": null,
     })
 }

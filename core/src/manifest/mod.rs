@@ -52,6 +52,9 @@ pub(crate) struct Manifest {
     /// What each of `nodes` refers to, without repeats: sources first, as dbt lists them.
     pub(crate) parents: Vec<Vec<NodeIndex>>,
     pub(crate) disabled: Vec<Arc<Node>>,
+    /// Tests that are disabled because something they refer to is disabled or missing, with the
+    /// parents that they do have. dbt lists them among the nodes of manifest.json.
+    pub(crate) stranded_tests: Vec<(Arc<Node>, Vec<NodeIndex>)>,
     pub(crate) groups: Vec<Arc<Group>>,
     pub(crate) macro_properties: Vec<Arc<MacroProperties>>,
     /// selectors.yml, as manifest.json has it.

@@ -169,6 +169,7 @@ impl Parser<'_> {
                     .push(origin.place(invalid(message, setting), setting.line));
             }
         }
+        node.config.settle();
         for tag in node.config.texts("tags") {
             if !node.tags.iter().any(|known| known == tag) {
                 node.tags.push(tag.to_owned());

@@ -179,7 +179,6 @@ fn test_of(
         Some((namespace, name)) => (Some(namespace.to_owned()), name.to_owned()),
         None => (None, written.macro_name.clone()),
     };
-    let column = column.or_else(|| Some(arguments.get("column_name")?.as_str()?.to_owned()));
     GenericTest {
         name,
         namespace,

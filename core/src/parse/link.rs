@@ -44,6 +44,7 @@ pub(super) fn link(
         parents: Vec::with_capacity(nodes.len() + tests.len()),
         nodes,
         disabled,
+        stranded_tests: Vec::new(),
         groups: units.declared().flat_map(|it| it.groups.clone()).collect(),
         macro_properties: units.declared().flat_map(|it| it.macros.clone()).collect(),
         selectors: setup
@@ -157,7 +158,7 @@ fn add_test(manifest: &mut Manifest, test: &Arc<Node>, problems: &mut Problems) 
     }
     let mut test = Node::clone(test);
     test.config.disable();
-    manifest.disabled.push(Arc::new(test));
+    manifest.stranded_tests.push((Arc::new(test), parents));
 }
 
 fn find_duplicate_names(manifest: &Manifest, problems: &mut Problems) {

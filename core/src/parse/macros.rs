@@ -180,6 +180,9 @@ fn definitions(
         &["macro", "test", "data_test", "materialization"],
     );
     let blocks = problems.keep(blocks).unwrap_or_default();
+    // dbt strips the file, so a `-` sign takes no white space at its ends.
+    let start = origin.text.len() - origin.text.trim_start().len();
+    let end = origin.text.trim_end().len();
     let definition = |block: Block| {
         let name = macro_name(&block);
         // A broken macro still exists, so that those who call it are not blamed as well.
@@ -193,7 +196,7 @@ fn definitions(
                 .unwrap_or_default(),
             callable: compiled.map_or_else(|| template::lenient(&name), |it| it.value()),
             languages: languages(&block),
-            span: block.span,
+            span: block.span.start.max(start)..block.span.end.min(end),
             name,
         })
     };

@@ -103,6 +103,7 @@ impl Inputs<'_, '_> {
             "metrics": Vec::from_iter(metrics.iter().map(|it| self.metric(it))),
             "conversion_type_params": written.get("conversion_type_params").map(|it| self.conversion(it)),
             "cumulative_type_params": (kind == Some("cumulative")).then(|| self.cumulative(written)),
+            "metric_aggregation_params": null,
         })
     }
 
@@ -160,6 +161,7 @@ impl Inputs<'_, '_> {
             "window": self.window(holder("window"), "window"),
             "grain_to_date": self.reader.text(holder("grain_to_date"), "grain_to_date"),
             "period_agg": period_agg.as_deref().unwrap_or("first"),
+            "metric": null,
         })
     }
 

@@ -35,20 +35,27 @@ impl Patch {
     }
 }
 
-/// For each of `files`, the properties that describe its nodes.
+/// For each of `files`, the properties that describe its nodes. `is_enabled` parses a file, and is
+/// asked only where packages share a name.
 pub(super) fn assign<'a>(
     files: &[&Arc<File>],
     properties: &'a [Arc<Unit>],
+    is_enabled: &dyn Fn(&Arc<File>) -> bool,
     problems: &mut Problems,
 ) -> Vec<Vec<&'a Arc<Patch>>> {
     let index = Index::new(files);
     let mut assigned: Vec<Vec<&Arc<Patch>>> = vec![Vec::new(); files.len()];
+    let mut inherited = Vec::new();
     for patch in properties.iter().flat_map(|unit| &unit.declared.patches) {
         let mut found = patch.defined_as().map(|name| index.find(patch, name));
         let Some(positions) = found.find(|positions| !positions.is_empty()) else {
             problems.warnings.push(index.describes_nothing(patch));
             continue;
         };
+        if let Some(heir) = index.heir(patch, &positions, is_enabled) {
+            inherited.push((heir, patch));
+            continue;
+        }
         for position in positions {
             let holds_one_node = files[position].role != Role::Snapshots;
             let mut earlier = assigned[position].iter();
@@ -61,6 +68,11 @@ pub(super) fn assign<'a>(
                 }
                 None => assigned[position].push(patch),
             }
+        }
+    }
+    for (heir, patch) in inherited {
+        if assigned[heir].iter().all(|own| own.name != patch.name) {
+            assigned[heir].push(patch);
         }
     }
     assigned
@@ -104,6 +116,21 @@ impl<'a> Index<'a> {
         let best = fitting.clone().map(package).min_by_key(|&it| it != own);
         let best = best.filter(|&it| it == own || patch.version.is_none());
         fitting.filter(|&at| Some(package(at)) == best).collect()
+    }
+
+    /// As in dbt, a node that takes the place of another package's disabled one gets its properties.
+    fn heir(
+        &self,
+        patch: &Patch,
+        found: &[usize],
+        is_enabled: &dyn Fn(&Arc<File>) -> bool,
+    ) -> Option<usize> {
+        let is_other = |at: &usize| {
+            !found.contains(at) && self.files[*at].role.defines() == Some(patch.resource_type)
+        };
+        let mut others = self.named(&patch.name).filter(is_other);
+        let heir = others.find(|&at| patch.version.is_none() && is_enabled(self.files[at]))?;
+        (!found.iter().any(|&at| is_enabled(self.files[at]))).then_some(heir)
     }
 
     fn describes_nothing(&self, patch: &Patch) -> Diagnostic {

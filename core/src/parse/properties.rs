@@ -54,7 +54,9 @@ impl Parser<'_> {
     pub(super) fn parse_properties(self, unit: &mut Unit) {
         let file = Arc::clone(&unit.file);
         let origin = &file.origin;
-        let Some(document) = unit.problems.keep(yaml::parse(&origin.path, &origin.text)) else {
+        // dbt strips the file, so a block of text at its end has no last line break.
+        let text = origin.text.trim_end();
+        let Some(document) = unit.problems.keep(yaml::parse(&origin.path, text)) else {
             return;
         };
         let base = Base::new(

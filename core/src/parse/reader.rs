@@ -50,6 +50,8 @@ impl Reader<'_> {
             YamlValue::Text(text) if template::has_jinja(text) => {
                 self.render(text, yaml.line).unwrap_or_default()
             }
+            // dbt renders every value, and Jinja drops a last line break.
+            YamlValue::Text(text) => text.strip_suffix('\n').unwrap_or(text).into(),
             YamlValue::List(items) => items
                 .iter()
                 .map(|item| self.json_except(item, late))
@@ -88,7 +90,10 @@ impl Reader<'_> {
 
     /// Numbers and booleans count as text, since YAML makes them of names such as `2024`.
     pub(super) fn text_of(&mut self, key: &str, yaml: &Yaml) -> Option<String> {
-        match self.json(yaml) {
+        let plain = yaml
+            .as_str()
+            .filter(|text| key == "description" && !template::has_jinja(text));
+        match plain.map_or_else(|| self.json(yaml), Json::from) {
             Json::String(text) => Some(text),
             Json::Null => None,
             Json::Array(_) | Json::Object(_) => {

@@ -95,7 +95,11 @@ impl Parser<'_> {
         }
 
         let files = Vec::from_iter(snapshot.files().filter(|it| it.role.defines().is_some()));
-        let patches = patches::assign(&files, &properties, problems);
+        let is_enabled = |file: &Arc<File>| {
+            let undescribed = unit(file, &[]);
+            undescribed.nodes.iter().any(|node| node.config.enabled())
+        };
+        let patches = patches::assign(&files, &properties, &is_enabled, problems);
         let node_files = files.par_iter().zip(patches);
         let units = Units {
             node_files: node_files

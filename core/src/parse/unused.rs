@@ -14,7 +14,12 @@ pub(super) fn check(setup: &Setup, manifest: &Manifest, problems: &mut Problems)
         .all_configs()
         .filter(|(_, it)| !it.folders.is_empty())
     {
-        let nodes = manifest.nodes.iter().chain(&manifest.disabled);
+        let stranded = manifest.stranded_tests.iter().map(|(test, _)| test);
+        let nodes = manifest
+            .nodes
+            .iter()
+            .chain(&manifest.disabled)
+            .chain(stranded);
         let nodes = nodes.filter(|node| section_of(node.resource_type()) == section);
         let fqns = Vec::from_iter(nodes.map(|node| &node.fqn[..]));
         find_unmatched(tree, &fqns, &mut Vec::new(), &mut |warning, line| {

@@ -71,6 +71,30 @@ fn header(manifest: &Manifest, metadata: &Metadata) -> Json {
     header
 }
 
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    node: &'a Node,
+    index: Option<NodeIndex>,
+    parents: &'a [NodeIndex],
+}
+
+/// The enabled nodes at their own positions, then the stranded tests.
+fn listed(manifest: &Manifest) -> Vec<Member<'_>> {
+    let enabled = manifest.nodes.iter().zip(&manifest.parents).zip(0..);
+    let enabled = enabled.map(|((node, parents), index)| Member {
+        node,
+        index: Some(index),
+        parents,
+    });
+    let stranded = manifest.stranded_tests.iter();
+    let stranded = stranded.map(|(node, parents)| Member {
+        node,
+        index: None,
+        parents,
+    });
+    enabled.chain(stranded).collect()
+}
+
 struct Document<'a> {
     out: &'a mut (dyn Write + Send),
     manifest: &'a Manifest,
@@ -85,8 +109,13 @@ impl<'a> Document<'a> {
     ) -> io::Result<()> {
         let (manifest, metadata) = (self.manifest, self.metadata);
         let target_path = metadata.target_path;
-        let view = |node: &'a Node, index: Option<NodeIndex>| NodeView {
+        let view = |Member {
+                        node,
+                        index,
+                        parents,
+                    }: Member<'a>| NodeView {
             node,
+            parents,
             manifest: Some(manifest),
             index,
             compiled: index
@@ -94,17 +123,14 @@ impl<'a> Document<'a> {
                 .map(|sql| CompiledSql { sql, target_path }),
             created_at: metadata.created_at(),
         };
-        let entry = |&index: &NodeIndex| {
-            (
-                &manifest.nodes[index].id,
-                view(&manifest.nodes[index], Some(index)),
-            )
-        };
+        let listed = listed(manifest);
         for name in NODE_SECTIONS {
-            let belongs =
-                |&index: &NodeIndex| manifest.nodes[index].resource_type().section() == name;
-            let members = Vec::from_iter((0..manifest.nodes.len()).filter(belongs));
-            self.section(name, &members, entry)?;
+            let members = listed
+                .iter()
+                .filter(|it| it.node.resource_type().section() == name);
+            self.section(name, &Vec::from_iter(members), |&&member| {
+                (&member.node.id, view(member))
+            })?;
         }
 
         let mut disabled: BTreeMap<&str, Vec<NodeView>> = BTreeMap::new();
@@ -112,7 +138,11 @@ impl<'a> Document<'a> {
             disabled
                 .entry(node.id.as_str())
                 .or_default()
-                .push(view(node, None));
+                .push(view(Member {
+                    node,
+                    index: None,
+                    parents: &[],
+                }));
         }
         self.section("disabled", &Vec::from_iter(&disabled), |&entry| entry)
     }
@@ -159,19 +189,23 @@ impl<'a> Document<'a> {
 
     fn lineage(&mut self) -> io::Result<()> {
         let manifest = self.manifest;
-        let mut children = vec![Vec::new(); manifest.nodes.len()];
-        for (child, parents) in manifest.parents.iter().enumerate() {
-            parents
+        let listed = listed(manifest);
+        let mut children = vec![Vec::new(); listed.len()];
+        for (child, member) in listed.iter().enumerate() {
+            member
+                .parents
                 .iter()
                 .for_each(|&parent| children[parent].push(child));
         }
-        let id = |&index: &NodeIndex| &manifest.nodes[index].id;
-        let all: Vec<NodeIndex> = (0..manifest.nodes.len()).collect();
-        for (name, relatives) in [("parent_map", &manifest.parents), ("child_map", &children)] {
-            self.section(name, &all, |index| {
-                let mut ids: Vec<_> = relatives[*index].iter().map(id).collect();
+        let parents = Vec::from_iter(listed.iter().map(|member| member.parents));
+        let children = Vec::from_iter(children.iter().map(Vec::as_slice));
+        let id = |&position: &usize| &listed[position].node.id;
+        let all = Vec::from_iter(0..listed.len());
+        for (name, relatives) in [("parent_map", parents), ("child_map", children)] {
+            self.section(name, &all, |position| {
+                let mut ids: Vec<_> = relatives[*position].iter().map(id).collect();
                 ids.sort_unstable();
-                (id(index), ids)
+                (id(position), ids)
             })?;
         }
         Ok(())

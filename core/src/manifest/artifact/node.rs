@@ -18,6 +18,9 @@ pub(crate) fn node_json(node: &Node, manifest: Option<&Manifest>) -> Json {
         node,
         manifest,
         index,
+        parents: manifest
+            .zip(index)
+            .map_or(&[], |(manifest, index)| &manifest.parents[index]),
         compiled: None,
         created_at: 0.0,
     };
@@ -49,6 +52,7 @@ pub(super) struct NodeView<'a> {
     pub(super) manifest: Option<&'a Manifest>,
     /// `None` for a node that is disabled or not yet in a manifest.
     pub(super) index: Option<NodeIndex>,
+    pub(super) parents: &'a [NodeIndex],
     pub(super) compiled: Option<CompiledSql<'a>>,
     pub(super) created_at: f64,
 }

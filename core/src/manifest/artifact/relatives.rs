@@ -23,11 +23,8 @@ struct DependsOn<M, N> {
 
 impl<'a> NodeView<'a> {
     pub(super) fn parents(&self) -> impl Iterator<Item = &'a Node> + Clone + use<'a> {
-        let placed = self.manifest.zip(self.index).into_iter();
-        placed.flat_map(|(manifest, index)| {
-            let parents = manifest.parents[index].iter();
-            parents.map(move |&parent| &*manifest.nodes[parent])
-        })
+        let nodes = self.manifest.map_or(&[][..], |manifest| &manifest.nodes);
+        self.parents.iter().map(move |&parent| &*nodes[parent])
     }
 
     pub(super) fn depends_on(&self) -> impl Serialize {

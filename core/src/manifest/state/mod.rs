@@ -84,6 +84,7 @@ impl State {
             document.unit_tests,
         ];
         records.extend(others.into_iter().flatten());
+        records.retain(|_, record| record.config.enabled != Some(false));
         Ok(Self {
             records,
             macros: document.macros,

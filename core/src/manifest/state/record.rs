@@ -53,6 +53,7 @@ pub(super) struct Record {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct RecordedConfig {
+    pub(super) enabled: Option<bool>,
     pub(super) materialized: Option<String>,
     pub(super) contract: Json,
     unique_key: Json,
