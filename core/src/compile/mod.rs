@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use crate::context::{Bindings, Renderer, Runtime, ephemeral_name};
+use crate::context::{Bindings, Expression, Renderer, Runtime, ephemeral_name};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::manifest::{Kind, Node, NodeIndex, artifact};
+use crate::manifest::{Kind, Node, NodeIndex, ResourceType, artifact};
 use crate::warehouse::Session;
 
 /// Compiles the nodes of one call, from any thread.
@@ -19,13 +19,13 @@ pub(crate) struct Compiler {
     pub(crate) bindings: Bindings,
     /// Where artifacts go, from the project's folder.
     target_path: String,
-    /// Each ephemeral model is rendered once in a call.
+    /// An ephemeral model is rendered once for all nodes that have the call's own bindings.
     ephemerals: Mutex<HashMap<NodeIndex, Arc<Ephemeral>>>,
 }
 
 struct Ephemeral {
     sql: String,
-    parents: Vec<NodeIndex>,
+    reads: Vec<Expression>,
 }
 
 impl Compiler {
@@ -40,58 +40,73 @@ impl Compiler {
 
     /// Whether the node has SQL of its own.
     pub(crate) fn applies_to(node: &Node) -> bool {
-        !matches!(node.kind, Kind::Seed | Kind::Source(_))
+        use ResourceType::{Analysis, Model, Operation, Snapshot, Test};
+        let resource_type = node.resource_type();
+        matches!(
+            resource_type,
+            Model | Snapshot | Analysis | Test | Operation
+        )
     }
 
     /// The node's SQL, with the ephemeral models that it reads. `renderer` is the node's own.
     pub(crate) fn compile(&self, renderer: &Renderer, session: &Arc<Session>) -> Result<String> {
         let sql = renderer.render_node()?;
-        let mut ordered = Vec::new();
-        for parent in renderer.take_ephemerals() {
-            self.collect(parent, session, &mut ordered)?;
-        }
-        let nodes = &self.runtime.manifest.nodes;
-        let expression = |(index, ephemeral): &(NodeIndex, Arc<Ephemeral>)| {
-            format!(
-                " {} as (\n{}\n)",
-                ephemeral_name(&nodes[*index]),
-                ephemeral.sql
-            )
+        let named = renderer.take_expressions();
+        let Some(bindings) = renderer.bindings().filter(|_| !named.is_empty()) else {
+            return Ok(sql);
         };
-        Ok(inject::with_expressions(
-            sql,
-            &ordered.iter().map(expression).collect::<Vec<_>>(),
-        ))
+        let mut ordered = Vec::new();
+        for expression in &named {
+            self.collect(expression, (session, bindings), &mut ordered)?;
+        }
+        let definitions: Vec<String> = ordered.into_iter().map(|(_, text)| text).collect();
+        Ok(inject::with_expressions(sql, &definitions))
     }
 
-    /// Adds an ephemeral model after those that it reads.
+    /// Adds the definition of an expression, after those of the expressions that it reads.
     fn collect(
         &self,
-        index: NodeIndex,
-        session: &Arc<Session>,
-        ordered: &mut Vec<(NodeIndex, Arc<Ephemeral>)>,
+        expression: &Expression,
+        reader: (&Arc<Session>, &Bindings),
+        ordered: &mut Vec<(Expression, String)>,
     ) -> Result<()> {
-        if ordered.iter().all(|(known, _)| *known != index) {
-            let ephemeral = self.ephemeral(index, session)?;
-            for &parent in &ephemeral.parents {
-                self.collect(parent, session, ordered)?;
-            }
-            ordered.push((index, ephemeral));
+        if ordered.iter().any(|(known, _)| known == expression) {
+            return Ok(());
         }
+        let define = |name: &str, sql: &str| format!(" {name} as (\n{sql}\n)");
+        let definition = match expression {
+            Expression::Fixture { name, sql } => define(name, sql),
+            Expression::Ephemeral(index) => {
+                let ephemeral = self.ephemeral(*index, reader)?;
+                for parent in &ephemeral.reads {
+                    self.collect(parent, reader, ordered)?;
+                }
+                let node = &self.runtime.manifest.nodes[*index];
+                define(&ephemeral_name(node), &ephemeral.sql)
+            }
+        };
+        ordered.push((expression.clone(), definition));
         Ok(())
     }
 
-    fn ephemeral(&self, index: NodeIndex, session: &Arc<Session>) -> Result<Arc<Ephemeral>> {
-        if let Some(known) = self.ephemerals.lock().get(&index) {
+    fn ephemeral(
+        &self,
+        index: NodeIndex,
+        (session, bindings): (&Arc<Session>, &Bindings),
+    ) -> Result<Arc<Ephemeral>> {
+        let is_shared = bindings.inherits_as(&self.bindings);
+        if let Some(known) = self.ephemerals.lock().get(&index).filter(|_| is_shared) {
             return Ok(Arc::clone(known));
         }
         let node = &self.runtime.manifest.nodes[index];
-        let renderer = Renderer::for_execution(&self.runtime, node, session, Bindings::default());
+        let renderer = Renderer::for_execution(&self.runtime, node, session, bindings.inherited());
         let ephemeral = Arc::new(Ephemeral {
             sql: renderer.render_node()?,
-            parents: renderer.take_ephemerals(),
+            reads: renderer.take_expressions(),
         });
-        self.ephemerals.lock().insert(index, Arc::clone(&ephemeral));
+        if is_shared {
+            self.ephemerals.lock().insert(index, Arc::clone(&ephemeral));
+        }
         Ok(ephemeral)
     }
 

@@ -2,19 +2,20 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use foldhash::HashMap;
 use minijinja::State;
 use minijinja::value::{Object, ObjectRepr};
 
+use super::flags::Flags;
 use super::node::Context;
 use super::vars::{Var, VarScopes};
 use super::{Invocation, LogLevel, exceptions, python};
 use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
 use crate::host::Host;
 use crate::manifest::artifact::DBT_VERSION;
-use crate::manifest::{DocBlock, Settings};
+use crate::manifest::{DocBlock, Overrides, Settings, find_doc};
 use crate::template::{self, Arguments, Engine, Fault, Source, Undefined, Value};
 
 /// How deep `render()` and vars that hold Jinja may call each other.
@@ -31,6 +32,7 @@ pub(crate) struct Foundation {
     pub(crate) target: Option<Value>,
     pub(crate) project_name: String,
     pub(crate) docs: Arc<Vec<DocBlock>>,
+    pub(crate) patterns: Arc<python::Patterns>,
 }
 
 pub(crate) struct Base {
@@ -39,6 +41,9 @@ pub(crate) struct Base {
     pub(super) package: String,
     volatile: Arc<AtomicBool>,
     nested_renders: AtomicUsize,
+    modules: OnceLock<Value>,
+    /// Made once, because templates change it.
+    arguments: OnceLock<Value>,
 }
 
 impl Base {
@@ -53,15 +58,18 @@ impl Base {
             package: package.to_owned(),
             volatile: Arc::default(),
             nested_renders: AtomicUsize::new(0),
+            modules: OnceLock::new(),
+            arguments: OnceLock::new(),
         })
     }
 
     pub(super) fn of(state: &State) -> Result<Arc<Self>, Fault> {
-        let own = template::globals(state).downcast_object::<Self>();
-        own.map_or_else(
-            || Context::of(state).map(|context| Arc::clone(&context.base)),
-            Ok,
-        )
+        let globals = template::globals(state);
+        match globals.downcast_object_ref::<Context>() {
+            Some(context) => Ok(Arc::clone(&context.base)),
+            None => (globals.downcast_object())
+                .ok_or_else(|| template::fault("this cannot be used here")),
+        }
     }
 
     /// Whether a template has read something that differs from call to call, such as the clock.
@@ -119,7 +127,9 @@ impl Base {
             "target" => self.foundation.target.clone()?,
             "project_name" => self.foundation.project_name.as_str().into(),
             "dbt_version" => DBT_VERSION.into(),
-            "modules" => python::modules(self.clock()),
+            "modules" => (self.modules)
+                .get_or_init(|| python::modules(self.clock(), &self.foundation.patterns))
+                .clone(),
             "thread_id" => std::thread::current().name().unwrap_or("MainThread").into(),
             _ => {
                 return self
@@ -134,13 +144,10 @@ impl Base {
         let value = match name {
             "run_started_at" => python::utc_datetime(invocation.now),
             "invocation_id" => invocation.id.as_str().into(),
-            "invocation_args_dict" => template::from_json(&invocation.arguments.clone().into()),
-            "flags" => {
-                let flag = |(name, value): (&String, _)| {
-                    (name.to_uppercase().into(), template::from_json(value))
-                };
-                template::dict(invocation.arguments.iter().map(flag))
-            }
+            "invocation_args_dict" => (self.arguments)
+                .get_or_init(|| template::from_json(&invocation.arguments.clone().into()))
+                .clone(),
+            "flags" => Value::from_object(Flags(Arc::clone(invocation))),
             _ => return None,
         };
         self.volatile.store(true, Ordering::Relaxed);
@@ -216,9 +223,22 @@ static FUNCTIONS: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
     ])
 });
 
+/// What a unit test gives in place of a var or an environment variable.
+pub(super) fn overridden(
+    state: &State,
+    find: impl FnOnce(&Overrides) -> Option<&serde_json::Value>,
+) -> Option<Value> {
+    let globals = template::globals(state);
+    let execution = globals.downcast_object_ref::<Context>()?.execution()?;
+    find(execution.bindings.overrides.as_ref()?).map(template::from_json)
+}
+
 fn env_var(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let [name, default] = arguments.bind("env_var", ["var", "default"], 1)?;
     let name = template::to_str(&name.unwrap_or_default());
+    if let Some(given) = overridden(state, |overrides| overrides.env_vars.get(&name)) {
+        return Ok(given);
+    }
     let foundation = &Base::of(state)?.foundation;
     if let Some(value) = foundation.host.var(&name) {
         match foundation.target {
@@ -256,19 +276,8 @@ fn doc(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     };
     let base = Base::of(state)?;
     let docs = &base.foundation.docs;
-    // The blocks are sorted by name.
-    let named = docs[docs.partition_point(|block| block.name < *name)..].iter();
-    let candidates = named
-        .take_while(|block| block.name == *name)
-        .filter(|block| package.is_none_or(|package| block.origin.package.name == package));
-    let rank = |block: &&DocBlock| {
-        let owner = &block.origin.package.name;
-        (
-            *owner != base.foundation.project_name,
-            *owner != base.package,
-        )
-    };
-    let found = candidates.min_by_key(rank).ok_or_else(|| {
+    let preferred = [base.foundation.project_name.as_str(), &base.package];
+    let found = find_doc(docs, package, name, preferred).ok_or_else(|| {
         let problem = Diagnostic::new(
             Code::UnknownReference,
             format!("there is no doc block '{name}'"),
@@ -295,7 +304,7 @@ fn print(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     write_log(state, LogLevel::Info, &message.unwrap_or_default())
 }
 
-fn write_log(state: &State, level: LogLevel, message: &Value) -> Result<Value, Fault> {
+pub(super) fn write_log(state: &State, level: LogLevel, message: &Value) -> Result<Value, Fault> {
     let context = Context::of(state).ok();
     let node = context.as_ref().map(|context| context.node.id.as_str());
     Base::of(state)?

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
+use serde_json::Value as Json;
 
-use crate::manifest::NodeIndex;
+use crate::manifest::{BUILT_IN, NodeIndex, Overrides};
 use crate::warehouse::Relation;
 
 /// What a render is told, in place of what it would find out.
@@ -20,6 +21,7 @@ pub(crate) struct Bindings {
     pub(crate) empty: bool,
     /// Filters the inputs that have an `event_time`, and is `model.batch`.
     pub(crate) window: Option<Window>,
+    pub(crate) overrides: Option<Overrides>,
 }
 
 /// What stands in for a node.
@@ -39,4 +41,36 @@ pub(crate) struct Window {
     pub(crate) id: String,
     pub(crate) start: Timestamp,
     pub(crate) end: Timestamp,
+}
+
+impl Bindings {
+    /// What an ephemeral model takes over from the node that reads it. The window is not among
+    /// them: a model that ranks or sums over all of history would give other rows.
+    pub(crate) fn inherited(&self) -> Self {
+        Self {
+            is_incremental: None,
+            this: None,
+            window: None,
+            ..self.clone()
+        }
+    }
+
+    /// Whether an ephemeral model renders the same under both.
+    pub(crate) fn inherits_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.inputs, &other.inputs)
+            && self.empty == other.empty
+            && self.overrides.is_none()
+            && other.overrides.is_none()
+    }
+
+    /// What a unit test gives for the macro or member `name`, asked for bare or in `package`.
+    /// A built-in macro is replaced under both of its names.
+    pub(super) fn override_of(&self, package: Option<&str>, name: &str) -> Option<&Json> {
+        let macros = &self.overrides.as_ref()?.macros;
+        let within = |package: &str| macros.get(&format!("{package}.{name}"));
+        match package {
+            None | Some(BUILT_IN) => macros.get(name).or_else(|| within(BUILT_IN)),
+            Some(package) => within(package),
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! `config`: sets a node's config while it is parsed, and reads it when it runs.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use minijinja::State;
 use minijinja::value::{Object, ObjectRepr, ValueKind};
@@ -9,11 +9,15 @@ use super::node::{ConfigCall, Context};
 use crate::template::{self, Arguments, Fault, Value};
 
 #[derive(Debug)]
-pub(super) struct ConfigObject;
+pub(super) struct ConfigObject(pub(super) Weak<Context>);
 
 impl Object for ConfigObject {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        (key.as_str()? == "model").then(|| Some(self.0.upgrade()?.model()))?
     }
 
     fn call(self: &Arc<Self>, state: &mut State, args: &[Value]) -> Result<Value, Fault> {
@@ -35,7 +39,9 @@ impl Object for ConfigObject {
                 .is_some_and(|docs| docs[what] == true)
         };
         match method {
-            "get" | "require" | "meta_get" | "meta_require" => read(&context, method, &arguments),
+            "get" | "require" | "meta_get" | "meta_require" => {
+                read(state, &context, method, &arguments)
+            }
             "set" => {
                 let [name, value] = arguments.bind("config.set", ["name", "value"], 2)?;
                 set(state, || {
@@ -84,25 +90,56 @@ fn set(
     Ok(Value::from(""))
 }
 
-fn read(context: &Context, method: &str, arguments: &Arguments) -> Result<Value, Fault> {
-    let [name, default, _] = arguments.bind(method, ["name", "default", "validator"], 1)?;
+fn read(
+    state: &mut State,
+    context: &Context,
+    method: &str,
+    arguments: &Arguments,
+) -> Result<Value, Fault> {
+    let is_required = method.ends_with("require");
+    let [name, default, validator] = match is_required {
+        true => {
+            let [name, validator] = arguments.bind(method, ["name", "validator"], 1)?;
+            [name, None, validator]
+        }
+        false => arguments.bind(method, ["name", "default", "validator"], 1)?,
+    };
     if context.is_parsing() {
         return Ok(Value::from(""));
     }
     let name = template::to_str(&name.unwrap_or_default());
     let config = &context.node.config;
-    let value = match method.starts_with("meta_") {
-        true => config.get("meta").and_then(|meta| meta.get(&name)),
-        false => config.get(&name),
+    let found = match name.as_str() {
+        _ if method.starts_with("meta_") => config.get("meta").and_then(|meta| meta.get(&name)),
+        "pre_hook" | "post_hook" => config.get(&name.replace('_', "-")),
+        _ => config.get(&name),
     };
-    match value {
-        None if method.ends_with("require") => Err(template::fault(format!(
-            "{} needs the config '{name}'",
-            context.node.name
-        ))),
-        Some(value) if !value.is_null() => Ok(template::from_json(value)),
-        _ => Ok(default
-            .filter(|_| method.ends_with("get"))
-            .unwrap_or(Value::from(()))),
+    if found.is_none() && is_required {
+        let message = format!("{} needs the config '{name}'", context.node.name);
+        return Err(template::fault(message));
     }
+    let default = default.filter(|default| !default.is_none());
+    let is_checked = is_required || default.is_some();
+    let value: Value = found.map(template::from_json).or(default).into();
+    if let Some(validator) = validator.filter(|it| is_checked && it.as_object().is_some()) {
+        validator.call(state, std::slice::from_ref(&value))?;
+    }
+    Ok(value)
+}
+
+/// `validation.any(…)` makes a validator for `config.get`.
+pub(super) fn validation() -> Value {
+    let any = |_: &mut State, allowed: Arguments| {
+        Ok(template::function("validator", move |_, arguments| {
+            let [value] = arguments.bind("validator", ["value"], 1)?;
+            let value = value.unwrap_or_default();
+            if allowed.positional().contains(&value) {
+                return Ok(Value::from(()));
+            }
+            let allowed: Vec<String> = allowed.positional().iter().map(template::repr).collect();
+            let (value, allowed) = (template::repr(&value), allowed.join(", "));
+            Err(template::fault(format!("{value} is not one of {allowed}")))
+        }))
+    };
+    Value::from_pairs([("any", template::function("any", any))])
 }

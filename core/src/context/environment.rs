@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Foundation, Invocation, LogLevel};
-use crate::manifest::{Location, Macros, Manifest, NodeIndex};
+use crate::manifest::{Location, Macros, Manifest, NodeIndex, Origin, QueryComment};
 use crate::template::Value;
 use crate::warehouse::{Dialect, Pool, Quoting, Relation, Schema, StatementLog, Warehouse};
 
@@ -13,6 +13,9 @@ pub(crate) struct Environment {
     pub(crate) warehouse: Arc<Warehouse>,
     pub(crate) quoting: Quoting,
     pub(crate) macros: Arc<Macros>,
+    pub(crate) query_comment: Option<QueryComment>,
+    /// Each dbt_project.yml, the root's first.
+    pub(crate) project_files: Vec<Origin>,
 }
 
 impl Environment {

@@ -1,6 +1,7 @@
 //! The globals of one node's templates, and of every macro that they call.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
@@ -9,8 +10,10 @@ use minijinja::value::{Enumerator, Object};
 use parking_lot::Mutex;
 
 use super::namespace::Namespace;
-use super::{Base, Bindings, Environment, Runtime, members};
-use crate::manifest::{MacroDefinition, Node, NodeIndex, Reference};
+use super::{
+    Base, Bindings, Environment, Expression, NativeMaterializer, Runtime, members, node_value,
+};
+use crate::manifest::{MacroDefinition, Node, Reference};
 use crate::template::{self, Arguments, Fault, Undefined, Value};
 use crate::warehouse::Session;
 
@@ -20,14 +23,19 @@ pub(super) struct Context {
     pub(super) node: Arc<Node>,
     pub(super) phase: Phase,
     /// Names that the engine or `context.update` added. They win over all others.
-    pub(super) added: Mutex<IndexMap<String, Value>>,
-    pub(super) model: OnceLock<Value>,
+    added: Mutex<IndexMap<String, Value>>,
+    /// Spares the lock for each name that a template looks up.
+    has_added: AtomicBool,
+    model: Mutex<Option<Value>>,
+    pub(super) adapter: OnceLock<Value>,
+    /// `graph` while the node is parsed.
+    pub(super) empty_graph: OnceLock<Value>,
 }
 
 pub(super) enum Phase {
     /// `execute` is false: calls are noted, and nothing reaches the warehouse.
     Parse(Mutex<Findings>),
-    Execute(Execution),
+    Execute(Box<Execution>),
 }
 
 /// What a node's template did while it was parsed.
@@ -50,13 +58,72 @@ pub(super) struct Execution {
     pub(super) runtime: Arc<Runtime>,
     pub(super) session: Arc<Session>,
     pub(super) bindings: Bindings,
-    /// The ephemeral models that `ref` has named, in order.
-    pub(super) ephemerals: Mutex<Vec<NodeIndex>>,
+    /// Those that `ref`, `source` and `this` have named, in order.
+    pub(super) expressions: Mutex<Vec<Expression>>,
+    /// Present while a project's own materialization runs.
+    pub(super) materializer: Mutex<Option<NativeMaterializer>>,
     /// What `statement` has stored, by name.
     pub(super) results: Mutex<IndexMap<String, Value>>,
 }
 
+impl Execution {
+    pub(super) fn name(&self, expression: Expression) {
+        let mut named = self.expressions.lock();
+        if !named.contains(&expression) {
+            named.push(expression);
+        }
+    }
+}
+
 impl Context {
+    /// `base.package` is the package whose macros and vars the templates see.
+    pub(super) fn new(
+        base: Arc<Base>,
+        environment: &Arc<Environment>,
+        node: &Arc<Node>,
+        phase: Phase,
+    ) -> Self {
+        Self {
+            base,
+            environment: Arc::clone(environment),
+            node: Arc::clone(node),
+            phase,
+            added: Mutex::default(),
+            has_added: AtomicBool::new(false),
+            model: Mutex::default(),
+            adapter: OnceLock::new(),
+            empty_graph: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn define(&self, name: &str, value: Value) {
+        self.added.lock().insert(name.to_owned(), value);
+        self.has_added.store(true, Ordering::Relaxed);
+        if name == "compiled_code" {
+            *self.model.lock() = None;
+        }
+    }
+
+    fn defined(&self, name: &str) -> Option<Value> {
+        let has_added = self.has_added.load(Ordering::Relaxed);
+        has_added.then(|| self.added.lock().get(name).cloned())?
+    }
+
+    pub(super) fn model(&self) -> Value {
+        let compiled = self.defined("compiled_code").filter(Value::is_true);
+        let make = || node_value::model(self, compiled);
+        self.model.lock().get_or_insert_with(make).clone()
+    }
+
+    /// A template can store the context in itself, and then it would never be freed.
+    pub(super) fn forget_values(&self) {
+        self.added.lock().clear();
+        *self.model.lock() = None;
+        if let Some(execution) = self.execution() {
+            execution.results.lock().clear();
+        }
+    }
+
     pub(super) fn of(state: &State) -> Result<Arc<Self>, Fault> {
         let context = template::globals(state).downcast_object();
         context
@@ -108,19 +175,33 @@ impl Context {
         definition.callable.clone()
     }
 
+    /// A macro as a template finds it by name, which a unit test may have replaced by its result.
+    pub(super) fn named_macro(&self, package: Option<&str>, found: &MacroDefinition) -> Value {
+        match self.overridden(package, &found.name) {
+            Some(result) => template::function("override", move |_, _| Ok(result.clone())),
+            None => self.use_macro(found),
+        }
+    }
+
+    fn overridden(&self, package: Option<&str>, name: &str) -> Option<Value> {
+        let given = self.execution()?.bindings.override_of(package, name);
+        given.map(template::from_json)
+    }
+
     /// A macro wins over a member of the same name, which is how projects replace `ref`.
     pub(super) fn lookup(self: &Arc<Self>, name: &str) -> Option<Value> {
-        if let Some(added) = self.added.lock().get(name) {
-            return Some(added.clone());
+        if let Some(added) = self.defined(name) {
+            return Some(added);
         }
         let macros = &self.environment.macros;
-        if let Some(definition) = macros.find(self.node.package(), name) {
-            return Some(self.use_macro(definition));
+        if let Some(definition) = macros.find(&self.base.package, name) {
+            return Some(self.named_macro(None, definition));
         }
-        if macros.has_package(name) {
-            return Some(Namespace::package(self, name));
+        if let Some(package) = macros.package_position(name) {
+            return Some(Namespace::package(self, package));
         }
-        members::member(self, name)
+        let member = members::member(self, name)?;
+        Some(self.overridden(None, name).unwrap_or(member))
     }
 }
 
@@ -143,7 +224,7 @@ impl Object for Context {
         let macros = &self.environment.macros;
         let visible = macros
             .all()
-            .filter(|found| macros.find(self.node.package(), &found.name).is_some());
+            .filter(|found| macros.find(&self.base.package, &found.name).is_some());
         let names = visible
             .map(|definition| definition.name.as_str())
             .chain(macros.package_names());
@@ -171,15 +252,16 @@ impl Object for Context {
         let arguments = Arguments::new(args);
         match method {
             "update" => {
-                let entries = super::config::entries("update", &arguments)?;
-                self.added.lock().extend(entries);
+                for (name, value) in super::config::entries("update", &arguments)? {
+                    self.define(&name, value);
+                }
                 Ok(Value::from(()))
             }
             "setdefault" => {
                 let [name, default] = arguments.bind(method, ["key", "default"], 1)?;
                 let name = template::to_str(&name.unwrap_or_default());
                 let value = self.lookup(&name).or(default).unwrap_or(Value::from(()));
-                self.added.lock().insert(name, value.clone());
+                self.define(&name, value.clone());
                 Ok(value)
             }
             _ => Err(minijinja::ErrorKind::UnknownMethod.into()),

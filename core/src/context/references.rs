@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use minijinja::State;
 
+use super::inputs;
 use super::node::{Context, Execution};
 use super::relation::RelationValue;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::manifest::{Kind, Node, NodeIndex, Reference, Target};
+use crate::manifest::{Kind, Node, NodeIndex, Reference, ResourceType, Target};
 use crate::template::{self, Arguments, Fault, Value};
 
 /// The name of the common table expression that stands for an ephemeral model.
@@ -16,15 +17,7 @@ pub(crate) fn ephemeral_name(node: &Node) -> String {
 }
 
 pub(super) fn reference(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
-    let (package, name) = match arguments.positional() {
-        [name] => (None, text("ref", name)?),
-        [package, name] => (Some(text("ref", package)?), text("ref", name)?),
-        _ => {
-            return Err(template::fault(
-                "ref() takes a name, or a package and a name",
-            ));
-        }
-    };
+    let (package, name) = package_and_name("ref", &arguments)?;
     let is_version =
         |(key, value): &&(String, Value)| matches!(&**key, "version" | "v") && value.is_true();
     let version = arguments.keywords().iter().find(is_version);
@@ -64,47 +57,68 @@ fn text(function: &str, value: &Value) -> Result<String, Fault> {
     })
 }
 
+fn note(context: &Context, state: &State, target: Target) {
+    let line = context.calling_line(state);
+    context.note(|findings| findings.references.push(Reference { target, line }));
+}
+
 fn relation_of(state: &State, target: Target) -> Result<Value, Fault> {
     let context = Context::of(state)?;
     let Some(execution) = context.execution() else {
-        let line = context.calling_line(state);
-        context.note(|findings| findings.references.push(Reference { target, line }));
+        note(&context, state, target);
         // Other nodes may not be parsed yet, so the node's own relation stands in, as in dbt.
         return Ok(RelationValue::new(&context.environment, &context.node.relation).into());
     };
-    let index = resolve(&context, execution, &target)
-        .map_err(|problem| template::raise((*problem).into()))?;
-    let found = &execution.runtime.manifest.nodes[index];
-    if found.is_ephemeral() {
-        execution.ephemerals.lock().push(index);
-        return Ok(RelationValue::cte(&context.environment, ephemeral_name(found)).into());
-    }
-    Ok(RelationValue::new(&context.environment, &found.relation).into())
+    let index = resolve(&context, execution, &target)?;
+    let relation = inputs::read(&context, execution, index).map_err(template::raise)?;
+    Ok(relation.into())
 }
 
-fn resolve(
-    context: &Context,
-    execution: &Execution,
-    target: &Target,
-) -> Result<NodeIndex, Box<Diagnostic>> {
+/// A metric of the project, which prints as its name.
+pub(super) fn metric(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let (_, name) = package_and_name("metric", &arguments)?;
+    let (context, target) = (Context::of(state)?, Target::Metric { name: name.clone() });
+    match context.execution() {
+        Some(execution) => drop(resolve(&context, execution, &target)?),
+        None => note(&context, state, target),
+    }
+    Ok(name.into())
+}
+
+fn package_and_name(
+    function: &str,
+    arguments: &Arguments,
+) -> Result<(Option<String>, String), Fault> {
+    match arguments.positional() {
+        [name] => Ok((None, text(function, name)?)),
+        [package, name] => Ok((Some(text(function, package)?), text(function, name)?)),
+        _ => Err(template::fault(format!(
+            "{function}() takes a name, or a package and a name"
+        ))),
+    }
+}
+
+fn resolve(context: &Context, execution: &Execution, target: &Target) -> Result<NodeIndex, Fault> {
     let (manifest, node) = (&execution.runtime.manifest, &context.node);
     let Some(index) = manifest.resolve(target, node.package()) else {
-        return Err(unknown_reference(target, &manifest.nodes, &manifest.disabled).into());
+        let problem = unknown_reference(target, &manifest.nodes, &manifest.disabled);
+        return Err(template::raise(problem.into()));
     };
     let same = |reference: &Reference| {
         reference.target == *target
             || manifest.resolve(&reference.target, node.package()) == Some(index)
     };
-    let free = matches!(node.kind, Kind::Operation) || matches!(target, Target::Source { .. });
+    let free = node.resource_type() == ResourceType::Operation
+        || matches!(target, Target::Source { .. })
+        || execution.bindings.overrides.is_some();
     if free || node.references.iter().any(same) {
         return Ok(index);
     }
     let message =
         format!("{target} is not called while the project is parsed, so it may be built too late");
     let hint = format!("add a line outside of any condition: -- depends_on: {{{{ {target} }}}}");
-    Err(Diagnostic::new(Code::UnknownReference, message)
-        .with_hint(hint)
-        .into())
+    let problem = Diagnostic::new(Code::UnknownReference, message);
+    Err(template::raise(problem.with_hint(hint).into()))
 }
 
 /// Why `target` names no single enabled node.

@@ -1,22 +1,24 @@
 //! Renders the templates of one node, and calls macros for it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde_json::Value as Json;
 
 use super::node::{Context, Execution, Findings, Phase};
 use super::placement::{self, FRAGMENT};
 use super::relation::RelationValue;
 use super::{
-    Base, Bindings, Environment, Invocation, Runtime, adapter, node_value, test_arguments,
+    Base, Bindings, Environment, Expression, Invocation, Materialized, NativeMaterializer, Runtime,
+    adapter, node_value, run_results, test_arguments,
 };
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::manifest::{GenericTest, Kind, MacroDefinition, Node, NodeIndex, Settings};
+use crate::manifest::{GenericTest, Kind, MacroDefinition, Node, Settings};
 use crate::template::{self, Engine, Source, Value};
 use crate::warehouse::{Column, Relation, Session};
 
 pub(crate) struct Renderer {
-    context: Arc<Context>,
+    pub(super) context: Arc<Context>,
     globals: Value,
 }
 
@@ -27,12 +29,9 @@ impl Renderer {
         invocation: &Arc<Invocation>,
         node: &Arc<Node>,
     ) -> Self {
-        Self::new(
-            environment,
-            invocation,
-            node,
-            Phase::Parse(Mutex::default()),
-        )
+        let base = Base::new(&environment.foundation, invocation, node.package());
+        let phase = Phase::Parse(Mutex::default());
+        Self::new(Context::new(base, environment, node, phase))
     }
 
     pub(crate) fn for_execution(
@@ -41,35 +40,32 @@ impl Renderer {
         session: &Arc<Session>,
         bindings: Bindings,
     ) -> Self {
-        let execution = Execution {
+        Self::within(node.package(), runtime, node, session, bindings)
+    }
+
+    /// Its templates see the macros and vars of `package`.
+    fn within(
+        package: &str,
+        runtime: &Arc<Runtime>,
+        node: &Arc<Node>,
+        session: &Arc<Session>,
+        bindings: Bindings,
+    ) -> Self {
+        let environment = &runtime.environment;
+        let base = Base::new(&environment.foundation, &runtime.invocation, package);
+        let phase = Phase::Execute(Box::new(Execution {
             runtime: Arc::clone(runtime),
             session: Arc::clone(session),
             bindings,
-            ephemerals: Mutex::default(),
+            expressions: Mutex::default(),
+            materializer: Mutex::default(),
             results: Mutex::default(),
-        };
-        Self::new(
-            &runtime.environment,
-            &runtime.invocation,
-            node,
-            Phase::Execute(execution),
-        )
+        }));
+        Self::new(Context::new(base, environment, node, phase))
     }
 
-    fn new(
-        environment: &Arc<Environment>,
-        invocation: &Arc<Invocation>,
-        node: &Arc<Node>,
-        phase: Phase,
-    ) -> Self {
-        let context = Arc::new(Context {
-            base: Base::new(&environment.foundation, invocation, node.package()),
-            environment: Arc::clone(environment),
-            node: Arc::clone(node),
-            phase,
-            added: Mutex::default(),
-            model: OnceLock::new(),
-        });
+    fn new(context: Context) -> Self {
+        let context = Arc::new(context);
         Self {
             globals: Value::from_dyn_object(Arc::clone(&context)),
             context,
@@ -200,11 +196,36 @@ impl Renderer {
             return Err(problem.with_near_match(name, names, hint).into());
         };
         let keyword = |(key, value): (&String, _)| (key.clone(), template::from_json(value));
-        self.call_with_keywords(definition, &[], arguments.iter().map(keyword).collect())
+        let keywords = arguments.iter().map(keyword).collect();
+        let Some(own) = self.context.execution().filter(|_| name.contains('.')) else {
+            return self.call_with_keywords(definition, &[], keywords);
+        };
+        let (package, node) = (definition.package(), &self.context.node);
+        Self::within(
+            package,
+            &own.runtime,
+            node,
+            &own.session,
+            own.bindings.clone(),
+        )
+        .call_with_keywords(definition, &[], keywords)
     }
 
-    pub(super) fn own_node(&self) -> &Node {
-        &self.context.node
+    /// Runs a project's own materialization. `native` serves its calls of the built-in ones.
+    pub(crate) fn materialize(
+        &self,
+        definition: &MacroDefinition,
+        native: NativeMaterializer,
+    ) -> Result<Materialized> {
+        let set = |materializer| {
+            if let Some(execution) = self.context.execution() {
+                *execution.materializer.lock() = materializer;
+            }
+        };
+        set(Some(native));
+        let returned = self.call_with_keywords(definition, &[], Vec::new());
+        set(None);
+        Ok(Materialized::new(&self.context, &returned?))
     }
 
     pub(crate) fn call_with_keywords(
@@ -229,7 +250,23 @@ impl Renderer {
 
     /// Gives later templates another name, such as `sql`.
     pub(crate) fn define(&self, name: &str, value: Value) {
-        self.context.added.lock().insert(name.to_owned(), value);
+        self.context.define(name, value);
+    }
+
+    /// Tells a hook at the end of a run what became of it, from the entries of run_results.json.
+    pub(crate) fn define_results(&self, results: &[Json]) {
+        let runtime = self.context.execution().map(|it| &it.runtime);
+        for (name, value) in runtime
+            .into_iter()
+            .flat_map(|it| run_results::members(it, results))
+        {
+            self.define(name, value);
+        }
+    }
+
+    /// The node, as `model`.
+    pub(crate) fn model(&self) -> Value {
+        self.context.model()
     }
 
     pub(crate) fn relation(&self, relation: &Relation) -> Value {
@@ -242,7 +279,7 @@ impl Renderer {
 
     /// The node, as the `generate_*_name` macros get it.
     pub(crate) fn node(&self) -> Value {
-        node_value::node(&self.context.node, None)
+        node_value::object(&self.context.node, None, None)
     }
 
     /// What has been noted since the last call.
@@ -253,12 +290,16 @@ impl Renderer {
         taken
     }
 
-    /// The ephemeral models that have been named since the last call.
-    pub(crate) fn take_ephemerals(&self) -> Vec<NodeIndex> {
+    /// The common table expressions that have been named since the last call.
+    pub(crate) fn take_expressions(&self) -> Vec<Expression> {
         let execution = self.context.execution();
         execution
-            .map(|execution| std::mem::take(&mut *execution.ephemerals.lock()))
+            .map(|execution| std::mem::take(&mut *execution.expressions.lock()))
             .unwrap_or_default()
+    }
+
+    pub(crate) fn bindings(&self) -> Option<&Bindings> {
+        Some(&self.context.execution()?.bindings)
     }
 
     pub(crate) fn is_volatile(&self) -> bool {
@@ -267,11 +308,7 @@ impl Renderer {
 }
 
 impl Drop for Renderer {
-    /// A template can store the context in itself, and then it would never be freed.
     fn drop(&mut self) {
-        self.context.added.lock().clear();
-        if let Some(execution) = self.context.execution() {
-            execution.results.lock().clear();
-        }
+        self.context.forget_values();
     }
 }

@@ -41,14 +41,17 @@ impl Object for Response {
 
 impl template::Operand for Response {}
 
-/// The pair that `adapter.execute` gives.
-pub(super) fn outcome(rows_affected: Option<u64>, table: Value) -> Value {
-    let response = Response {
-        message: "OK".to_owned(),
+pub(super) fn response(message: String, rows_affected: Option<u64>) -> Value {
+    template::operand(Response {
+        message,
         code: Value::from(()),
         rows_affected: rows_affected.into(),
-    };
-    template::tuple([template::operand(response), table])
+    })
+}
+
+/// The pair that `adapter.execute` gives.
+pub(super) fn outcome(rows_affected: Option<u64>, table: Value) -> Value {
+    template::tuple([response("OK".to_owned(), rows_affected), table])
 }
 
 pub(super) fn execute(
@@ -58,21 +61,35 @@ pub(super) fn execute(
 ) -> Result<Value, Fault> {
     let [sql, auto_begin, fetch, _] =
         arguments.bind("execute", ["sql", "auto_begin", "fetch", "limit"], 1)?;
-    let sql = template::to_str(&sql.unwrap_or_default());
+    let [begins, fetches] = [auto_begin, fetch].map(|it| it.is_some_and(|it| it.is_true()));
+    send(
+        session,
+        &template::to_str(&sql.unwrap_or_default()),
+        begins,
+        fetches,
+    )
+}
+
+pub(super) fn send(
+    session: &Session,
+    sql: &str,
+    begins: bool,
+    fetches: bool,
+) -> Result<Value, Fault> {
     if sql.trim().is_empty() {
         return Ok(outcome(None, python::empty_table()));
     }
-    if auto_begin.is_some_and(|begin| begin.is_true()) {
+    if begins {
         session.begin().map_err(template::raise)?;
     }
-    session.expect_anything(&sql);
-    if !fetch.is_some_and(|fetch| fetch.is_true()) {
+    session.expect_anything(sql);
+    if !fetches {
         return Ok(outcome(
-            session.execute(&sql).map_err(refused)?,
+            session.execute(sql).map_err(refused)?,
             python::empty_table(),
         ));
     }
-    let fetched = session.fetch(&sql).map_err(refused)?;
+    let fetched = session.fetch(sql).map_err(refused)?;
     Ok(outcome(
         None,
         python::table(&fetched.schema, &fetched.batches)?,
@@ -87,17 +104,23 @@ fn refused(error: Error) -> Fault {
 pub(super) fn load_result(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let [name] = arguments.bind("load_result", ["name"], 1)?;
     let name = template::to_str(&name.unwrap_or_default());
-    let context = Context::of(state)?;
-    let stored = context
-        .execution()
-        .and_then(|execution| execution.results.lock().get(&name).cloned());
-    Ok(stored.unwrap_or(Value::from(())))
+    Ok(stored(&*Context::of(state)?, &name).into())
+}
+
+pub(super) fn stored(context: &Context, name: &str) -> Option<Value> {
+    context.execution()?.results.lock().get(name).cloned()
 }
 
 pub(super) fn store_result(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let [name, response, table] =
         arguments.bind("store_result", ["name", "response", "agate_table"], 2)?;
-    store(state, name, response.unwrap_or_default(), table)
+    let name = template::to_str(&name.unwrap_or_default());
+    store(
+        &*Context::of(state)?,
+        &name,
+        response.unwrap_or_default(),
+        table,
+    )
 }
 
 pub(super) fn store_raw_result(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -109,12 +132,18 @@ pub(super) fn store_raw_result(state: &mut State, arguments: Arguments) -> Resul
         code: code.unwrap_or(Value::from(())),
         rows_affected: rows_affected.unwrap_or(Value::from(())),
     };
-    store(state, name, template::operand(response), table)
+    let name = template::to_str(&name.unwrap_or_default());
+    store(
+        &*Context::of(state)?,
+        &name,
+        template::operand(response),
+        table,
+    )
 }
 
-fn store(
-    state: &State,
-    name: Option<Value>,
+pub(super) fn store(
+    context: &Context,
+    name: &str,
     response: Value,
     table: Option<Value>,
 ) -> Result<Value, Fault> {
@@ -125,12 +154,9 @@ fn store(
     let data =
         template::list(rows.map(|row| template::tuple(row.try_iter().into_iter().flatten())));
     let result = [("response", response), ("data", data), ("table", table)];
-    if let Some(execution) = Context::of(state)?.execution() {
+    if let Some(execution) = context.execution() {
         let result = template::dict(result.map(|(key, value)| (key.into(), value)));
-        execution
-            .results
-            .lock()
-            .insert(template::to_str(&name.unwrap_or_default()), result);
+        execution.results.lock().insert(name.to_owned(), result);
     }
     Ok(Value::from(""))
 }

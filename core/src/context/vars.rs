@@ -1,12 +1,13 @@
 //! `var()`: where a value comes from, and how it is rendered.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use minijinja::State;
 use minijinja::value::{Object, ObjectRepr};
 use serde_json::Value as Json;
 
-use super::base::Base;
+use super::base::{Base, overridden};
 use super::node::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::manifest::Settings;
@@ -54,8 +55,15 @@ impl Object for Var {
     }
 
     fn call(self: &Arc<Self>, state: &mut State, args: &[Value]) -> Result<Value, Fault> {
-        let [name, default] = Arguments::new(args).bind("var", ["var_name", "default"], 1)?;
-        let name = template::to_str(&name.unwrap_or_default());
+        let [name, default] = template::bind(args, "var", ["var_name", "default"], 1)?;
+        let name = name.unwrap_or_default();
+        let name = (name.as_str()).map_or_else(|| template::to_str(&name).into(), Cow::Borrowed);
+        if let Some(given) = overridden(state, |overrides| overrides.vars.get(&*name)) {
+            return match given.as_str().filter(|text| template::has_jinja(text)) {
+                Some(text) => rendered(state, &*Base::of(state)?, &name, text),
+                None => Ok(given),
+            };
+        }
         let base = Base::of(state)?;
         let scopes = &base.foundation.vars;
         match (scopes.get(&base.package, &name), default) {
@@ -91,12 +99,9 @@ impl Object for Var {
         let [name] = Arguments::new(args).bind("has_var", ["var_name"], 1)?;
         let base = Base::of(state)?;
         let name = template::to_str(&name.unwrap_or_default());
-        Ok(base
-            .foundation
-            .vars
-            .get(&base.package, &name)
-            .is_some()
-            .into())
+        let is_set = base.foundation.vars.get(&base.package, &name).is_some()
+            || overridden(state, |overrides| overrides.vars.get(&name)).is_some();
+        Ok(is_set.into())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::{Language, Origin};
+use super::{Language, Origin, Settings};
 use crate::template::Value;
 
 /// The package of the built-in macros.
@@ -43,7 +43,7 @@ impl MacroDefinition {
     }
 }
 
-type ByName = HashMap<String, Arc<MacroDefinition>>;
+pub(crate) type ByName = HashMap<String, Arc<MacroDefinition>>;
 
 /// Every macro, and the rules by which a name finds one.
 #[derive(Debug)]
@@ -53,20 +53,34 @@ pub(crate) struct Macros {
     prefixes: Vec<String>,
     /// The `dispatch` setting of dbt_project.yml: a search order for each namespace.
     search_orders: Vec<(String, Vec<String>)>,
+    /// Whether a package's materialization may replace a built-in one without the root's consent.
+    packages_replace_materializations: bool,
     packages: IndexMap<String, ByName, foldhash::fast::RandomState>,
+    /// The root project's macros, laid over the built-in ones.
+    global: ByName,
+    /// The macros that `dispatch` takes, by name without prefix, each with its prefix's rank.
+    /// Templates dispatch all the time, and this spares them from spelling each candidate.
+    implementations: HashMap<String, Vec<(usize, Arc<MacroDefinition>)>>,
 }
 
 impl Macros {
+    /// `prefixes` are the warehouse's, and `flags` those of dbt_project.yml.
     pub(crate) fn new(
         root_package: &str,
-        adapter: &str,
+        prefixes: &[&str],
         search_orders: Vec<(String, Vec<String>)>,
+        flags: &Settings,
     ) -> Self {
+        let consent = flags.get("require_explicit_package_overrides_for_builtin_materializations");
+        let prefixes = prefixes.iter().chain(&["default"]);
         Self {
             root_package: root_package.to_owned(),
-            prefixes: vec![adapter.to_owned(), "default".to_owned()],
+            prefixes: prefixes.map(|prefix| (*prefix).to_owned()).collect(),
             search_orders,
+            packages_replace_materializations: consent.is_some_and(|it| *it == false),
             packages: IndexMap::default(),
+            global: ByName::default(),
+            implementations: HashMap::default(),
         }
     }
 
@@ -75,11 +89,24 @@ impl Macros {
         &mut self,
         definition: Arc<MacroDefinition>,
     ) -> Option<Arc<MacroDefinition>> {
-        let package = self
-            .packages
-            .entry(definition.package().to_owned())
-            .or_default();
-        package.insert(definition.name.clone(), definition)
+        let name = &definition.name;
+        let is_global = definition.package() == self.root_package
+            || (definition.is_built_in() && self.in_package(&self.root_package, name).is_none());
+        if is_global {
+            self.global.insert(name.clone(), Arc::clone(&definition));
+        }
+        if let Some((rank, bare)) = self.without_prefix(name) {
+            let known = self.implementations.entry(bare.to_owned()).or_default();
+            let position = known.partition_point(|(other, _)| *other <= rank);
+            known.insert(position, (rank, Arc::clone(&definition)));
+        }
+        let package = self.packages.entry(definition.package().to_owned());
+        package.or_default().insert(name.clone(), definition)
+    }
+
+    fn without_prefix<'a>(&self, name: &'a str) -> Option<(usize, &'a str)> {
+        let (prefix, bare) = name.split_once("__")?;
+        Some((self.prefixes.iter().position(|it| it == prefix)?, bare))
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<MacroDefinition>> {
@@ -94,6 +121,14 @@ impl Macros {
         self.packages.contains_key(package)
     }
 
+    pub(crate) fn package_position(&self, package: &str) -> Option<usize> {
+        self.packages.get_index_of(package)
+    }
+
+    pub(crate) fn package_at(&self, position: usize) -> &ByName {
+        &self.packages[position]
+    }
+
     pub(crate) fn in_package(&self, package: &str, name: &str) -> Option<&Arc<MacroDefinition>> {
         self.packages.get(package)?.get(name)
     }
@@ -101,9 +136,7 @@ impl Macros {
     /// What a bare name means in a template of `package`.
     pub(crate) fn find(&self, package: &str, name: &str) -> Option<&Arc<MacroDefinition>> {
         let own = (package != self.root_package).then(|| self.in_package(package, name));
-        own.flatten()
-            .or_else(|| self.in_package(&self.root_package, name))
-            .or_else(|| self.in_package(BUILT_IN, name))
+        own.flatten().or_else(|| self.global.get(name))
     }
 
     /// What `adapter.dispatch(name, namespace)` gives in a template of `package`.
@@ -113,27 +146,41 @@ impl Macros {
         name: &str,
         namespace: Option<&str>,
     ) -> Option<&Arc<MacroDefinition>> {
-        let candidates: Vec<String> = self
-            .prefixes
-            .iter()
-            .map(|prefix| [prefix, "__", name].concat())
-            .collect();
+        let candidates = self.implementations.get(name)?;
         let within = |package: &str| {
-            candidates
-                .iter()
-                .find_map(|name| self.in_package(package, name))
+            let mut candidates = candidates.iter().map(|(_, found)| found);
+            candidates.find(|found| found.package() == package)
         };
-        let configured = self
-            .search_orders
-            .iter()
-            .find(|(of, _)| Some(of.as_str()) == namespace);
+        let mut orders = self.search_orders.iter();
+        let configured =
+            orders.find(|(of, order)| Some(of.as_str()) == namespace && !order.is_empty());
         match (configured, namespace) {
             (Some((_, order)), _) => order.iter().find_map(|package| within(package)),
             (None, Some(namespace)) if self.has_package(namespace) => {
                 within(&self.root_package).or_else(|| within(namespace))
             }
-            (None, _) => candidates.iter().find_map(|name| self.find(package, name)),
+            (None, _) => (candidates.iter()).find_map(|(_, found)| self.find(package, &found.name)),
         }
+    }
+
+    /// The project's own materialization of this name, unless a built-in one wins. One for the
+    /// warehouse beats a default one, whoever wrote them. After that the root project beats a
+    /// package, and a package beats the engine only if a flag allows it.
+    pub(crate) fn materialization(&self, name: &str) -> Option<&Arc<MacroDefinition>> {
+        let spell = |prefix: &String| format!("materialization_{name}_{prefix}");
+        let names: Vec<String> = self.prefixes.iter().map(spell).collect();
+        let is_built_in = names
+            .iter()
+            .any(|it| self.in_package(BUILT_IN, it).is_some());
+        let packages_count = self.packages_replace_materializations || !is_built_in;
+        let best = names.iter().find_map(|name| {
+            let mut defined = self.packages.values().filter_map(|macros| macros.get(name));
+            let of_package = defined.rfind(|found| packages_count && !found.is_built_in());
+            (self.in_package(&self.root_package, name))
+                .or(of_package)
+                .or_else(|| self.in_package(BUILT_IN, name))
+        });
+        best.filter(|found| !found.is_built_in())
     }
 
     /// The project's own macro that takes the place of a built-in one, by name or by dispatch.

@@ -63,8 +63,9 @@ impl Libraries {
         let dialect = &*setup.warehouse.dialect;
         let mut macros = Macros::new(
             setup.name(),
-            dialect.name(),
+            &dialect.dispatch_prefixes(),
             setup.root.search_orders.clone(),
+            setup.flags(),
         );
         let own = self
             .0
@@ -91,6 +92,12 @@ impl Libraries {
             warehouse: Arc::clone(&setup.warehouse),
             quoting: setup.quoting(),
             macros: Arc::new(macros),
+            query_comment: setup.query_comment().cloned(),
+            project_files: [&setup.root]
+                .into_iter()
+                .chain(&setup.packages)
+                .map(|it| it.origin.clone())
+                .collect(),
         }
     }
 
@@ -241,16 +248,18 @@ fn built_in(loader: &Loader, setup: &Setup, problems: &mut Problems) -> Vec<Arc<
     for (path, text) in context::builtin_files(&*setup.warehouse.dialect) {
         macros.extend(definitions(&loader.engine, &origin(path, text), problems));
     }
-    macros.extend(context::native_macros().map(|(name, callable)| {
-        Arc::new(MacroDefinition {
-            id: format!("macro.{BUILT_IN}.{name}").into(),
-            name: name.to_owned(),
-            origin: origin("macros/native", ""),
-            span: 0..0,
-            calls: Vec::new(),
-            languages: Vec::new(),
-            callable,
-        })
-    }));
+    macros.extend(
+        context::native_macros(&*setup.warehouse.dialect).map(|(name, callable)| {
+            Arc::new(MacroDefinition {
+                id: format!("macro.{BUILT_IN}.{name}").into(),
+                name,
+                origin: origin("macros/native", ""),
+                span: 0..0,
+                calls: Vec::new(),
+                languages: Vec::new(),
+                callable,
+            })
+        }),
+    );
     macros
 }

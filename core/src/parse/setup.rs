@@ -218,6 +218,7 @@ impl Loader {
             target: None,
             project_name: String::new(),
             docs: Arc::default(),
+            patterns: Arc::default(),
         }
     }
 

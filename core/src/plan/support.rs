@@ -2,7 +2,7 @@
 
 use super::{Situation, overrides};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::{Kind, Macros, Materialization, Node, OnSchemaChange, Strategy};
+use crate::manifest::{Kind, Language, Macros, Materialization, Node, OnSchemaChange, Strategy};
 use crate::warehouse::Dialect;
 
 const USE_DBT: &str = "leave this node out with --exclude, and build it with dbt";
@@ -11,8 +11,12 @@ const USE_DBT: &str = "leave this node out with --exclude, and build it with dbt
 pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -> Vec<Diagnostic> {
     let builds = matches!(node.kind, Kind::Model | Kind::Seed | Kind::Snapshot);
     let runs = node.is_test() || matches!(node.kind, Kind::UnitTest(_)) || builds;
-    if !runs || node.is_ephemeral() || has_own_materialization(node, macros, dialect) {
+    if !runs || node.is_ephemeral() {
         return Vec::new();
+    }
+    let materialized = node.config.text("materialized").unwrap_or_default();
+    if macros.materialization(materialized).is_some() {
+        return beyond_own_materialization(node).into_iter().collect();
     }
     let anywhere = Situation {
         existing: None,
@@ -39,12 +43,19 @@ pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -
     found
 }
 
-fn has_own_materialization(node: &Node, macros: &Macros, dialect: &dyn Dialect) -> bool {
-    let name = node.config.text("materialized").unwrap_or_default();
-    let find = |suffix| macros.find(node.package(), &format!("materialization_{name}_{suffix}"));
-    [dialect.name(), "default"]
-        .into_iter()
-        .any(|it| find(it).is_some_and(|it| !it.is_built_in()))
+/// What only the built-in materializations can do.
+fn beyond_own_materialization(node: &Node) -> Option<Diagnostic> {
+    let is_incremental = node.config.materialized() == Materialization::Incremental;
+    let what = match node.kind {
+        Kind::UnitTest(_) => "a unit test",
+        _ if node.language == Language::Python => "a Python model",
+        _ if is_incremental && node.config.strategy() == Some(Strategy::Microbatch) => "microbatch",
+        _ => return None,
+    };
+    Some(refusal(
+        node,
+        &format!("{what} with the project's own materialization"),
+    ))
 }
 
 pub(super) fn unknown_materialization(node: &Node) -> Diagnostic {

@@ -114,8 +114,9 @@ impl<'a> Hooks<'a> {
     ) -> Result<Done> {
         let (compiler, runtime) = (self.compiler, &self.compiler.runtime);
         let renderer = Renderer::for_execution(runtime, node, session, compiler.bindings.clone());
+        renderer.comment_statements()?;
         if self.time == HookTime::After {
-            renderer.define("results", crate::context::run_results_value(runtime, shown));
+            renderer.define_results(shown);
         }
         let sql = statement(compiler.compile(&renderer, session)?);
         result.lock().sql = Some(sql.clone());

@@ -6,7 +6,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::{
-    NodeResult, Run, Status, build, catching_panics, data_test, external, incremental,
+    NodeResult, Run, Status, build, catching_panics, custom, data_test, external, incremental,
     materialized_view, seed,
 };
 use crate::compile::Compiler;
@@ -163,6 +163,9 @@ fn attempt(task: &Task<'_>) -> Result<Done> {
     Error::check(plan::unsupported(node, macros, task.session.dialect()))?;
     task.lock_early()?;
     let situation = task.situation()?;
+    if let Some(definition) = custom::find(node, macros) {
+        return custom::run(task, definition, situation);
+    }
     let step = plan::step(node, situation)?;
     let bindings = Bindings {
         is_incremental: Some(step == Step::Increment && !situation.full_refresh),
@@ -251,6 +254,7 @@ impl Task<'_> {
         let (node, session, compiler) = (self.node, self.session, self.compiler);
         let started = Instant::now();
         let renderer = Renderer::for_execution(&compiler.runtime, node, session, bindings);
+        renderer.comment_statements()?;
         let compiled = Compiler::applies_to(node)
             .then(|| compiler.compile(&renderer, session))
             .transpose()?;

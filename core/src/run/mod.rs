@@ -4,6 +4,7 @@ mod build;
 mod clone;
 mod constraints;
 mod contract;
+mod custom;
 mod data_test;
 mod docs;
 mod event;

@@ -2,8 +2,9 @@
 
 use super::build;
 use super::job::{Done, Job};
-use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::seed::{self, Seed, SeedColumn, SeedOptions};
+use crate::context::read_seed;
+use crate::diagnostic::Result;
+use crate::seed::{Seed, SeedColumn};
 use crate::warehouse::{Relation, RelationKind};
 
 pub(super) fn run(
@@ -12,7 +13,7 @@ pub(super) fn run(
     keeps_table: bool,
 ) -> Result<Done> {
     let (session, table) = (job.session, job.destination);
-    let seed = read(job)?;
+    let seed = read_seed(job.node)?;
     let built = build::place_to_build(job, replaces);
     session.execute(&create_statement(job, &built, &seed))?;
     session.with(|connection| connection.load(&built, &seed.rows))?;
@@ -26,30 +27,6 @@ pub(super) fn run(
         build::create_indexes(job)?;
     }
     Ok(Done::built("seed", Some(seed.rows.num_rows() as u64)))
-}
-
-fn read(job: &Job<'_>) -> Result<Seed> {
-    let origin = &job.node.origin;
-    let path = origin.package.folder.join(origin.file());
-    let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
-    let delimiter = job
-        .node
-        .config
-        .explicit("delimiter")
-        .and_then(|it| it.as_str())
-        .map(str::parse::<char>);
-    let delimiter = delimiter.transpose().map_err(|_| {
-        let problem = Diagnostic::new(Code::InvalidConfig, "'delimiter' must be one character");
-        problem.with_hint("write a tab as \"\\t\", in double quotes")
-    })?;
-    seed::read(
-        &origin.path,
-        &bytes,
-        &SeedOptions {
-            delimiter,
-            column_types: &job.node.config.column_types(),
-        },
-    )
 }
 
 fn create_statement(job: &Job<'_>, table: &Relation, seed: &Seed) -> String {

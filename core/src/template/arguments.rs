@@ -44,12 +44,39 @@ impl Arguments {
         Ok(bound.map(Option::<&Value>::cloned))
     }
 
+    /// In minijinja's convention, for `Value::call`.
+    pub(crate) fn packed(&self) -> Vec<Value> {
+        pack(&self.positional, &self.keywords)
+    }
+
     pub(super) fn as_args(&self) -> Args<'_> {
         Args {
             positional: &self.positional,
             keywords: &self.keywords,
         }
     }
+}
+
+/// `Arguments::bind` for arguments in minijinja's convention. Without keywords it allocates nothing.
+pub(crate) fn bind<const N: usize>(
+    args: &[Value],
+    function: &str,
+    names: [&str; N],
+    required: usize,
+) -> Result<[Option<Value>; N], Fault> {
+    let (positional, keywords) = split(args);
+    let args = Args {
+        positional,
+        keywords: &keywords,
+    };
+    let bound = args.bind(function, names, required)?;
+    Ok(bound.map(Option::<&Value>::cloned))
+}
+
+fn pack(positional: &[Value], keywords: &[(String, Value)]) -> Vec<Value> {
+    let keywords = (!keywords.is_empty()).then(|| Kwargs::from_iter(keywords.iter().cloned()));
+    let positional = positional.iter().cloned();
+    positional.chain(keywords.map(Value::from)).collect()
 }
 
 fn split(args: &[Value]) -> (&[Value], Vec<(String, Value)>) {
@@ -91,8 +118,7 @@ impl<'a> Args<'a> {
         if self.keywords.is_empty() {
             return call(self.positional);
         }
-        let keywords: Kwargs = self.keywords.iter().cloned().collect();
-        call(&[self.positional, &[keywords.into()]].concat())
+        call(&pack(self.positional, self.keywords))
     }
 
     pub(super) fn bind<const N: usize>(

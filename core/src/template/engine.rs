@@ -100,20 +100,6 @@ impl Engine {
         })
     }
 
-    /// The value of one expression, written without braces.
-    pub(crate) fn evaluate(
-        &self,
-        source: Source,
-        globals: &Value,
-        undefined: Undefined,
-    ) -> Result<Value> {
-        self.guarded(Some(source.path), globals, |render| {
-            let script = Script::expression(source)?;
-            let program = Program::compile(script, Form::Expression, undefined)?;
-            Ok(runtime::run_template(render, program)?.into_value())
-        })
-    }
-
     /// Calls a macro or a function. A macro gives what it returns, or else its text.
     pub(crate) fn call(
         &self,

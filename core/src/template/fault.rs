@@ -46,7 +46,7 @@ pub(super) fn returned(fault: &Fault) -> Option<Value> {
     Some(value.clone())
 }
 
-pub(super) fn to_error(fault: &Fault) -> Error {
+pub(crate) fn to_error(fault: &Fault) -> Error {
     if let Some(error) = fault.source().and_then(|source| source.downcast_ref()) {
         return Error::clone(error);
     }

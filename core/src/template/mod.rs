@@ -23,13 +23,13 @@ mod tests;
 
 pub(crate) use minijinja::Value;
 
-pub(crate) use arguments::{Arguments, function};
+pub(crate) use arguments::{Arguments, bind, function};
 pub(crate) use blocks::{Block, BlockKind, blocks};
 pub(crate) use engine::{Engine, Source, Undefined, has_jinja};
-pub(crate) use fault::{Fault, fault, raise};
+pub(crate) use fault::{Fault, fault, raise, to_error};
 pub(crate) use limits::{INTERRUPTED, STACK_SIZE};
 pub(crate) use python::{
     BinaryOp, Operand, binary, dict, downcast, dumps, from_json, is_undefined, lenient, list,
     operand, repr, set, to_json, to_str, tuple,
 };
-pub(crate) use runtime::{Macro, call_site, globals, macro_stack, return_function};
+pub(crate) use runtime::{Macro, call_site, globals, return_function, with_macro_stack};

@@ -5,75 +5,25 @@ use weirline::CompileOptions;
 
 use crate::sandbox::{PROJECT, Sandbox};
 
-const CASES: &[(&str, &str)] = &[
-    (
-        "{{ this }} {{ this.schema }} {{ this.include(database=false) }}",
-        r#""shop"."main"."probe" main "main"."probe""#,
-    ),
-    (
-        "{{ this is mapping }} {{ this == this.incorporate() }} {{ this.quote(identifier=false).name }}",
-        "True True probe",
-    ),
-    (
-        "{{ api.Relation.create(schema='s', identifier='t', type='table').is_table }}",
-        "True",
-    ),
-    (
-        "{{ target.name }} {{ target.type }} {{ target.database }} {{ project_name }}",
-        "dev duckdb shop shop",
-    ),
-    (
-        "{{ var('days') + 1 }} {{ var('none', none) }} {{ var('templated') }} {{ var.has_var('x') }}",
-        "4 None dev! False",
-    ),
-    (
-        "{{ config(materialized='table', meta={'a': 1}) }}{{ config.get('materialized') }} {{ config.get('x', 2) }} {{ config.meta_get('a') }}",
-        "table 2 1",
-    ),
-    (
-        "{{ model.name }} {{ model.config.materialized }} {{ model.get('unique_id') }}",
-        "probe view model.shop.probe",
-    ),
-    (
-        "{% if execute %}{{ graph.nodes.values() | selectattr('config.materialized', 'eq', 'table') | map(attribute='name') | list }}{% endif %}",
-        "['numbers']",
-    ),
-    (
-        "{% set rows = run_query('from ' ~ ref('numbers')) %}{% if execute %}{{ rows.columns[0].values() }} {{ rows[0]['word'] }}{% endif %}",
-        "(1, 2) one",
-    ),
-    (
-        "{% call statement('s', fetch_result=true) %}select 1, 'a'{% endcall %}{% if execute %}{{ load_result('s')['data'] }}{% endif %}",
-        "[(1, 'a')]",
-    ),
-    (
-        "{% for column in adapter.get_columns_in_relation(ref('numbers')) %}{{ column.quoted }} {{ column.dtype }};{% endfor %}",
-        r#""n" INTEGER;"word" VARCHAR;"#,
-    ),
-    (
-        "{{ load_relation(ref('numbers')).type }} {{ adapter.get_relation('shop', 'main', 'nothing') }}",
-        "table None",
-    ),
-    (
-        "{{ adapter.dispatch('greet')() }} {{ shop.default__greet() }} {{ context['duckdb__greet']() }}",
-        "quack hello quack",
-    ),
-    (
-        "{{ render('{{ 1 + 1 }}') }} {{ flags.WHICH }} {{ fromjson('[1]') }} {{ builtins.ref('numbers').name }}",
-        "2 compile [1] numbers",
-    ),
-];
+/// Each case is a template on one line, and what it renders on the next.
+const CASES: &str = include_str!("context_cases.txt");
 
 #[test]
 fn the_context_answers_as_dbts_does() {
     let sandbox = Sandbox::new(&[
         (
             "dbt_project.yml",
-            &format!("{PROJECT}vars: {{days: 3, templated: '{{{{ target.name }}}}!'}}"),
+            &format!(
+                "{PROJECT}version: '1.2.0'\nvars: {{days: 3, templated: '{{{{ target.name }}}}!'}}"
+            ),
         ),
         (
             "macros/greet.sql",
             "{% macro default__greet() %}hello{% endmacro %}{% macro duckdb__greet() %}quack{% endmacro %}",
+        ),
+        (
+            "macros/stack.sql",
+            "{% macro stack() %}{{ inner() }}{% endmacro %}{% macro inner() %}{{ context_macro_stack.call_stack }}{% endmacro %}",
         ),
         (
             "models/numbers.sql",
@@ -82,16 +32,19 @@ fn the_context_answers_as_dbts_does() {
     ]);
     sandbox.build();
     let project = sandbox.open();
-    for (template, expected) in CASES {
-        let files = [("models/probe.sql".to_owned(), template.to_string())].into();
+    for case in CASES.split("\n\n") {
+        let (template, expected) = case.split_once('\n').unwrap();
+        let files = [("models/probe.sql".to_owned(), template.to_owned())].into();
         let compiled = project.compile(CompileOptions {
             select: "probe".into(),
             files,
             ..CompileOptions::default()
         });
         assert_eq!(
-            compiled.unwrap_or_else(|error| panic!("{error}"))[0].sql,
-            *expected,
+            compiled.unwrap_or_else(|error| panic!("{template}: {error}"))[0]
+                .sql
+                .trim_end(),
+            expected.trim_end(),
             "{template}"
         );
     }
@@ -122,4 +75,78 @@ fn a_table_that_a_template_makes_is_seen_by_later_ones() {
     ]);
     sandbox.build();
     assert_eq!(sandbox.rows("from b"), json!([["table"]]));
+}
+
+#[test]
+fn dispatch_follows_the_search_order_before_the_prefix() {
+    let define = |name: &str, text: &str| format!("{{% macro {name}() %}}{text}{{% endmacro %}}");
+    let sandbox = Sandbox::new(&[
+        ("dbt_packages/kit/dbt_project.yml", "name: kit"),
+        (
+            "dbt_packages/kit/macros/m.sql",
+            &define("duckdb__who", "kit"),
+        ),
+        ("dbt_packages/shim/dbt_project.yml", "name: shim"),
+        (
+            "dbt_packages/shim/macros/m.sql",
+            &define("default__who", "shim"),
+        ),
+        ("models/a.sql", "{{ adapter.dispatch('who', 'kit')() }}"),
+    ]);
+    assert_eq!(sandbox.compile("a"), "kit");
+    sandbox.write("macros/m.sql", define("default__who", "root"));
+    assert_eq!(sandbox.compile("a"), "root");
+    let order = "dispatch: [{macro_namespace: kit, search_order: [shim, kit]}]";
+    sandbox.write("dbt_project.yml", format!("{PROJECT}{order}"));
+    assert_eq!(sandbox.compile("a"), "shim");
+}
+
+#[test]
+fn the_adapter_calls_a_projects_own_macros() {
+    let own = "{% macro list_schemas(database) %}{{ return(run_query(\"select 'only'\")) }}{% endmacro %}
+        {% macro duckdb__get_columns_in_relation(relation) %}
+            {{ return([api.Column('first', 'int')] + dbt.default__get_columns_in_relation(relation)) }}
+        {% endmacro %}";
+    let model = "{{ adapter.list_schemas('shop') }} {{ adapter.get_columns_in_relation(this) | map(attribute='name') | list }}";
+    let sandbox = Sandbox::new(&[("macros/own.sql", own), ("models/a.sql", model)]);
+    assert_eq!(sandbox.compile("a"), "['only'] ['first']");
+}
+
+#[test]
+fn a_source_can_be_a_file() {
+    let sources = "sources:
+      - name: raw
+        meta: {external_location: 'data/{name}.csv'}
+        tables:
+          - name: orders
+          - {name: other, config: {external_location: \"read_csv('data/orders.csv')\"}}";
+    let model = "from {{ source('raw', 'orders') }} union all from {{ source('raw', 'other') }}";
+    let sandbox = Sandbox::new(&[
+        ("data/orders.csv", "id\n7\n"),
+        ("models/sources.yml", sources),
+        ("models/a.sql", model),
+    ]);
+    sandbox.build();
+    assert_eq!(sandbox.rows("from a"), json!([[7], [7]]));
+}
+
+#[test]
+fn a_hook_at_the_end_is_told_the_results() {
+    let note = "{% macro note() %}{% if execute %}{% set first = results[0] %}
+        create table notes as select '{{ first.status }}', '{{ first.node.compiled_code }}',
+            '{{ first.timing[0].to_dict().name }}', '{{ schemas | join }}', '{{ database_schemas[0] | join(\".\") }}'
+        {% endif %}{% endmacro %}";
+    let sandbox = Sandbox::new(&[
+        (
+            "dbt_project.yml",
+            &format!("{PROJECT}on-run-end: '{{{{ note() }}}}'"),
+        ),
+        ("macros/note.sql", note),
+        ("models/a.sql", "{{ config(schema='x') }}select {{ 1 + 1 }}"),
+    ]);
+    sandbox.build();
+    assert_eq!(
+        sandbox.rows("from notes"),
+        json!([["success", "select 2", "compile", "main_x", "shop.main_x"]])
+    );
 }

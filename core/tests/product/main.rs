@@ -10,6 +10,7 @@ mod incremental;
 mod layers;
 mod loading;
 mod offline_dialects;
+mod own_materializations;
 mod reloading;
 mod running;
 mod sandbox;

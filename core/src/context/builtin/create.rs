@@ -2,9 +2,11 @@
 
 use minijinja::State;
 
-use crate::context::node::Context;
+use crate::context::node::{Context, Execution};
 use crate::context::relation::RelationValue;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::template::{self, Arguments, Fault, Value};
+use crate::warehouse::TableOptions;
 
 pub(super) fn table(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let names = ["temporary", "relation", "sql", "language"];
@@ -12,11 +14,15 @@ pub(super) fn table(state: &mut State, arguments: Arguments) -> Result<Value, Fa
     let relation = RelationValue::from_argument(relation)?.relation()?;
     let temporary = temporary.is_some_and(|temporary| temporary.is_true());
     let context = Context::of(state)?;
-    let statement =
-        context
-            .environment
-            .dialect()
-            .create_table_as(&relation, temporary, &query(sql));
+    let dialect = context.environment.dialect();
+    if !temporary {
+        refuse_lost_constraints(&context)?;
+    }
+    let options = TableOptions {
+        temporary,
+        ..dialect.table_options(context.node.config.explicit_values())
+    };
+    let statement = dialect.create_table_with(&relation, options, &query(sql));
     Ok(with_header(&context, statement))
 }
 
@@ -29,6 +35,26 @@ pub(super) fn view(state: &mut State, arguments: Arguments) -> Result<Value, Fau
         .dialect()
         .create_view_as(&relation, &query(sql));
     Ok(with_header(&context, statement))
+}
+
+/// The engine's own way of building a table writes a contract's constraints, and this does not.
+fn refuse_lost_constraints(context: &Context) -> Result<(), Fault> {
+    let node = &context.node;
+    let is_constrained = node.properties.as_ref().is_some_and(|properties| {
+        let mut columns = properties.columns.iter();
+        !properties.constraints.is_empty() || columns.any(|it| !it.constraints.is_empty())
+    });
+    let in_own_materialization = |it: &Execution| it.materializer.lock().is_some();
+    if !(is_constrained
+        && node.config.enforces_contract()
+        && context.execution().is_some_and(in_own_materialization))
+    {
+        return Ok(());
+    }
+    let message = "create_table_as() cannot write a contract's constraints for the project's own materialization";
+    let hint = "have the materialization call dbt.materialization_table_default()";
+    let problem = Diagnostic::new(Code::Unsupported, message).with_hint(hint);
+    Err(template::raise(problem.into()))
 }
 
 fn query(sql: Option<Value>) -> String {

@@ -1,10 +1,14 @@
 //! The built-in macros: Jinja files, and native functions for those that write a dialect's SQL.
 
 mod create;
+mod ddl;
+mod dispatching;
 mod incremental;
 
 use minijinja::State;
 
+use super::adapter;
+use super::materialization::{self, NATIVE_MATERIALIZATIONS};
 use crate::template::{self, Arguments, Fault, Value};
 use crate::warehouse::Dialect;
 
@@ -28,12 +32,17 @@ pub(crate) fn builtin_files(dialect: &dyn Dialect) -> Vec<(&'static str, &'stati
         ("macros/freshness.sql", include_str!("freshness.sql")),
         ("macros/names.sql", include_str!("names.sql")),
         ("macros/queries.sql", include_str!("queries.sql")),
+        ("macros/columns.sql", include_str!("columns.sql")),
+        ("macros/dispatching.sql", dispatching::macros()),
+        ("macros/finishing.sql", include_str!("finishing.sql")),
+        ("macros/relations.sql", include_str!("relations.sql")),
+        ("macros/seeds.sql", include_str!("seeds.sql")),
         ("macros/dialect.sql", dialect.macros()),
     ]
 }
 
 /// The native functions, by macro name.
-pub(crate) fn native_macros() -> impl Iterator<Item = (&'static str, Value)> {
+pub(crate) fn native_macros(dialect: &dyn Dialect) -> impl Iterator<Item = (String, Value)> {
     let natives: [(&str, Native); 7] = [
         ("default__create_table_as", create::table),
         ("default__create_view_as", create::view),
@@ -46,7 +55,19 @@ pub(crate) fn native_macros() -> impl Iterator<Item = (&'static str, Value)> {
         ),
         ("default__get_merge_sql", incremental::merge),
     ];
-    natives
+    let functions = natives.into_iter().chain(ddl::MACROS);
+    let has_external = dialect.capabilities().external;
+    let materializations = NATIVE_MATERIALIZATIONS
         .into_iter()
-        .map(|(name, native)| (name, template::function(name, native)))
+        .filter(move |(name, _)| has_external || *name != "external")
+        .map(|(name, kind)| {
+            (
+                format!("materialization_{name}_default"),
+                materialization::native(name, kind),
+            )
+        });
+    functions
+        .map(|(name, native)| (name.to_owned(), template::function(name, native)))
+        .chain(adapter::default_macros())
+        .chain(materializations)
 }

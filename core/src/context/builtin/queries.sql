@@ -6,6 +6,11 @@
     {%- if name is not none %}{% do store_result(name, *outcome) %}{% endif -%}
 {%- endmacro %}
 
+{% macro noop_statement(name=none, message=none, code=none, rows_affected=none, res=none) -%}
+    {%- do caller() -%}
+    {%- if name is not none %}{% do store_raw_result(name, message, code, rows_affected, res) %}{% endif -%}
+{%- endmacro %}
+
 {% macro run_query(sql) -%}
     {{ return(adapter.execute(sql, fetch=true)[1] if execute else none) }}
 {%- endmacro %}
@@ -22,10 +27,6 @@
     {{ return(adapter.dispatch('get_columns_in_relation', 'dbt')(relation)) }}
 {%- endmacro %}
 
-{% macro default__get_columns_in_relation(relation) -%}
-    {{ return(adapter.get_columns_in_relation(relation)) }}
-{%- endmacro %}
-
 {% macro get_columns_in_query(select_sql) -%}
     {{ return(adapter.dispatch('get_columns_in_query', 'dbt')(select_sql)) }}
 {%- endmacro %}
@@ -38,4 +39,43 @@
     {% set quoted = [] %}
     {% for name in column_names %}{% do quoted.append(adapter.quote(name)) %}{% endfor %}
     {{ return(quoted | join(', ')) }}
+{%- endmacro %}
+
+{% macro default__get_empty_subquery_sql(select_sql, select_sql_header=none) -%}
+{{ select_sql_header or '' }}
+select * from (
+{{ select_sql }}
+) as __dbt_sbq
+where false
+limit 0
+{%- endmacro %}
+
+{% macro get_limit_subquery_sql(sql, limit) -%}
+    {{ return(adapter.dispatch('get_limit_sql', 'dbt')(sql, limit)) }}
+{%- endmacro %}
+
+{% macro default__get_limit_sql(sql, limit) -%}
+{{ sql }}
+{% if limit is not none %}limit {{ limit }}{% endif %}
+{%- endmacro %}
+
+{% macro get_column_schema_from_query(select_sql, select_sql_header=none) -%}
+    {{ return(adapter.get_column_schema_from_query(select_sql)) }}
+{%- endmacro %}
+
+{% macro default__information_schema_name(database) -%}
+    {{ return((database ~ '.' if database else '') ~ 'INFORMATION_SCHEMA') }}
+{%- endmacro %}
+
+{% macro default__get_true_sql() -%}
+    {{ return('TRUE') }}
+{%- endmacro %}
+
+{% macro py_current_timestring() -%}
+    {{ return(modules.datetime.datetime.now().strftime('%Y%m%d%H%M%S%f')) }}
+{%- endmacro %}
+
+{% macro convert_datetime(date_str, date_fmt) -%}
+    {% set problem = "'" ~ date_str ~ "' is no date of the form " ~ date_fmt %}
+    {{ return(try_or_compiler_error(problem, modules.datetime.datetime.strptime, date_str | string, date_fmt)) }}
 {%- endmacro %}

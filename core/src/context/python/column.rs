@@ -37,16 +37,15 @@ struct Column {
     dialect: Arc<dyn Dialect>,
 }
 
-/// As in dbt-duckdb, `dtype` is the type's whole spelling: `DECIMAL(18,3)`. Only the size of
-/// a string is taken out of it.
+/// The size of a string is taken out of `dtype`, and that of a decimal where dbt's adapter does so.
 pub(crate) fn column(column: &warehouse::Column, dialect: &Arc<dyn Dialect>) -> Value {
     let whole = Column::new(&column.name, &column.data_type, dialect);
-    let sized = whole
-        .clone()
-        .with_sizes_apart()
-        .ok()
-        .filter(Column::is_string);
-    sized.unwrap_or(whole).into_value()
+    let splits_numbers = dialect.column_flavour().splits_numeric_sizes;
+    let is_split = |it: &Column| it.is_string() || (splits_numbers && it.is_one_of(NUMERICS));
+    // The brackets of an array would be lost with the size.
+    let sized = whole.dtype.ends_with(')').then(|| whole.clone());
+    let sized = sized.and_then(|it| it.with_sizes_apart().ok());
+    sized.filter(is_split).unwrap_or(whole).into_value()
 }
 
 pub(crate) fn column_class(dialect: &Arc<dyn Dialect>) -> Value {
@@ -57,7 +56,8 @@ pub(crate) fn column_class(dialect: &Arc<dyn Dialect>) -> Value {
         Some(match name {
             "create" => pure("create", move |arguments| {
                 let [name, label] = bind(&arguments, "create", ["name", "label_or_dtype"], 2)?;
-                Ok(Column::new(name.text()?, translate(label.text()?), &dialect).into_value())
+                let dtype = dialect.translate_type(label.text()?);
+                Ok(Column::new(name.text()?, dtype, &dialect).into_value())
             }),
             "from_description" => pure("from_description", move |arguments| {
                 let names = ["name", "raw_data_type"];
@@ -65,7 +65,7 @@ pub(crate) fn column_class(dialect: &Arc<dyn Dialect>) -> Value {
                 let whole = Column::new(name.text()?, spelling.text()?, &dialect);
                 Ok(whole.with_sizes_apart()?.into_value())
             }),
-            _ => return type_function(name),
+            _ => return type_function(name, dialect),
         })
     })
 }
@@ -86,13 +86,15 @@ fn construct(arguments: Arguments, dialect: &Arc<dyn Dialect>) -> Outcome {
 }
 
 /// The class's functions that make a type's name. Its instances have them too.
-fn type_function(name: &str) -> Option<Value> {
+fn type_function(name: &str, dialect: Arc<dyn Dialect>) -> Option<Value> {
     Some(match name {
-        "translate_type" => pure("translate_type", |arguments| {
-            Ok(translate(only(&arguments, "translate_type", "dtype")?.text()?).into())
+        "translate_type" => pure("translate_type", move |arguments| {
+            let label = only(&arguments, "translate_type", "dtype")?;
+            Ok(dialect.translate_type(label.text()?).into())
         }),
-        "string_type" => pure("string_type", |arguments| {
-            Ok(string_type(only(&arguments, "string_type", "size")?.value()).into())
+        "string_type" => pure("string_type", move |arguments| {
+            let size = only(&arguments, "string_type", "size")?.value();
+            Ok(string_type(&*dialect, size).into())
         }),
         "numeric_type" => pure("numeric_type", |arguments| {
             let names = ["dtype", "precision", "scale"];
@@ -104,15 +106,8 @@ fn type_function(name: &str) -> Option<Value> {
     })
 }
 
-fn translate(label: &str) -> &str {
-    match label.eq_ignore_ascii_case("string") {
-        true => "TEXT",
-        false => label,
-    }
-}
-
-fn string_type(size: impl fmt::Display) -> String {
-    format!("character varying({size})")
+fn string_type(dialect: &dyn Dialect, size: impl fmt::Display) -> String {
+    format!("{}({size})", dialect.column_flavour().sized_string)
 }
 
 fn numeric_type<T: fmt::Display>(dtype: &str, sizes: Option<(T, T)>) -> String {
@@ -191,8 +186,10 @@ impl Column {
 
     fn data_type(&self) -> String {
         let sizes = self.numeric_precision.zip(self.numeric_scale);
-        match self.string_size() {
-            Some(size) => string_type(size),
+        let stays = self.dialect.column_flavour().keeps_unsized_strings
+            && (self.char_size.is_none() || self.is_one_of("text"));
+        match self.string_size().filter(|_| !stays) {
+            Some(size) => string_type(&*self.dialect, size),
             None => numeric_type(&self.dtype, sizes.filter(|_| self.is_one_of(NUMERICS))),
         }
     }
@@ -263,7 +260,7 @@ impl Class for Column {
             "numeric_precision" => self.numeric_precision.into(),
             "numeric_scale" => self.numeric_scale.into(),
             "fields" => list(self.fields()),
-            _ => return type_function(name),
+            _ => return type_function(name, self.dialect.clone()),
         })
     }
 

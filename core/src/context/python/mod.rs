@@ -17,9 +17,10 @@ mod yaml_text;
 
 use std::sync::Arc;
 
-pub(crate) use agate::{cell_json, empty_table, table};
+pub(crate) use agate::{cell_json, column_type, empty_table, table, table_of};
 pub(crate) use column::{column, column_class};
 pub(crate) use functions::{FUNCTIONS, function};
+pub(crate) use re::Cache as Patterns;
 pub(crate) use time::utc_datetime;
 
 use crate::template::Value;
@@ -27,9 +28,9 @@ use crate::template::Value;
 /// The current time. It is called only when a template asks for that.
 pub(crate) type Clock = Arc<dyn Fn() -> jiff::Timestamp + Send + Sync>;
 
-/// dbt's `modules`. Clones of the value share its compiled regular expressions.
-pub(crate) fn modules(clock: Clock) -> Value {
-    let patterns = Arc::new(re::Cache::default());
+/// dbt's `modules`.
+pub(crate) fn modules(clock: Clock, patterns: &Arc<Patterns>) -> Value {
+    let patterns = Arc::clone(patterns);
     class::module("modules", move |name| match name {
         "datetime" => Some(time::module(clock.clone())),
         "pytz" => Some(time::pytz()),

@@ -48,7 +48,7 @@ fn render(text: &str, extra: &[(&str, Value)]) -> Result<String> {
     let functions = FUNCTIONS
         .iter()
         .map(|name| (*name, function(name).unwrap()));
-    let globals = functions.chain([("modules", modules(Arc::new(noon)))]);
+    let globals = functions.chain([("modules", modules(Arc::new(noon), &Arc::default()))]);
     let globals = globals.chain(extra.iter().cloned());
     let globals = template::dict(globals.map(|(name, value)| (name.into(), value)));
     let source = Source {
@@ -105,7 +105,7 @@ fn the_clock_is_read_only_when_a_template_asks_for_the_time() {
         noon()
     });
     let extra = [
-        ("modules", modules(clock)),
+        ("modules", modules(clock, &Arc::default())),
         ("started", super::utc_datetime(noon())),
     ];
 

@@ -48,7 +48,6 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub(super) enum Form<'a> {
     Text,
     Native,
-    Expression,
     /// The one macro that the script defines, under this name.
     Macro(&'a str),
 }
@@ -163,14 +162,9 @@ fn generate<'s>(script: &'s Script, form: Form) -> Outcome<Routines<'s>> {
     parsed(script, |body| {
         let mut routines = Vec::new();
         let mut builder = Builder::new(script.code(), &mut routines);
-        match (form, body) {
-            (Form::Text | Form::Native, _) => builder.template(body, form == Form::Native),
-            (Form::Macro(name), _) => builder.library_macro(name, definition(script, body)?),
-            (Form::Expression, [ast::Stmt::EmitExpr(emit)]) => builder.expression(&emit.expr),
-            (Form::Expression, _) => {
-                let fault = hinted("this is not one expression", "write it without braces");
-                return Err(script.place(&fault, 0));
-            }
+        match form {
+            Form::Text | Form::Native => builder.template(body, form == Form::Native),
+            Form::Macro(name) => builder.library_macro(name, definition(script, body)?),
         }
         builder.finish();
         Ok(routines)

@@ -12,15 +12,13 @@ use crate::template::syntax::Script;
 /// What is known of a macro before it runs.
 #[derive(Debug)]
 pub(crate) struct Survey {
-    pub(crate) parameters: Vec<String>,
     pub(crate) calls: Vec<String>,
 }
 
 /// Checks the syntax of the macro that a script defines.
 pub(crate) fn survey(script: &Script) -> Outcome<Survey> {
     super::parsed(script, |body| {
-        let names = super::definition(script, body)?.args.iter();
-        let parameters = names.filter_map(variable).map(str::to_owned).collect();
+        super::definition(script, body)?;
         let mut calls = IndexSet::new();
         walk_statements(body, &mut |node| {
             if let Node::Call(call) = node {
@@ -28,7 +26,7 @@ pub(crate) fn survey(script: &Script) -> Outcome<Survey> {
             }
         });
         let calls = calls.into_iter().collect();
-        Ok(Survey { parameters, calls })
+        Ok(Survey { calls })
     })
 }
 

@@ -203,7 +203,24 @@ impl Frame {
     fn global(&self, name: &str) -> Option<Value> {
         let globals = self.render.globals.as_object();
         let found = globals.and_then(|globals| globals.get_value_by_str(name));
-        found.or_else(|| functions::named(name))
+        let Some(found) = found else {
+            return functions::named(name);
+        };
+        match found.downcast_object_ref::<WithMacroStack>() {
+            Some(WithMacroStack(make)) => Some(make(&self.running_macros())),
+            None => Some(found),
+        }
+    }
+
+    fn running_macros(&self) -> Vec<(&str, &str)> {
+        let frames = self.stack();
+        let routines = frames.filter_map(|frame| frame.program().zip(frame.signature()));
+        let mut macros: Vec<(&str, &str)> = routines
+            .filter(|(_, signature)| signature.role == Role::Macro)
+            .map(|(program, signature)| (&*program.script().path, &*signature.name))
+            .collect();
+        macros.reverse();
+        macros
     }
 }
 
@@ -247,17 +264,25 @@ pub(crate) fn call_site(state: &State) -> Option<(String, usize)> {
     frame.stack().find(is_written_there)?.place()
 }
 
-/// The names of the running macros, outermost first.
-pub(crate) fn macro_stack(state: &State) -> Vec<String> {
-    let Ok(frame) = Frame::of(state) else {
-        return Vec::new();
-    };
-    let signatures = frame.stack().filter_map(Frame::signature);
-    let macros = signatures.filter(|signature| signature.role == Role::Macro);
-    let mut names: Vec<String> = macros.map(|signature| signature.name.clone()).collect();
-    names.reverse();
-    names
+type FromStack = dyn Fn(&[(&str, &str)]) -> Value + Send + Sync;
+
+struct WithMacroStack(Box<FromStack>);
+
+/// A global that is made where it is read, from the path and name of each running macro,
+/// outermost first.
+pub(crate) fn with_macro_stack(
+    make: impl Fn(&[(&str, &str)]) -> Value + Send + Sync + 'static,
+) -> Value {
+    Value::from_object(WithMacroStack(Box::new(make)))
 }
+
+impl fmt::Debug for WithMacroStack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<macro stack>")
+    }
+}
+
+impl Object for WithMacroStack {}
 
 /// The globals of the render in progress.
 pub(crate) fn globals(state: &State) -> Value {

@@ -61,10 +61,6 @@ impl Macro {
         Value::from_dyn_object(Arc::clone(self))
     }
 
-    pub(crate) fn parameters(&self) -> &[String] {
-        &self.survey.parameters
-    }
-
     /// What it calls by name: `foo`, `package.foo`, `dispatch:foo` or `dispatch:namespace.foo`.
     pub(crate) fn calls(&self) -> &[String] {
         &self.survey.calls

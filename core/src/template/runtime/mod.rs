@@ -10,7 +10,7 @@ mod site;
 
 pub(super) use call::{Passing, Shape, call_from_host};
 pub(super) use frame::{Render, run_template};
-pub(crate) use frame::{call_site, globals, macro_stack};
+pub(crate) use frame::{call_site, globals, with_macro_stack};
 pub(crate) use functions::return_function;
 pub(crate) use macros::Macro;
 pub(super) use signature::{Role, Signature, Special};

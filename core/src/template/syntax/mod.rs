@@ -22,8 +22,6 @@ pub(super) struct Script {
     pub(super) path: String,
     text: String,
     first_line: usize,
-    /// The bytes added at each end of an expression to make it a template.
-    margin: usize,
     rewritten: Option<Rewritten>,
 }
 
@@ -37,14 +35,7 @@ pub(super) struct Position {
 
 impl Script {
     pub(super) fn template(source: Source) -> Outcome<Arc<Self>> {
-        Self::new(source, source.text.to_owned(), 0)
-    }
-
-    pub(super) fn expression(source: Source) -> Outcome<Arc<Self>> {
-        Self::new(source, ["{{ ", source.text, " }}"].concat(), "{{ ".len())
-    }
-
-    fn new(source: Source, mut text: String, margin: usize) -> Outcome<Arc<Self>> {
+        let mut text = source.text.to_owned();
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
@@ -52,7 +43,6 @@ impl Script {
             path: source.path.to_owned(),
             text,
             first_line: source.first_line.max(1),
-            margin,
             rewritten: None,
         };
         match rewrite::rewrite(&script.text) {
@@ -102,9 +92,8 @@ impl Script {
     }
 
     fn point(&self, diagnostic: Diagnostic, original: usize) -> Diagnostic {
-        let text = &self.text[self.margin..self.text.len() - self.margin];
-        let offset = original.saturating_sub(self.margin).min(text.len());
-        let mut diagnostic = diagnostic.in_file(&self.path).at_offset(text, offset);
+        let offset = original.min(self.text.len());
+        let mut diagnostic = diagnostic.in_file(&self.path).at_offset(&self.text, offset);
         diagnostic.line = diagnostic.line.map(|line| line + self.first_line - 1);
         diagnostic
     }

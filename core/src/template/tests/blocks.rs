@@ -100,12 +100,11 @@ fn misplaced_blocks_are_errors_with_a_line() {
 }
 
 #[test]
-fn a_macro_lists_its_parameters_and_calls() {
+fn a_macro_lists_what_it_calls() {
     let text = "{% macro f(self, b: List[str] = g()) %}{% do pkg.h(g()) %}\
                 {% call statement() %}{{ adapter.dispatch('x')() }}{% endcall %}\
                 {{ adapter.dispatch('y', macro_namespace='ns')(a.b.c()) }}{% endmacro %}";
     let (_, compiled) = &compile(text).unwrap()[0];
-    assert_eq!(compiled.parameters(), ["self", "b"]);
     assert_eq!(
         compiled.calls(),
         ["g", "pkg.h", "statement", "dispatch:x", "dispatch:ns.y"]

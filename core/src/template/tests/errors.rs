@@ -70,12 +70,12 @@ fn a_failure_in_a_macro_points_into_its_file() {
 fn lines_count_from_where_the_text_starts() {
     let source = Source {
         first_line: 40,
-        ..model("1 +\n nope()")
+        ..model("{{ 1 +\n nope() }}")
     };
     let globals = globals_of("", &[]).unwrap();
-    let found = failure(Engine::new().evaluate(source, &globals, Undefined::Strict));
+    let found = failure(Engine::new().render(source, &globals, Undefined::Strict));
     assert_eq!((found.line, found.column), (Some(41), Some(2)));
-    assert_eq!(found.excerpt.as_deref(), Some(" nope()"));
+    assert_eq!(found.excerpt.as_deref(), Some(" nope() }}"));
 }
 
 #[test]

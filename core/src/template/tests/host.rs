@@ -13,8 +13,8 @@ use serde_json::json;
 use super::{failure, globals_of, model, render};
 use crate::template::{
     Arguments, BinaryOp, Engine, Fault, Operand, Undefined, Value, call_site, dict, downcast,
-    dumps, from_json, function, globals, is_undefined, lenient, macro_stack, operand,
-    return_function, set, to_json, to_str,
+    dumps, from_json, function, globals, is_undefined, lenient, operand, return_function, set,
+    to_json, to_str, with_macro_stack,
 };
 
 /// A mapping that prints as text, as a relation does, and adds as a date does.
@@ -131,7 +131,12 @@ fn json_goes_in_and_out() {
 fn native_functions_see_the_render_around_them() {
     let probe = function("probe", |state, _| {
         let this = globals(state).get_attr("this")?;
-        Ok(format!("{:?} {:?} {this}", call_site(state), macro_stack(state)).into())
+        let stack = state.lookup("stack").unwrap_or_default();
+        Ok(format!("{:?} {stack} {this}", call_site(state)).into())
+    });
+    let stack = with_macro_stack(|running| {
+        let names: Vec<&str> = running.iter().map(|(_, name)| *name).collect();
+        format!("{names:?}").into()
     });
     let macros = "{% macro a() %}{{ b() }}{% endmacro %}{% macro b() %}{{ probe() }}{% endmacro %}\
                   {% macro wrap() %}{{ caller() }}{% endmacro %}";
@@ -139,7 +144,7 @@ fn native_functions_see_the_render_around_them() {
     let expected =
         "\nSome((\"model.sql\", 2)) [\"a\", \"b\"] T\nSome((\"model.sql\", 3)) [\"wrap\"] T";
     assert_eq!(
-        render(macros, &[("probe", probe)], template).unwrap(),
+        render(macros, &[("probe", probe), ("stack", stack)], template).unwrap(),
         expected
     );
 }
@@ -179,7 +184,11 @@ fn keywords_are_split_from_minijinjas_arguments() {
 #[test]
 fn a_lenient_value_stays_lenient_in_a_strict_render() {
     let globals = dict([("table".into(), lenient("table"))]);
-    let value = Engine::new().evaluate(model("table.rows[0].get(1)"), &globals, Undefined::Strict);
+    let value = Engine::new().render_native(
+        model("{{ table.rows[0].get(1) }}"),
+        &globals,
+        Undefined::Strict,
+    );
     assert!(is_undefined(&value.unwrap()));
 }
 

@@ -28,7 +28,6 @@ fn survives(template: &str) -> bool {
     let (engine, source) = (Engine { steps: 20_000 }, model(template));
     is_sound(engine.render(source, &globals, Undefined::Strict))
         && is_sound(engine.render_native(source, &globals, Undefined::Lenient))
-        && is_sound(engine.evaluate(source, &globals, Undefined::Strict))
         && is_sound(compile(template))
 }
 

@@ -69,3 +69,9 @@
 {% macro duckdb__get_binding_char() -%}
     {{ return('?') }}
 {%- endmacro %}
+
+{# dbt-duckdb has these of its own, so they win over a project's `default` ones. #}
+{% materialization view, adapter='duckdb' %}{{ return(dbt.materialization_view_default()) }}{% endmaterialization %}
+{% materialization table, adapter='duckdb' %}{{ return(dbt.materialization_table_default()) }}{% endmaterialization %}
+{% materialization incremental, adapter='duckdb' %}{{ return(dbt.materialization_incremental_default()) }}{% endmaterialization %}
+{% materialization external, adapter='duckdb' %}{{ return(dbt.materialization_external_default()) }}{% endmaterialization %}

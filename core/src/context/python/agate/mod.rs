@@ -18,6 +18,7 @@ use cell_type::CellType;
 use super::class::{Class, Method, Outcome};
 use super::sequence::{Kind, Sequence};
 use crate::template::{self, Value};
+use crate::warehouse::SeedType;
 
 type Cells = Arc<[Value]>;
 
@@ -39,14 +40,35 @@ pub(crate) fn table(schema: &Schema, batches: &[RecordBatch]) -> Outcome {
             cells.push(row.collect::<Outcome<_>>()?);
         }
     }
+    let names = schema.fields().iter().map(|field| field.name().as_str());
+    Ok(table_of(&names.collect::<Vec<_>>(), cells))
+}
+
+pub(crate) fn table_of(names: &[&str], cells: Vec<Cells>) -> Value {
     let infer = |index| CellType::infer(cells.iter().filter_map(|row| row.get(index)));
     let table = Table {
-        names: distinct_names(schema.fields().iter().map(|field| field.name().as_str())),
-        types: (0..schema.fields().len()).map(infer).collect(),
+        names: distinct_names(names.iter().copied()),
+        types: (0..names.len()).map(infer).collect(),
         cells,
         ..Table::default()
     };
-    Ok(table.into_value())
+    table.into_value()
+}
+
+/// The type that a table in the warehouse needs for one column of `table`.
+pub(crate) fn column_type(table: &Value, index: usize) -> Option<SeedType> {
+    let table = Table::of(table)?;
+    let is_large =
+        |row: &Cells| row[index].is_integer() && i32::try_from(row[index].clone()).is_err();
+    Some(match table.types.get(index)? {
+        CellType::Integer if table.cells.iter().any(is_large) => SeedType::BigInteger,
+        CellType::Integer => SeedType::Integer,
+        CellType::Number => SeedType::Number,
+        CellType::Boolean => SeedType::Boolean,
+        CellType::Date => SeedType::Date,
+        CellType::DateTime => SeedType::Timestamp,
+        CellType::Text => SeedType::Text,
+    })
 }
 
 pub(crate) fn empty_table() -> Value {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use minijinja::State;
-use parking_lot::Mutex;
+use parking_lot::RwLock;
 
 use super::argument::{Argument, bind, only};
 use super::class::{self, Class, Outcome, pure};
@@ -37,7 +37,7 @@ const FLAGS: [(&str, &str, u32); 6] = [
 
 /// The patterns compiled lately, by their text and flags.
 #[derive(Default)]
-pub(super) struct Cache(Mutex<HashMap<(String, u32), Pattern>>);
+pub(crate) struct Cache(RwLock<HashMap<(String, u32), Pattern>>);
 
 impl Cache {
     fn compile(&self, pattern: &Argument, flags: &Argument) -> Outcome<Pattern> {
@@ -49,11 +49,11 @@ impl Cache {
             };
         }
         let key = (pattern.text()?.to_owned(), flags);
-        if let Some(compiled) = self.0.lock().get(&key) {
+        if let Some(compiled) = self.0.read().get(&key) {
             return Ok(compiled.clone());
         }
         let compiled = Pattern::compile(&key.0, flags)?;
-        let mut cache = self.0.lock();
+        let mut cache = self.0.write();
         if cache.len() >= MAX_CACHED {
             cache.clear();
         }

@@ -1,15 +1,18 @@
 //! `Relation`: the name of a table or view, as templates see it.
 
-use std::cmp::Ordering;
+mod class;
+mod object;
+
 use std::fmt;
 use std::sync::Arc;
 
-use minijinja::State;
-use minijinja::value::{Enumerator, Object, ValueKind};
+use minijinja::value::ValueKind;
 
 use super::Environment;
-use crate::template::{self, Arguments, Fault, Operand, Value};
+use crate::template::{self, Fault, Value};
 use crate::warehouse::{Identifier, Relation, RelationKind, Schema};
+
+pub(super) use class::class;
 
 const PARTS: [&str; 3] = ["database", "schema", "identifier"];
 
@@ -22,6 +25,17 @@ pub(super) struct RelationValue {
     quote: char,
     /// Follows the name unquoted: the view of an information schema.
     suffix: Option<String>,
+    /// SQL that is read in place of the name, such as a file's path.
+    expression: Option<String>,
+    restriction: Option<Restriction>,
+}
+
+/// Makes a relation print as a subquery over some of its rows. `render()` still gives the name.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Restriction {
+    pub(super) empty: bool,
+    pub(super) condition: Option<String>,
+    pub(super) aliased: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -44,6 +58,8 @@ impl RelationValue {
             kind: None,
             quote: environment.dialect().quote_character(),
             suffix: None,
+            expression: None,
+            restriction: None,
         }
     }
 
@@ -85,17 +101,51 @@ impl RelationValue {
     }
 
     pub(super) fn with_kind(mut self, kind: RelationKind) -> Self {
-        let name = match kind {
-            RelationKind::Table => "table",
-            RelationKind::View => "view",
-            RelationKind::MaterializedView => "materialized_view",
-        };
-        self.kind = Some(name.to_owned());
+        self.kind = Some(kind_name(kind).to_owned());
+        self
+    }
+
+    /// What its `type` says that it is.
+    pub(super) fn stated_kind(&self) -> Option<RelationKind> {
+        use RelationKind::{MaterializedView, Table, View};
+        let is_stated = |kind: &RelationKind| self.kind.as_deref() == Some(kind_name(*kind));
+        [Table, View, MaterializedView].into_iter().find(is_stated)
+    }
+
+    pub(super) fn with_expression(self, expression: Option<String>) -> Self {
+        Self { expression, ..self }
+    }
+
+    pub(super) fn restricted(mut self, restriction: Restriction) -> Self {
+        self.restriction = Some(restriction);
         self
     }
 
     pub(super) fn with_identifier(mut self, name: String) -> Self {
         self.parts[2].name = Some(name);
+        (self.expression, self.restriction) = (None, None);
+        self
+    }
+
+    /// One of its schema's relations, whose name came from the warehouse and so is exact.
+    pub(super) fn listed(mut self, name: String, kind: String) -> Self {
+        self.parts[2] = Part {
+            name: Some(name),
+            quoted: true,
+            included: true,
+        };
+        self.kind = Some(kind);
+        self
+    }
+
+    /// Without its database and schema, as a temporary table is named.
+    pub(super) fn unqualified(self) -> Self {
+        let none = || Some(Value::from(()));
+        self.with_parts([none(), none(), None], rename)
+    }
+
+    pub(super) fn with_type(mut self, kind: &Value) -> Self {
+        self.kind = optional_text(kind);
         self
     }
 
@@ -174,7 +224,7 @@ impl RelationValue {
         self
     }
 
-    fn information_schema(mut self, view: Option<&Value>) -> Self {
+    pub(super) fn information_schema(mut self, view: Option<&Value>) -> Self {
         self.parts[1].name = None;
         self.parts[2] = Part {
             name: Some("INFORMATION_SCHEMA".to_owned()),
@@ -195,6 +245,14 @@ impl RelationValue {
                 .zip(&self.parts)
                 .map(|(name, part)| (Value::from(*name), read(part))),
         )
+    }
+}
+
+pub(super) fn kind_name(kind: RelationKind) -> &'static str {
+    match kind {
+        RelationKind::Table => "table",
+        RelationKind::View => "view",
+        RelationKind::MaterializedView => "materialized_view",
     }
 }
 
@@ -229,158 +287,44 @@ impl From<RelationValue> for Value {
     }
 }
 
+impl RelationValue {
+    /// The name as SQL, whatever restricts its rows.
+    fn render_name(&self) -> String {
+        if let Some(expression) = &self.expression {
+            return expression.clone();
+        }
+        let shown = (0..3).filter(|&position| self.parts[position].included);
+        let names = shown.filter_map(|position| Some(self.identifier(position)?.to_string()));
+        let names: Vec<String> = names.chain(self.suffix.clone()).collect();
+        names.join(".")
+    }
+}
+
 impl fmt::Display for RelationValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = (0..3).filter(|&position| self.parts[position].included);
-        let mut separator = "";
-        for identifier in shown.filter_map(|position| self.identifier(position)) {
-            write!(f, "{separator}{identifier}")?;
-            separator = ".";
-        }
-        self.suffix
-            .iter()
-            .try_for_each(|suffix| write!(f, ".{suffix}"))
-    }
-}
-
-impl Object for RelationValue {
-    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let name = |position: usize| Value::from(self.parts[position].name.clone());
-        Some(match key.as_str()? {
-            "database" => name(0),
-            "schema" => name(1),
-            "identifier" | "name" | "table" => name(2),
-            "type" => self.kind.clone().into(),
-            "path" => self.by_part(|part| part.name.clone().into()),
-            "quote_policy" => self.by_part(|part| part.quoted.into()),
-            "include_policy" => self.by_part(|part| part.included.into()),
-            "quote_character" => self.quote.to_string().into(),
-            "metadata" => Value::from_pairs([("type", "Relation")]),
-            "can_be_renamed" | "can_be_replaced" => {
-                matches!(self.kind.as_deref(), Some("table" | "view")).into()
-            }
-            "is_table" | "is_view" | "is_cte" | "is_materialized_view" => {
-                (self.kind.as_deref() == key.as_str()?.strip_prefix("is_")).into()
-            }
-            _ => return None,
-        })
-    }
-
-    fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Str(&[
-            "path",
-            "type",
-            "quote_character",
-            "include_policy",
-            "quote_policy",
-        ])
-    }
-
-    fn call_method(
-        self: &Arc<Self>,
-        _: &mut State,
-        method: &str,
-        args: &[Value],
-    ) -> Result<Value, Fault> {
-        let arguments = Arguments::new(args);
-        let own = Self::clone(self);
-        let parts = || arguments.bind(method, PARTS, 0);
-        let changed = match method {
-            "render" => return Ok(self.to_string().into()),
-            "quoted" => {
-                let [name] = arguments.bind(method, ["identifier"], 1)?;
-                let name = template::to_str(&name.unwrap_or_default());
-                return Ok(Identifier {
-                    name,
-                    quote: Some(self.quote),
-                }
-                .to_string()
-                .into());
-            }
-            "matches" => {
-                let same = |(part, name): (&Part, Option<Value>)| {
-                    name.as_ref()
-                        .and_then(optional_text)
-                        .is_none_or(|name| part.name.as_ref() == Some(&name))
-                };
-                return Ok(self.parts.iter().zip(parts()?).all(same).into());
-            }
-            "include" => own.with_parts(parts()?, include),
-            "quote" => own.with_parts(parts()?, quote),
-            "replace_path" => own.with_parts(parts()?, rename),
-            "incorporate" => own.incorporate(arguments.keywords()),
-            "without_identifier" => own.with_parts([None, None, Some(Value::from(()))], rename),
-            "information_schema" | "information_schema_only" => {
-                own.information_schema(args.first())
-            }
-            _ => return Err(minijinja::ErrorKind::UnknownMethod.into()),
+        let mut sql = self.render_name();
+        let Some(restriction) = &self.restriction else {
+            return f.write_str(&sql);
         };
-        Ok(changed.into())
-    }
-
-    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self}")
-    }
-}
-
-impl Operand for RelationValue {
-    fn compare(self: &Arc<Self>, other: &Value) -> Option<Ordering> {
-        let other = template::downcast::<Self>(other)?;
-        Some(self.to_string().cmp(&other.to_string()))
-    }
-
-    fn repr(self: &Arc<Self>) -> Option<String> {
-        Some(format!("<Relation {self}>"))
-    }
-}
-
-/// `api.Relation`.
-pub(super) fn class(environment: &Environment) -> Value {
-    let quoting = environment.dialect().default_quoting();
-    let defaults =
-        [quoting.database, quoting.schema, quoting.identifier].map(|quoted| Some(quoted.into()));
-    let blank = RelationValue::blank(environment).with_parts(defaults, quote);
-    let policy = blank.by_part(|part| part.quoted.into());
-    let create = move |_: &mut State, arguments: Arguments| {
-        let keyword = |name: &str| {
-            arguments
-                .keywords()
-                .iter()
-                .find(|(key, _)| key == name)
-                .map(|(_, it)| it)
+        let alias = |purpose: &str| match (&self.parts[2].name, restriction.aliased) {
+            (Some(name), true) => {
+                let plain = name.replace(|it: char| !it.is_alphanumeric(), "_");
+                format!(" _dbt_{purpose}_subq_{plain}")
+            }
+            _ => String::new(),
         };
-        let names = [0, 1, 2].map(|at| {
-            arguments
-                .positional()
-                .get(at)
-                .or(keyword(PARTS[at]))
-                .cloned()
-        });
-        let kind = arguments.positional().get(3).and_then(optional_text);
-        let relation = RelationValue {
-            kind,
-            ..blank.clone()
+        if restriction.empty {
+            sql = format!(
+                "(select * from {sql} where false limit 0){}",
+                alias("limit")
+            );
         }
-        .with_parts(names, rename);
-        Ok(relation.incorporate(arguments.keywords()).into())
-    };
-    let add_prefix = |_: &mut State, arguments: Arguments| {
-        let [name] = arguments.bind("add_ephemeral_prefix", ["name"], 1)?;
-        Ok(format!(
-            "__dbt__cte__{}",
-            template::to_str(&name.unwrap_or_default())
-        )
-        .into())
-    };
-    Value::from_pairs([
-        ("create", template::function("create", create)),
-        (
-            "add_ephemeral_prefix",
-            template::function("add_ephemeral_prefix", add_prefix),
-        ),
-        (
-            "get_default_quote_policy",
-            template::function("get_default_quote_policy", move |_, _| Ok(policy.clone())),
-        ),
-    ])
+        if let Some(condition) = &restriction.condition {
+            sql = format!(
+                "(select * from {sql} where {condition}){}",
+                alias("et_filter")
+            );
+        }
+        f.write_str(&sql)
+    }
 }
