@@ -169,6 +169,125 @@ fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked() {
     }
 }
 
+#[test]
+fn no_value_is_rounded_or_cut_to_fit_a_changed_type() {
+    let cases = [
+        (
+            "1.25::decimal(9, 2)",
+            "1.2345::decimal(9, 4)",
+            "1.5::decimal(9, 4)",
+        ),
+        (
+            "date '2024-01-01'",
+            "timestamp '2024-01-02 10:00'",
+            "timestamp '2024-01-02'",
+        ),
+        ("501", "'00501'", "'502'"),
+    ];
+    for policy in ["none", "'append_new_columns'"] {
+        for (stored, lossy, fitting) in cases {
+            let story = Story::new(&format!("on_schema_change={policy}"));
+            succeeded(story.try_query(&format!("select {stored} as v")));
+            let before = story.table();
+            let run = story.try_query(&format!("select {lossy} as v"));
+            assert_eq!(error_code(&run), Code::SchemaChanged, "{lossy}");
+            assert_eq!(story.table(), before);
+            succeeded(story.try_query(&format!("select {fitting} as v")));
+        }
+    }
+}
+
+#[test]
+fn syncing_columns_does_not_round_what_is_stored() {
+    let story = Story::new("on_schema_change='sync_all_columns'");
+    succeeded(story.try_query("select 1.5::double as v"));
+    assert_eq!(
+        error_code(&story.try_query("select 2 as v")),
+        Code::SchemaChanged
+    );
+    assert_eq!(story.table(), json!([[1.5]]));
+}
+
+#[test]
+fn an_indexed_table_can_lose_and_retype_columns() {
+    let story = Story::new("on_schema_change='sync_all_columns', indexes=[{'columns': ['id']}]");
+    succeeded(story.try_query("select 1 as gone, 1 as id, 1 as v"));
+    succeeded(story.try_query("select 2 as id, 2.5::double as v"));
+    assert_eq!(story.table(), json!([[1, 1.0], [2, 2.5]]));
+    assert_eq!(
+        story.sandbox.rows("select count(*) from duckdb_indexes()"),
+        json!([[1]])
+    );
+}
+
+#[test]
+fn merge_obeys_conditions_expressions_and_clauses() {
+    let cases = [
+        (
+            "unique_key='shop', merge_update_condition='DBT_INTERNAL_DEST.total > 1', merge_insert_condition='DBT_INTERNAL_SOURCE.total < 0'",
+            json!([[1, 1, 1], [2, 8, 8], [3, 3, 3]]),
+        ),
+        (
+            "merge_on_using_columns=['shop'], merge_update_set_expressions={'total': 'DBT_INTERNAL_DEST.total + DBT_INTERNAL_SOURCE.total'}",
+            json!([[1, 7, 8], [2, 8, 10], [3, 3, 3], [4, 9, 9]]),
+        ),
+        (
+            "unique_key='shop', merge_clauses={
+                'when_matched': [
+                    {'action': 'delete', 'condition': ['DBT_INTERNAL_SOURCE.total = 7']},
+                    {'action': 'update', 'mode': 'explicit', 'update': {'include': ['total']}}],
+                'when_not_matched': [
+                    {'action': 'update', 'by': 'source', 'set_expressions': {'total': 0}},
+                    {'action': 'insert', 'mode': 'explicit', 'insert': {'columns': ['shop'], 'values': ['DBT_INTERNAL_SOURCE.shop']}}]}",
+            json!([[2, 2, 8], [3, 3, 0], [4, null, null]]),
+        ),
+    ];
+    for (config, expected) in cases {
+        let story = Story::new(&format!("incremental_strategy='merge', {config}"));
+        story.load("(1, 1, 1), (2, 2, 2), (3, 3, 3)");
+        story.load("(1, 7, 7), (2, 8, 8), (4, 9, 9)");
+        assert_eq!(story.table(), expected, "{config}");
+    }
+}
+
+#[test]
+fn a_misspelt_merge_clause_is_named() {
+    let story = Story::new(
+        "incremental_strategy='merge', unique_key='shop', merge_clauses={'when_matched': [{'action': 'delete', 'conditon': 'false'}]}",
+    );
+    story.load("(1, 1, 1)");
+    assert!(
+        story.try_load("(1, 2, 2)").results[0]
+            .message
+            .contains("`conditon`")
+    );
+    assert_eq!(story.table(), json!([[1, 1, 1]]));
+}
+
+#[test]
+fn an_empty_run_changes_no_stored_row() {
+    for full_refresh in [false, true] {
+        let story = Story::new(
+            "unique_key='id', on_schema_change='sync_all_columns', pre_hook='{% if is_incremental() %}delete from {{ this }}{% endif %}', post_hook='delete from {{ this }} where n = 0 or {{ flags.EMPTY }}'",
+        );
+        story.sandbox.write("models/events.sql", "from range(3)");
+        succeeded(
+            story.try_query("select 1 as id, count(*) as n, 5 as old from {{ ref('events') }}"),
+        );
+        let model = story.sandbox.read("models/totals.sql");
+        story
+            .sandbox
+            .write("models/totals.sql", model.replace("5 as old", "6 as new"));
+        let options = RunOptions {
+            empty: true,
+            full_refresh,
+            ..RunOptions::default()
+        };
+        succeeded(story.sandbox.open().run(options).unwrap());
+        assert_eq!(story.table(), json!([[1, 3, 5, null]]));
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

@@ -5,12 +5,16 @@ mod cancelling;
 #[cfg(feature = "cli")]
 mod cli;
 mod context;
+mod contracts;
 mod embedding;
+mod external;
+mod hooks;
 mod incremental;
 mod layers;
 mod loading;
 mod offline_dialects;
 mod own_materializations;
+mod overrides;
 mod reloading;
 mod running;
 mod sandbox;

@@ -1,7 +1,7 @@
 //! Building views, tables and seeds, and running tests.
 
 use serde_json::json;
-use weirline::Status::{Error, Fail, Pass, Skipped, Success, Warn};
+use weirline::Status::{Error, Fail, NoOp, Pass, Skipped, Success, Warn};
 use weirline::{Event, RunOptions};
 
 use crate::sandbox::{PROJECT, Sandbox, recorder, result, statuses, succeeded};
@@ -243,6 +243,162 @@ fn a_project_can_replace_the_statement_that_creates_a_table() {
     ]);
     sandbox.build();
     assert_eq!(sandbox.rows("from a"), json!([[1, "stamped"]]));
+}
+
+#[test]
+fn failing_rows_are_stored_as_the_config_or_the_call_says() {
+    let test = |config: &str| {
+        format!("{{{{ config({config}) }}}} select * from {{{{ ref('a') }}}} where n > 0;")
+    };
+    let sandbox = Sandbox::new(&[
+        ("models/a.sql", "select range as n from range(4)"),
+        ("tests/kept.sql", &test("store_failures=true, limit=2")),
+        ("tests/viewed.sql", &test("store_failures_as='view'")),
+        ("tests/never.sql", &test("store_failures=false")),
+        ("tests/plain.sql", &test("severity='error'")),
+    ]);
+    let stored = || {
+        sandbox.rows("select table_name, table_type from information_schema.tables where table_schema = 'main_dbt_test__audit' order by 1")
+    };
+    let run = sandbox.try_build();
+    assert_eq!(
+        ["kept", "viewed"].map(|it| result(&run, it).failures),
+        [Some(2), Some(3)]
+    );
+    assert_eq!(
+        stored(),
+        json!([["kept", "BASE TABLE"], ["viewed", "VIEW"]])
+    );
+
+    sandbox.write("models/a.sql", "select 7 as n");
+    let options = RunOptions {
+        store_failures: true,
+        ..RunOptions::default()
+    };
+    sandbox.open().build(options).unwrap();
+    assert_eq!(
+        stored(),
+        json!([
+            ["kept", "BASE TABLE"],
+            ["plain", "BASE TABLE"],
+            ["viewed", "VIEW"]
+        ])
+    );
+    assert_eq!(sandbox.rows("from main_dbt_test__audit.kept"), json!([[7]]));
+}
+
+#[test]
+fn descriptions_become_comments_as_they_are_written() {
+    let properties = r#"
+models:
+  - name: a
+    description: "it's $$ '); drop table a; -- \\"
+    columns:
+      - {name: AMOUNT, description: "in 'cents'"}
+      - {name: absent, description: nowhere}
+"#;
+    for materialized in ["table", "view", "incremental"] {
+        let model = format!(
+            "{{{{ config(materialized='{materialized}', persist_docs={{'relation': true, 'columns': true}}) }}}} select 1 as amount"
+        );
+        let sandbox = Sandbox::new(&[("models/a.sql", &model), ("models/a.yml", properties)]);
+        sandbox.build();
+        assert_eq!(
+            warnings(&sandbox),
+            ["a lacks columns that are described: absent"]
+        );
+        let comments = sandbox.rows(
+            "select comment from duckdb_tables() union all select comment from duckdb_views() where not internal
+             union all select comment from duckdb_columns() where not internal order by 1",
+        );
+        assert_eq!(
+            comments,
+            json!([["in 'cents'"], ["it's $$ '); drop table a; -- \\"]])
+        );
+    }
+}
+
+/// Those of a build that succeeds.
+fn warnings(sandbox: &Sandbox) -> Vec<String> {
+    let (on_event, events) = recorder();
+    succeeded(
+        sandbox
+            .open()
+            .build(RunOptions {
+                on_event,
+                ..RunOptions::default()
+            })
+            .unwrap(),
+    );
+    let message = |event: &Event| match event {
+        Event::Warning { diagnostic } => Some(diagnostic.message.clone()),
+        _ => None,
+    };
+    events.lock().unwrap().iter().filter_map(message).collect()
+}
+
+#[test]
+fn grants_are_one_warning_where_there_are_none() {
+    let model = "{{ config(grants={'select': ['reader']}) }} select 1";
+    let sandbox = Sandbox::new(&[("models/a.sql", model), ("models/b.sql", model)]);
+    assert_eq!(
+        warnings(&sandbox),
+        ["duckdb has no grants, so the config 'grants' has no effect"]
+    );
+}
+
+#[test]
+fn an_index_is_made_once_and_a_broken_one_keeps_the_table() {
+    let model = |materialized: &str, sql: &str| {
+        format!(
+            "{{{{ config(materialized='{materialized}', indexes=[{{'columns': ['n'], 'unique': true}}]) }}}} {sql}"
+        )
+    };
+    let sandbox = Sandbox::new(&[
+        ("models/a.sql", &model("table", "select 1 as n")),
+        (
+            "models/b.sql",
+            &model("incremental", "select 1 as n where false"),
+        ),
+    ]);
+    sandbox.build();
+    sandbox.build();
+    sandbox.write(
+        "models/a.sql",
+        model("table", "select 2 as n from range(2)"),
+    );
+    assert_eq!(result(&sandbox.try_build(), "a").status, Error);
+    assert_eq!(sandbox.rows("from a"), json!([[1]]));
+    assert_eq!(
+        sandbox.rows("select table_name from duckdb_indexes() order by 1"),
+        json!([["a"], ["b"]])
+    );
+}
+
+#[test]
+fn what_an_interrupted_dbt_left_behind_does_no_harm() {
+    let leave = "{{ config(post_hook='create table a__dbt_tmp as select 8; create view a__dbt_backup as select 9') }} select 1";
+    let sandbox = Sandbox::new(&[("models/a.sql", leave)]);
+    sandbox.build();
+    sandbox.write(
+        "models/a.sql",
+        "{{ config(materialized='table') }} select 2",
+    );
+    sandbox.build();
+    assert_eq!(
+        sandbox.rows("from a, a__dbt_tmp, a__dbt_backup"),
+        json!([[2, 8, 9]])
+    );
+}
+
+#[test]
+fn an_exposure_is_a_result_with_nothing_to_do() {
+    let exposure = "exposures: [{name: board, type: dashboard, owner: {name: sales}, depends_on: [\"ref('a')\"]}]";
+    let sandbox = Sandbox::new(&[("models/a.sql", "select 1"), ("models/a.yml", exposure)]);
+    assert_eq!(
+        statuses(&sandbox.build()),
+        [("a", Success), ("board", NoOp)]
+    );
 }
 
 #[test]
