@@ -23,6 +23,8 @@ mod schema_change;
 mod schemas;
 mod seed;
 mod writing;
+mod snapshot;
+mod unit_test;
 
 pub(crate) use clone::Clones;
 pub use event::Event;

@@ -37,6 +37,7 @@ pub(crate) fn builtin_files(dialect: &dyn Dialect) -> Vec<(&'static str, &'stati
         ("macros/finishing.sql", include_str!("finishing.sql")),
         ("macros/relations.sql", include_str!("relations.sql")),
         ("macros/seeds.sql", include_str!("seeds.sql")),
+        ("macros/snapshots.sql", include_str!("snapshots.sql")),
         ("macros/dialect.sql", dialect.macros()),
     ]
 }

@@ -1,0 +1,241 @@
+//! Builds an incremental model one span of event time after another.
+
+use super::job::{Done, Job, Task};
+use super::{Status, build, incremental};
+use crate::context::{Bindings, Input, Window};
+use crate::diagnostic::{Code, Error, Result};
+use crate::manifest::{HookTime, Microbatch};
+use crate::plan::batches::{self, Batch, BatchResults, Request};
+use crate::warehouse::{Relation, RelationKind};
+
+const TABLE: RelationKind = RelationKind::Table;
+
+/// The batches of one model in one run.
+struct Series<'a> {
+    task: &'a Task<'a>,
+    config: Microbatch<'a>,
+    batches: Vec<Batch>,
+}
+
+/// What has come of the batches so far.
+#[derive(Default)]
+struct Progress {
+    written: Vec<Batch>,
+    rows: u64,
+    first_error: Option<Error>,
+}
+
+pub(super) fn run(
+    task: &Task<'_>,
+    replaces: Option<RelationKind>,
+    keeps_table: bool,
+) -> Result<Done> {
+    let (node, run) = (task.node, task.run);
+    let request = Request {
+        start: run.event_time.0,
+        end: run.event_time.1,
+        retry: run.retry_batches.get(node.id.as_str()).cloned(),
+        clock: run.retried_at,
+    };
+    let placed = |error: Error| error.map(|problem| node.place(problem));
+    let config = node.config.microbatch().map_err(placed)?;
+    let earlier = request.retry.as_ref().map(|it| it.successful.clone());
+    let earlier = earlier.filter(|_| replaces == Some(TABLE));
+    // The retry of a first build adds to what that wrote, even under --full-refresh.
+    let continues = keeps_table || earlier.as_ref().is_some_and(|it| !it.is_empty());
+    let now = task.compiler.runtime.invocation.now;
+    let series = Series {
+        task,
+        batches: batches::plan(&config, &request, now, continues).map_err(placed)?,
+        config,
+    };
+    let progress = match replaces {
+        Some(old) if !continues => series.refresh(old),
+        _ => series.each_by_itself(continues),
+    };
+    Ok(series.outcome(progress, earlier.unwrap_or_default()))
+}
+
+impl Series<'_> {
+    /// One transaction for each batch. As in dbt, only the failure of the first stops the others.
+    fn each_by_itself(&self, table_exists: bool) -> Progress {
+        let mut progress = Progress::default();
+        for (index, &batch) in self.batches.iter().enumerate() {
+            let adds = table_exists || index > 0;
+            let written = self.render(index, adds, None, |job| {
+                job.writing(TABLE, || self.write(job, batch, adds))
+            });
+            match written {
+                Ok(done) => {
+                    progress.written.push(batch);
+                    progress.rows += done.rows_affected.unwrap_or(0);
+                }
+                Err(error) => {
+                    let is_over = matches!(error.code(), Code::Cancelled | Code::Connection);
+                    progress.first_error.get_or_insert(self.naming(batch, error));
+                    if index == 0 || is_over || self.roll_back().is_err() {
+                        break;
+                    }
+                }
+            }
+        }
+        progress
+    }
+
+    /// One transaction for all, beside the old table, which stays unless every batch succeeds.
+    fn refresh(&self, old: RelationKind) -> Progress {
+        match self.try_refresh(old) {
+            Ok(rows) => Progress {
+                written: self.batches.clone(),
+                rows,
+                first_error: None,
+            },
+            Err(error) => Progress {
+                first_error: Some(error),
+                ..Progress::default()
+            },
+        }
+    }
+
+    fn try_refresh(&self, old: RelationKind) -> Result<u64> {
+        let (mut rows, mut beside) = (0, None::<Relation>);
+        for (index, &batch) in self.batches.iter().enumerate() {
+            let this = beside.clone();
+            let done = self.render(index, index > 0, this, |job| {
+                let built = &*beside.get_or_insert_with(|| build::scratch(job));
+                let write = || {
+                    let job = Job {
+                        destination: built,
+                        ..*job
+                    };
+                    self.write(&job, batch, index > 0)
+                };
+                if index + 1 < self.batches.len() {
+                    job.begin_writing()?;
+                    return write();
+                }
+                job.writing(TABLE, || {
+                    let done = write()?;
+                    build::publish(job, (built, TABLE), Some(old))?;
+                    Ok(done)
+                })
+            });
+            let done = done.map_err(|error| self.naming(batch, error))?;
+            rows += done.rows_affected.unwrap_or(0);
+        }
+        Ok(rows)
+    }
+
+    /// Lends `act` the job of one batch. Only the model's own SQL sees `this`, not its hooks.
+    fn render(
+        &self,
+        index: usize,
+        adds: bool,
+        this: Option<Relation>,
+        act: impl FnOnce(&Job<'_>) -> Result<Done>,
+    ) -> Result<Done> {
+        let batch = self.batches[index];
+        let bindings = Bindings {
+            is_incremental: Some(adds),
+            window: Some(Window {
+                id: batches::id(batch, self.config.batch_size),
+                start: batch.start,
+                end: batch.end,
+            }),
+            this: this.map(Input::Relation),
+            ..self.task.compiler.bindings.clone()
+        };
+        let fires: Vec<HookTime> = [(HookTime::Before, 0), (HookTime::After, self.batches.len() - 1)]
+            .into_iter()
+            .filter_map(|(time, at)| (at == index).then_some(time))
+            .collect();
+        self.task.render(bindings, |job| {
+            // A parent without an event_time gives every batch all of its rows.
+            let sql = format!(
+                "select * from (\n{}\n) as batch\nwhere {}",
+                job.sql,
+                self.within(batch)
+            );
+            job.renderer
+                .define("this", job.renderer.relation(job.destination));
+            act(&Job {
+                sql: &sql,
+                fires: &fires,
+                ..*job
+            })
+        })
+    }
+
+    /// Replaces the batch's rows or, with a `unique_key`, merges on that as dbt-postgres does.
+    fn write(&self, job: &Job<'_>, batch: Batch, adds: bool) -> Result<Done> {
+        if !adds {
+            return build::run(job, TABLE, None);
+        }
+        let new_rows = incremental::stage(job)?;
+        if job.node.config.unique_key().is_empty() {
+            let config = &job.node.config;
+            let predicates = [config.texts("predicates"), config.texts("incremental_predicates")];
+            let narrowed: String = predicates
+                .iter()
+                .flatten()
+                .map(|predicate| format!("\n  and ({predicate})"))
+                .collect();
+            let (table, within) = (job.destination, self.within(batch));
+            job.session
+                .execute(&format!("delete from {table}\nwhere {within}{narrowed}"))?;
+        }
+        incremental::write(job, &new_rows)
+    }
+
+    fn within(&self, batch: Batch) -> String {
+        let dialect = self.task.session.dialect();
+        let [start, end] = [batch.start, batch.end].map(|time| dialect.timestamp_literal(time));
+        let time = self.config.event_time;
+        format!("{time} >= {start} and {time} < {end}")
+    }
+
+    fn roll_back(&self) -> Result<()> {
+        let session = self.task.session;
+        if session.in_transaction() {
+            session.execute("rollback")?;
+            session.expect_anything("rollback");
+        }
+        Ok(())
+    }
+
+    fn naming(&self, batch: Batch, error: Error) -> Error {
+        let id = batches::id(batch, self.config.batch_size);
+        error.map(|mut problem| {
+            problem.message = format!("batch {id}: {}", problem.message);
+            problem
+        })
+    }
+
+    /// `earlier` are the batches that the run which is being retried wrote.
+    fn outcome(&self, progress: Progress, earlier: Vec<Batch>) -> Done {
+        let (written, total) = (progress.written.len(), self.batches.len());
+        let noun = if total == 1 { "batch" } else { "batches" };
+        let (status, message) = match &progress.first_error {
+            None => (Status::Success, format!("{total} {noun}")),
+            Some(error) => {
+                let status = match error.code() {
+                    Code::Cancelled if written == 0 => Status::Cancelled,
+                    _ if written == 0 => Status::Error,
+                    _ => Status::PartialSuccess,
+                };
+                (status, format!("{written} of {total} {noun}"))
+            }
+        };
+        let is_missing = |batch: &&Batch| progress.written.binary_search(batch).is_err();
+        let failed = self.batches.iter().filter(is_missing).copied().collect();
+        let mut successful = [earlier, progress.written].concat();
+        successful.sort();
+        successful.dedup();
+        Done {
+            status,
+            batches: Some(BatchResults { successful, failed }),
+            error: progress.first_error.and_then(|it| it.into_iter().next()),
+            ..Done::built(&message, Some(progress.rows))
+        }
+    }
+}
