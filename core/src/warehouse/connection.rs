@@ -53,6 +53,11 @@ pub(crate) trait Connection: Send {
         rows: Rows<'_>,
     ) -> Result<u64>;
 
+    /// False once the warehouse is known to have hung up.
+    fn is_open(&mut self) -> bool {
+        true
+    }
+
     fn interrupt(&self) -> Interrupt;
 }
 

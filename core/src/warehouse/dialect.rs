@@ -29,6 +29,23 @@ pub(crate) struct Swap<'a> {
     pub(crate) is_rebuilt_later: &'a dyn Fn(&Relation) -> bool,
 }
 
+/// A change to the columns of a table.
+pub(crate) struct Alteration<'a> {
+    pub(crate) table: &'a Relation,
+    /// The statements, for the table or for a copy of it.
+    pub(crate) statements: &'a dyn Fn(&Relation) -> Vec<String>,
+    pub(crate) is_rebuilt_later: &'a dyn Fn(&Relation) -> bool,
+}
+
+impl Alteration<'_> {
+    pub(super) fn apply(&self, connection: &mut dyn Connection, table: &Relation) -> Result<()> {
+        let statements = (self.statements)(table);
+        statements
+            .iter()
+            .try_for_each(|sql| connection.execute(sql).map(drop))
+    }
+}
+
 /// One kind of warehouse. The defaults are standard SQL.
 pub(crate) trait Dialect: Send + Sync {
     /// The profile's `type`, which is also the prefix of the macros that `dispatch` prefers.
@@ -341,6 +358,11 @@ pub(crate) trait Dialect: Send + Sync {
         _query: &str,
     ) -> Result<ExternalPlan> {
         Err(lacks(self.name(), "the external materialization"))
+    }
+
+    /// Changes the columns of a table, inside the caller's transaction.
+    fn alter(&self, connection: &mut dyn Connection, alteration: &Alteration) -> Result<()> {
+        alteration.apply(connection, alteration.table)
     }
 
     /// Puts one relation in the place of another, inside the caller's transaction.

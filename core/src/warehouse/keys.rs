@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::credentials::without_secrets;
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Result, near_match};
 
 pub(super) type Object = Map<String, Value>;
 
@@ -61,4 +61,19 @@ pub(super) fn target_fields(output: &Object, shown: &str, aliases: &[Alias]) -> 
         fields.insert(name.to_owned(), value);
     }
     fields
+}
+
+/// Refuses a key that is not `known`, and looks like one of the `guarded` that is absent.
+pub(super) fn check_spelling(output: &Object, guarded: &[&str], known: &[&str]) -> Result<()> {
+    let absent = guarded
+        .iter()
+        .copied()
+        .filter(|key| !output.contains_key(*key));
+    for name in output.keys().filter(|name| !known.contains(&name.as_str())) {
+        if let Some(meant) = near_match(name, absent.clone()) {
+            let problem = invalid(name, "there is no such key");
+            return Err(problem.with_hint(format!("did you mean '{meant}'?")).into());
+        }
+    }
+    Ok(())
 }

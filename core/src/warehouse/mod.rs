@@ -10,6 +10,9 @@ mod index;
 mod keys;
 mod offline;
 mod pool;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod process;
 mod relation;
 mod script;
 mod session;
@@ -29,14 +32,18 @@ pub(crate) use capabilities::{
     Capabilities, ColumnFlavour, Enforcement, ExternalPlan, TableOptions,
 };
 pub(crate) use connection::{Connection, Connector, Interrupt, Rows, rows_error};
-pub(crate) use dialect::{Dialect, SeedType, Swap};
+pub(crate) use dialect::{Alteration, Dialect, SeedType, Swap};
 pub(crate) use pool::{Pool, StatementLog};
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 pub(crate) use session::{Fetched, Session};
 pub(crate) use stop::Stop;
 
 /// The types that have a driver.
-const CONNECTED: &[&str] = &["duckdb"];
+const CONNECTED: &[&str] = &[
+    "duckdb",
+    #[cfg(feature = "postgres")]
+    "postgres",
+];
 
 /// One output of a profile, ready to connect.
 #[derive(Clone)]
@@ -67,6 +74,8 @@ impl Warehouse {
         credentials::register_secrets(output, site.secrets);
         match keys::key::<String>(output, "type")?.as_deref() {
             Some("duckdb") => duckdb::warehouse(output, site),
+            #[cfg(feature = "postgres")]
+            Some("postgres") => postgres::warehouse(output, site),
             Some(other) => offline::warehouse(other, output),
             None => Err(
                 Diagnostic::new(Code::InvalidProfile, "the target has no 'type'")

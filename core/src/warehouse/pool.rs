@@ -74,8 +74,10 @@ impl Pool {
     }
 
     pub(super) fn take(&self) -> Result<Open> {
-        if let Some(open) = self.idle.lock().pop() {
-            return Ok(open);
+        while let Some(mut open) = self.idle.lock().pop() {
+            if open.connection.is_open() {
+                return Ok(open);
+            }
         }
         let connection = self
             .warehouse

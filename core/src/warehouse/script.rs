@@ -1,5 +1,30 @@
 //! Cuts SQL text into statements, by the rules that DuckDB and PostgreSQL share.
 
+use crate::diagnostic::{Code, Error, Result};
+
+pub(super) const COMMITTING: [&str; 2] = ["commit", "end"];
+/// The statements that count the rows which they change.
+pub(super) const CHANGING: [&str; 7] = [
+    "insert", "update", "delete", "merge", "create", "copy", "truncate",
+];
+
+pub(super) fn aborted() -> Error {
+    let message = "cannot commit: an earlier statement failed, so the transaction was rolled back";
+    Error::new(Code::Warehouse, message)
+}
+
+/// Lends `work` the query without its final semicolon. `work` puts one line before it, which is
+/// taken off the lines of errors.
+pub(super) fn enclosed<T>(sql: &str, work: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    let last = statements(sql).pop().unwrap_or_default();
+    work(&sql[..last.start + last.text.len()]).map_err(|error| {
+        error.map(|problem| match problem.line {
+            Some(line) => problem.at_line(sql, line.saturating_sub(1).max(1)),
+            None => problem,
+        })
+    })
+}
+
 /// One statement, without its semicolon or the comments around it.
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Statement<'a> {

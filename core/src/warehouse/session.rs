@@ -10,7 +10,9 @@ use regex::Regex;
 
 use super::comment::Comment;
 use super::pool::Open;
-use super::{Column, Connection, Dialect, Pool, Relation, RelationKind, Swap, rows_error};
+use super::{
+    Alteration, Column, Connection, Dialect, Pool, Relation, RelationKind, Swap, rows_error,
+};
 use crate::diagnostic::{Code, Result};
 
 pub(crate) struct Session {
@@ -106,6 +108,21 @@ impl Session {
             is_rebuilt_later: &|relation| self.pool.is_rebuilt_later(relation),
         };
         self.with(|connection| self.dialect().replace(connection, &swap))
+    }
+
+    /// Drops or retypes columns inside the open transaction. Views of the table keep working.
+    pub(crate) fn alter(
+        &self,
+        table: &Relation,
+        statements: &dyn Fn(&Relation) -> Vec<String>,
+    ) -> Result<()> {
+        statements(table).iter().for_each(|sql| self.log(sql));
+        let alteration = Alteration {
+            table,
+            statements,
+            is_rebuilt_later: &|relation| self.pool.is_rebuilt_later(relation),
+        };
+        self.with(|connection| self.dialect().alter(connection, &alteration))
     }
 
     /// Takes note of SQL that the project wrote, which may do anything. Call it before sending.

@@ -71,3 +71,7 @@ impl Drop for Watched {
             .retain(|other| !Arc::ptr_eq(other, &self.interrupt));
     }
 }
+
+pub(super) fn cancelled() -> Error {
+    Error::new(Code::Cancelled, "the statement was cancelled")
+}

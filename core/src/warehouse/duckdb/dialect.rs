@@ -177,13 +177,8 @@ impl Dialect for DuckDb {
     }
 
     fn query_columns(&self, connection: &mut dyn Connection, sql: &str) -> Result<Vec<Column>> {
-        let last = script::statements(sql).pop().unwrap_or_default();
-        let query = &sql[..last.start + last.text.len()];
-        describe(connection, &format!("describe (\n{query}\n)")).map_err(|error| {
-            error.map(|problem| match problem.line {
-                Some(line) => problem.at_line(sql, line.saturating_sub(1).max(1)),
-                None => problem,
-            })
+        script::enclosed(sql, |query| {
+            describe(connection, &format!("describe (\n{query}\n)"))
         })
     }
 }

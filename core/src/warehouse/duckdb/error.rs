@@ -82,7 +82,3 @@ fn with_advice(code: Code, text: &str) -> Diagnostic {
         shown => diagnostic.with_hint(advice[..shown].join("\n")),
     }
 }
-
-pub(super) fn cancelled() -> Error {
-    Error::new(Code::Cancelled, "the statement was cancelled")
-}

@@ -74,7 +74,7 @@ impl Connector for Target {
             match instance::connect(&self.setup, &self.settings) {
                 Ok(lease) => return Ok(Box::new(Session::new(lease, self.root.clone()))),
                 Err(Refusal::Failed(error)) => return Err(error),
-                Err(Refusal::Busy(_)) if cancelled() => return Err(error::cancelled()),
+                Err(Refusal::Busy(_)) if cancelled() => return Err(super::stop::cancelled()),
                 Err(Refusal::Busy(error)) if started.elapsed() >= self.patience => {
                     return Err(error);
                 }

@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::paths;
-use crate::diagnostic::{Code, Diagnostic, Error, Result, near_match};
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::Site;
 use crate::warehouse::credentials::without_secrets;
-use crate::warehouse::keys::{Object, invalid, key};
+use crate::warehouse::keys::{Object, check_spelling, invalid, key};
 
 /// Keys that would silently change where and how models are built if they were misspelt.
 const KEYS: [&str; 8] = [
@@ -57,7 +57,7 @@ pub(super) enum Extension {
 
 impl<'a> Profile<'a> {
     pub(super) fn read(output: &'a Object) -> Result<Self> {
-        check_spelling(output)?;
+        check_spelling(output, &KEYS, &[])?;
         let mut secrets: Vec<Object> = key(output, "secrets")?.unwrap_or_default();
         secrets.extend(credential_provider(output)?);
         let seconds = key(output, "lock_timeout")?.unwrap_or(10.0);
@@ -171,17 +171,6 @@ impl Attachment {
         }
         Ok(options)
     }
-}
-
-fn check_spelling(output: &Object) -> Result<()> {
-    let absent = KEYS.into_iter().filter(|key| !output.contains_key(*key));
-    for name in output.keys() {
-        if let Some(meant) = near_match(name, absent.clone()) {
-            let problem = invalid(name, "there is no such key");
-            return Err(problem.with_hint(format!("did you mean '{meant}'?")).into());
-        }
-    }
-    Ok(())
 }
 
 fn credential_provider(output: &Object) -> Result<Option<Object>> {

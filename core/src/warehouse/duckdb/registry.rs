@@ -86,33 +86,3 @@ impl Drop for Claim {
         }
     }
 }
-
-/// A value that only the process which made it may use or drop. A forked child that closed its
-/// parent's database would checkpoint it, and wait for threads that it does not have.
-pub(super) struct ProcessBound<T> {
-    process: u32,
-    value: Option<T>,
-}
-
-impl<T> ProcessBound<T> {
-    pub(super) fn new(value: T) -> Self {
-        Self {
-            process: std::process::id(),
-            value: Some(value),
-        }
-    }
-
-    /// The value, except in a forked child.
-    pub(super) fn get(&mut self) -> Option<&mut T> {
-        let is_ours = self.process == std::process::id();
-        self.value.as_mut().filter(|_| is_ours)
-    }
-}
-
-impl<T> Drop for ProcessBound<T> {
-    fn drop(&mut self) {
-        if self.get().is_none() {
-            std::mem::forget(self.value.take());
-        }
-    }
-}

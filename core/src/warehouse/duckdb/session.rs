@@ -13,20 +13,17 @@ use arrow_schema::{ArrowError, Schema, SchemaRef};
 
 use super::activity::{Activity, Call};
 use super::dialect::DUCKDB;
-use super::error::{Failure, cancelled};
+use super::error::Failure;
 use super::instance::Lease;
-use super::registry::ProcessBound;
 use super::{driver, paths};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::warehouse::script::{self, Statement};
+use crate::warehouse::process::ProcessBound;
+use crate::warehouse::script::{self, CHANGING, COMMITTING, Statement};
+use crate::warehouse::stop::cancelled;
 use crate::warehouse::{Connection, Dialect, Interrupt, Relation, Rows, rows_error};
 
 const STAGING_TABLE: &str = "weirline_load";
 const STAGED: &str = "temp.main.weirline_load";
-const COMMITTING: [&str; 2] = ["commit", "end"];
-const CHANGING: [&str; 7] = [
-    "insert", "update", "delete", "merge", "create", "copy", "truncate",
-];
 
 pub(super) struct Session {
     lease: ProcessBound<Lease>,
@@ -47,7 +44,7 @@ impl Session {
     }
 
     fn connection(&mut self) -> Result<&mut ManagedConnection> {
-        Ok(&mut self.lease.get().ok_or_else(forked)?.connection)
+        Ok(&mut self.lease.own()?.connection)
     }
 
     /// Runs every statement but the last to its end, and starts the last.
@@ -89,9 +86,7 @@ impl Session {
             return Ok(());
         }
         let _ = driver::run(connection, "rollback");
-        let message =
-            "cannot commit: an earlier statement failed, so the transaction was rolled back";
-        Err(Error::new(Code::Warehouse, message))
+        Err(script::aborted())
     }
 
     fn stage(&mut self, rows: &RecordBatch) -> Result<()> {
@@ -211,11 +206,6 @@ fn rows_changed(batch: &RecordBatch) -> u64 {
     }
 }
 
-fn forked() -> Error {
-    let message = "this DuckDB connection belongs to the process that this one was forked from";
-    Error::new(Code::Connection, message)
-}
-
 /// The statement of a script whose rows are being read.
 struct Running {
     reader: Rows<'static>,
@@ -260,7 +250,7 @@ impl Iterator for Stream {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let running = self.running.as_mut()?.get().ok_or_else(forked);
+        let running = self.running.as_mut()?.own();
         let batch = running.and_then(Running::next);
         if !matches!(batch, Ok(Some(_))) {
             self.running = None;

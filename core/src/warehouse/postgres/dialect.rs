@@ -1,0 +1,269 @@
+//! PostgreSQL's SQL.
+
+use serde_json::{Map, Value as Json};
+use sha2::{Digest, Sha256};
+
+use super::{catalog, swap};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::warehouse::index::Index;
+use crate::warehouse::{
+    Alteration, Capabilities, Column, ColumnFlavour, Connection, Dialect, Identifier, Relation,
+    RelationKind, Schema, SeedType, Swap, TableOptions,
+};
+
+const MAX_NAME_BYTES: usize = 63;
+
+pub(super) struct Postgres {
+    /// The one database that a connection can see.
+    pub(super) database: String,
+}
+
+impl Postgres {
+    fn check_database(&self, database: Option<&Identifier>) -> Result<()> {
+        let Some(other) = database.filter(|it| !it.name.eq_ignore_ascii_case(&self.database))
+        else {
+            return Ok(());
+        };
+        let message = format!(
+            "a connection to the database {} cannot reach {}",
+            self.database, other.name
+        );
+        let problem = Diagnostic::new(Code::InvalidConfig, message);
+        Err(problem
+            .with_hint("remove the 'database' config, or use a target for that database")
+            .into())
+    }
+
+    /// The schema's name as the catalog has it.
+    pub(super) fn schema_name(&self, schema: &Schema) -> Result<String> {
+        self.check_database(schema.database.as_ref())?;
+        self.stored_name(&schema.name)
+    }
+
+    pub(super) fn stored_name(&self, identifier: &Identifier) -> Result<String> {
+        check_length(&identifier.name).map(|()| self.fold(identifier))
+    }
+}
+
+/// The server would cut a long name short, and two names could then mean one table.
+pub(super) fn check_length(name: &str) -> Result<()> {
+    if name.len() <= MAX_NAME_BYTES {
+        return Ok(());
+    }
+    let message = format!(
+        "the name '{name}' has {} bytes, and PostgreSQL keeps only {MAX_NAME_BYTES}",
+        name.len()
+    );
+    Err(Diagnostic::new(Code::InvalidConfig, message)
+        .with_hint("shorten it, or give the node an 'alias'")
+        .into())
+}
+
+pub(super) fn quoted(name: &str) -> Identifier {
+    Identifier {
+        name: name.to_owned(),
+        quote: Some('"'),
+    }
+}
+
+pub(super) fn quote(name: &str) -> String {
+    quoted(name).to_string()
+}
+
+/// Means the same text whatever `standard_conforming_strings` is.
+pub(super) fn literal(text: &str) -> String {
+    let marker = if text.contains('\\') { "E" } else { "" };
+    format!(
+        "{marker}'{}'",
+        text.replace('\\', r"\\").replace('\'', "''")
+    )
+}
+
+/// Waits for whoever else has locked `name`, and keeps the lock until the transaction ends.
+pub(super) fn advisory_lock(name: &str) -> String {
+    let digest = Sha256::digest(format!("weirline {name}"));
+    let key = i64::from_be_bytes(std::array::from_fn(|index| digest[index]));
+    format!("select pg_advisory_xact_lock({key})")
+}
+
+/// The most characters that a string type holds. `None` for any other type.
+fn string_size(data_type: &str) -> Option<u32> {
+    match data_type.trim_end_matches(')').split_once('(') {
+        Some(("character varying" | "character", size)) => size.parse().ok(),
+        None if ["text", "character varying", "bpchar"].contains(&data_type) => Some(u32::MAX),
+        _ => None,
+    }
+}
+
+impl Dialect for Postgres {
+    fn name(&self) -> &str {
+        "postgres"
+    }
+
+    fn macros(&self) -> &'static str {
+        include_str!("macros.sql")
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            materialized_views: true,
+            indexes: true,
+            max_name_length: Some(MAX_NAME_BYTES),
+            ..Capabilities::STANDARD
+        }
+    }
+
+    fn column_flavour(&self) -> ColumnFlavour {
+        ColumnFlavour {
+            splits_numeric_sizes: true,
+            keeps_unsized_strings: true,
+            sized_string: "character varying",
+        }
+    }
+
+    fn fold(&self, identifier: &Identifier) -> String {
+        match identifier.quote {
+            Some(_) => identifier.name.clone(),
+            None => identifier.name.to_ascii_lowercase(),
+        }
+    }
+
+    fn string_literal(&self, text: &str) -> String {
+        literal(text)
+    }
+
+    fn seed_type(&self, inferred: SeedType) -> &'static str {
+        match inferred {
+            SeedType::Text => "text",
+            SeedType::Boolean => "boolean",
+            SeedType::Integer => "integer",
+            SeedType::BigInteger => "bigint",
+            SeedType::Number => "double precision",
+            SeedType::Date => "date",
+            SeedType::Timestamp => "timestamp",
+        }
+    }
+
+    /// `is not distinct from` joins only by comparing every pair of rows. Arrays can be hashed, and
+    /// their NULLs are equal, but they must have one type: each `case` casts its side to the type
+    /// that both share, and is folded away. The last part tells a NULL array from an empty one.
+    fn null_safe_equals(&self, left: &str, right: &str) -> String {
+        let side = |is_left| format!("array[case when {is_left} then {left} else {right} end]");
+        format!(
+            "({} = {} and ({left} is null) = ({right} is null))",
+            side(true),
+            side(false)
+        )
+    }
+
+    fn list_schemas(
+        &self,
+        connection: &mut dyn Connection,
+        database: Option<&Identifier>,
+    ) -> Result<Vec<String>> {
+        self.check_database(database)?;
+        catalog::schemas(connection)
+    }
+
+    fn list_relations(
+        &self,
+        connection: &mut dyn Connection,
+        schema: &Schema,
+    ) -> Result<Vec<(String, RelationKind)>> {
+        catalog::relations(connection, &catalog::in_schema(self, schema)?)
+    }
+
+    fn relation_kind(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+    ) -> Result<Option<RelationKind>> {
+        let found = catalog::relations(connection, &catalog::is(self, relation)?)?;
+        Ok(found.first().map(|(_, kind)| *kind))
+    }
+
+    fn columns(&self, connection: &mut dyn Connection, relation: &Relation) -> Result<Vec<Column>> {
+        catalog::columns(connection, relation)
+    }
+
+    fn query_columns(&self, connection: &mut dyn Connection, sql: &str) -> Result<Vec<Column>> {
+        catalog::query_columns(connection, sql)
+    }
+
+    fn create_schema(&self, schema: &Schema) -> String {
+        // Two sessions that both find no schema would collide.
+        let lock = advisory_lock(&self.fold(&schema.name));
+        format!("{lock};\ncreate schema if not exists {}", schema.name)
+    }
+
+    fn drop_schema(&self, schema: &Schema) -> String {
+        match self.check_database(schema.database.as_ref()) {
+            Ok(()) => format!("drop schema if exists {} cascade", schema.name),
+            // The server refuses this, where the bare name would drop this database's schema.
+            Err(_) => format!("drop schema if exists {schema} cascade"),
+        }
+    }
+
+    fn table_options(&self, config: &Map<String, Json>) -> TableOptions {
+        TableOptions {
+            unlogged: config.get("unlogged") == Some(&Json::Bool(true)),
+            ..TableOptions::default()
+        }
+    }
+
+    fn drop_cascading(&self, relation: &Relation, kind: RelationKind) -> String {
+        self.drop(relation, kind) + " cascade"
+    }
+
+    /// A cast would cut a value that is too long for a string type, where an assignment refuses it.
+    fn retype_column(&self, table: &Relation, column: &Column) -> String {
+        let (name, data_type) = (quote(&column.name), &column.data_type);
+        let statement = format!("alter table {table} alter column {name} type {data_type}");
+        match string_size(data_type) {
+            Some(_) => statement,
+            None => format!("{statement} using cast({name} as {data_type})"),
+        }
+    }
+
+    fn widen_column(&self, old: &Column, new: &Column) -> Option<Column> {
+        let size = string_size(&new.data_type)?;
+        let data_type = match size {
+            u32::MAX => new.data_type.clone(),
+            _ => format!("character varying({size})"),
+        };
+        (size > string_size(&old.data_type)?).then(|| Column {
+            name: old.name.clone(),
+            data_type,
+        })
+    }
+
+    fn create_index(&self, table: &Relation, entry: &Json) -> Result<String> {
+        Ok(Index::read(entry)?.create_on(table))
+    }
+
+    fn grants(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+    ) -> Result<Vec<(String, String)>> {
+        catalog::grants(connection, relation)
+    }
+
+    fn lock_for_write(&self, connection: &mut dyn Connection, relation: &Relation) -> Result<()> {
+        let schema = relation.schema.as_ref().map(|it| self.fold(&it.name));
+        let name = format!(
+            "{}.{}",
+            schema.unwrap_or_default(),
+            self.fold(&relation.name)
+        );
+        connection.execute(&advisory_lock(&name)).map(drop)
+    }
+
+    fn replace(&self, connection: &mut dyn Connection, swap: &Swap) -> Result<()> {
+        swap::replace(self, connection, swap)
+    }
+
+    fn alter(&self, connection: &mut dyn Connection, alteration: &Alteration) -> Result<()> {
+        swap::alter(self, connection, alteration)
+    }
+}
