@@ -1,8 +1,10 @@
 //! `weirline._native`: carries JSON between the Python package and the engine.
 
 mod call;
+mod models;
 mod project;
 mod rows;
+mod table;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -29,9 +31,13 @@ mod _native {
     #[pymodule_export]
     use super::call::{Call, Cancel};
     #[pymodule_export]
+    use super::models::Engine;
+    #[pymodule_export]
     use super::project::{Project, call_on_folder};
     #[pymodule_export]
     use super::rows::Rows;
+    #[pymodule_export]
+    use super::table::Table;
     #[pymodule_export]
     use super::{describe, main};
 

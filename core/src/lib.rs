@@ -43,6 +43,8 @@ mod graph;
 
 mod context;
 
+mod deps;
+
 mod parse;
 
 mod compile;
@@ -63,6 +65,7 @@ pub mod cli;
 pub use compat::{CompatResult, Finding, FindingKind};
 pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
 pub use context::{LogLevel, WarningNames};
+pub use deps::InstalledPackage;
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use freshness::{FreshnessResult, SourceAge};
 pub use graph::IndirectSelection;

@@ -209,7 +209,7 @@ impl Loader {
             .0)
     }
 
-    pub(super) fn foundation(&self, host: &Arc<Host>, vars: VarScopes) -> Foundation {
+    pub(crate) fn foundation(&self, host: &Arc<Host>, vars: VarScopes) -> Foundation {
         Foundation {
             engine: Arc::clone(&self.engine),
             host: Arc::clone(host),

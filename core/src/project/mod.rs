@@ -10,6 +10,7 @@ mod control;
 mod debug;
 mod earlier;
 mod flags;
+mod deps;
 mod init;
 mod listing;
 mod operation;
@@ -30,6 +31,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 pub use control::{Cancel, Listener};
+pub use deps::{DepsOptions, DepsResult};
 pub use options::*;
 pub use querying::RowStream;
 pub use results::*;

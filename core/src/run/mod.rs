@@ -17,6 +17,7 @@ mod independent;
 mod job;
 mod materialized_view;
 mod outcome;
+mod python;
 mod run_results;
 mod scheduler;
 mod schema_change;

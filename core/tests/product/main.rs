@@ -6,6 +6,8 @@ mod cancelling;
 mod cli;
 mod context;
 mod contracts;
+#[cfg(feature = "deps")]
+mod deps;
 mod embedding;
 mod external;
 mod hooks;
