@@ -23,9 +23,9 @@ impl Table {
         // SAFETY: a capsule of this name holds a stream. It is moved out, and marked as released.
         let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
         let table = py.detach(|| read_all(stream));
-        table.map(Self).map_err(|cause| {
-            PyRuntimeError::new_err(format!("cannot read the rows: {cause}"))
-        })
+        table
+            .map(Self)
+            .map_err(|cause| PyRuntimeError::new_err(format!("cannot read the rows: {cause}")))
     }
 
     #[pyo3(signature = (requested_schema = None))]

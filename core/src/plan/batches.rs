@@ -110,7 +110,10 @@ fn shifted(time: Timestamp, size: BatchSize, count: i64) -> Result<Timestamp> {
     let at = TimeZone::UTC.to_datetime(time);
     let midnight = DateTime::from(at.date());
     let (start, span) = match size {
-        BatchSize::Hour => (at.date().at(at.hour(), 0, 0, 0), Span::new().try_hours(count)),
+        BatchSize::Hour => (
+            at.date().at(at.hour(), 0, 0, 0),
+            Span::new().try_hours(count),
+        ),
         BatchSize::Day => (midnight, Span::new().try_days(count)),
         BatchSize::Month => (midnight.first_of_month(), Span::new().try_months(count)),
         BatchSize::Year => (midnight.first_of_year(), Span::new().try_years(count)),

@@ -46,9 +46,7 @@ pub(crate) enum Step {
         replaces: Option<RelationKind>,
         keeps_table: bool,
     },
-    Snapshot {
-        exists: bool,
-    },
+    Snapshot,
     Test,
     UnitTest,
 }
@@ -86,9 +84,7 @@ pub(crate) fn step_as(
             replaces,
             keeps_table,
         },
-        (Kind::Snapshot | Kind::Model, As::Snapshot) => Step::Snapshot {
-            exists: replaces.is_some(),
-        },
+        (Kind::Snapshot | Kind::Model, As::Snapshot) => Step::Snapshot,
         (Kind::SingularTest | Kind::GenericTest(_), As::Test) => Step::Test,
         (Kind::UnitTest(_), As::Unit) => Step::UnitTest,
         _ => return Err(support::unknown_materialization(node).into()),

@@ -202,7 +202,7 @@ impl Project {
             warnings: flags.warnings()?,
             arguments: flags.0,
             stop: Arc::default(),
-            python: None,
+            python: options.python.clone(),
             reporter: Arc::new(move |report| drop(reports.send(Message::Event(event_of(report))))),
         };
         Ok(Call {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::Intent;
+use super::flags::Intent;
 use super::{Cancel, Listener, OpenOptions, ParseOptions, Project, Vars};
 use crate::context::{Base, VarScopes, Verb};
 use crate::deps::{Deps, InstalledPackage};

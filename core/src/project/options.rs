@@ -41,6 +41,9 @@ pub struct OpenOptions {
     /// Hears the warnings and logs of `open` and of every `reload`.
     #[serde(skip)]
     pub on_event: Option<Listener>,
+    /// Runs Python models. Without it they parse, and running one is an error.
+    #[serde(skip)]
+    pub python: Option<std::sync::Arc<dyn crate::PythonRunner>>,
 }
 
 /// Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items.

@@ -7,13 +7,13 @@ use parking_lot::Mutex;
 
 use super::{
     NodeResult, Run, Status, build, catching_panics, custom, data_test, external, incremental,
-    materialized_view, seed,
+    materialized_view, microbatch, python, seed, snapshot, unit_test,
 };
 use crate::compile::Compiler;
 use crate::context::{Bindings, Renderer};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host;
-use crate::manifest::{HookTime, Kind, Materialization, Node, NodeIndex};
+use crate::manifest::{HookTime, Kind, Language, Materialization, Node, NodeIndex};
 use crate::plan::batches::BatchResults;
 use crate::plan::overrides::Part;
 use crate::plan::{self, Situation, Step};
@@ -161,6 +161,9 @@ fn attempt(task: &Task<'_>) -> Result<Done> {
         });
     }
     Error::check(plan::unsupported(node, macros, task.session.dialect()))?;
+    if node.language == Language::Python {
+        python::check(node, &task.compiler.runtime.invocation)?;
+    }
     task.lock_early()?;
     let situation = task.situation()?;
     if let Some(definition) = custom::find(node, macros) {
@@ -172,8 +175,11 @@ fn attempt(task: &Task<'_>) -> Result<Done> {
         ..task.compiler.bindings.clone()
     };
     match step {
-        Step::UnitTest => Err(not_supported("a unit test")),
-        Step::Batches { .. } => Err(not_supported("microbatch")),
+        Step::UnitTest => unit_test::run(task),
+        Step::Batches {
+            replaces,
+            keeps_table,
+        } => microbatch::run(task, replaces, keeps_table),
         _ => task.render(bindings, |job| native(job, step)),
     }
 }
@@ -191,11 +197,13 @@ pub(super) fn native(job: &Job<'_>, step: Step) -> Result<Done> {
         Step::Test => data_test::run(job),
         Step::UnitTest => Err(not_supported("a unit test")),
         Step::Batches { .. } => Err(not_supported("microbatch")),
-        Step::Snapshot { .. } => Err(not_supported("a snapshot")),
-        Step::Build { kind, replaces } => job.writing(kind, || build::run(job, kind, replaces)),
-        Step::Increment => job.writing(Table, || incremental::run(job)),
+        Step::Snapshot => job.writing(Table, || snapshot::run(job)),
+        Step::Build { kind, replaces } => job.writing(kind, || {
+            python::stage(job, |job| build::run(job, kind, replaces))
+        }),
+        Step::Increment => job.writing(Table, || python::stage(job, incremental::run)),
         Step::Refresh => job.writing(MaterializedView, || materialized_view::refresh(job)),
-        Step::Export { replaces } => external::run(job, replaces),
+        Step::Export { replaces } => python::stage(job, |job| external::run(job, replaces)),
         Step::Load {
             replaces,
             keeps_table,

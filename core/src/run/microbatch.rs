@@ -72,7 +72,9 @@ impl Series<'_> {
                 }
                 Err(error) => {
                     let is_over = matches!(error.code(), Code::Cancelled | Code::Connection);
-                    progress.first_error.get_or_insert(self.naming(batch, error));
+                    progress
+                        .first_error
+                        .get_or_insert(self.naming(batch, error));
                     if index == 0 || is_over || self.roll_back().is_err() {
                         break;
                     }
@@ -145,10 +147,13 @@ impl Series<'_> {
             this: this.map(Input::Relation),
             ..self.task.compiler.bindings.clone()
         };
-        let fires: Vec<HookTime> = [(HookTime::Before, 0), (HookTime::After, self.batches.len() - 1)]
-            .into_iter()
-            .filter_map(|(time, at)| (at == index).then_some(time))
-            .collect();
+        let fires: Vec<HookTime> = [
+            (HookTime::Before, 0),
+            (HookTime::After, self.batches.len() - 1),
+        ]
+        .into_iter()
+        .filter_map(|(time, at)| (at == index).then_some(time))
+        .collect();
         self.task.render(bindings, |job| {
             // A parent without an event_time gives every batch all of its rows.
             let sql = format!(
@@ -174,7 +179,10 @@ impl Series<'_> {
         let new_rows = incremental::stage(job)?;
         if job.node.config.unique_key().is_empty() {
             let config = &job.node.config;
-            let predicates = [config.texts("predicates"), config.texts("incremental_predicates")];
+            let predicates = [
+                config.texts("predicates"),
+                config.texts("incremental_predicates"),
+            ];
             let narrowed: String = predicates
                 .iter()
                 .flatten()
@@ -234,7 +242,9 @@ impl Series<'_> {
         Done {
             status,
             batches: Some(BatchResults { successful, failed }),
-            error: progress.first_error.and_then(|it| it.into_iter().next()),
+            error: progress
+                .first_error
+                .and_then(|it| it.into_iter().next().map(Box::new)),
             ..Done::built(&message, Some(progress.rows))
         }
     }

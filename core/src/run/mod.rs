@@ -16,6 +16,7 @@ mod incremental;
 mod independent;
 mod job;
 mod materialized_view;
+mod microbatch;
 mod outcome;
 mod python;
 mod run_results;
@@ -23,9 +24,9 @@ mod scheduler;
 mod schema_change;
 mod schemas;
 mod seed;
-mod writing;
 mod snapshot;
 mod unit_test;
+mod writing;
 
 pub(crate) use clone::Clones;
 pub use event::Event;

@@ -94,7 +94,7 @@ fn the_end_hooks_run_after_failing_fast_and_not_when_nothing_is_selected() {
         []
     );
     let options = RunOptions {
-        fail_fast: true,
+        fail_fast: Some(true),
         ..RunOptions::default()
     };
     let run = sandbox.open().run(options).unwrap();

@@ -8,7 +8,8 @@ use crate::sandbox::{Sandbox, result, succeeded};
 
 const DAILY: &str = "begin='2024-03-01', batch_size='day'";
 const COPY: &str = "select id, at_time from {{ ref('events') }}";
-const THREE_DAYS: &str = "(1, '2024-03-01 10:00'), (2, '2024-03-02 00:00'), (3, '2024-03-03 10:00')";
+const THREE_DAYS: &str =
+    "(1, '2024-03-01 10:00'), (2, '2024-03-02 00:00'), (3, '2024-03-03 10:00')";
 
 /// The same rows as `COPY`, with the id of the batch that wrote each.
 const LABELLED: &str =
@@ -92,10 +93,30 @@ fn batches(run: &RunResult) -> [String; 2] {
 #[test]
 fn a_first_build_starts_at_begin_and_later_ones_look_back() {
     let cases = [
-        ("hour", "2024-02-29 22:30", "2024-03-01T00:01", "24-02-29T22 24-02-29T23 24-03-01T00"),
-        ("day", "2024-02-28", "2024-03-02T00:00", "24-02-28T00 24-02-29T00 24-03-01T00"),
-        ("month", "2023-12-31", "2024-02-29T23:59", "23-12-01T00 24-01-01T00 24-02-01T00"),
-        ("year", "2022-06-01", "2024-02-29T12:00", "22-01-01T00 23-01-01T00 24-01-01T00"),
+        (
+            "hour",
+            "2024-02-29 22:30",
+            "2024-03-01T00:01",
+            "24-02-29T22 24-02-29T23 24-03-01T00",
+        ),
+        (
+            "day",
+            "2024-02-28",
+            "2024-03-02T00:00",
+            "24-02-28T00 24-02-29T00 24-03-01T00",
+        ),
+        (
+            "month",
+            "2023-12-31",
+            "2024-02-29T23:59",
+            "23-12-01T00 24-01-01T00 24-02-01T00",
+        ),
+        (
+            "year",
+            "2022-06-01",
+            "2024-02-29T12:00",
+            "22-01-01T00 23-01-01T00 24-01-01T00",
+        ),
     ];
     for (size, begin, now, expected) in cases {
         let config = format!("begin='{begin}', batch_size='{size}'");
@@ -111,7 +132,10 @@ fn a_first_build_starts_at_begin_and_later_ones_look_back() {
 fn late_and_deleted_events_count_inside_the_windows_that_run() {
     let story = Story::new(DAILY, LABELLED, THREE_DAYS);
     story.build(third_day());
-    assert_eq!(story.column("batch"), json!(["20240301", "20240302", "20240303"]));
+    assert_eq!(
+        story.column("batch"),
+        json!(["20240301", "20240302", "20240303"])
+    );
     story.events("(4, '2024-03-01 23:59'), (5, '2024-03-02 01:00'), (3, '2024-03-03 10:00')");
     story.build(third_day());
     assert_eq!(story.column("id"), json!([1, 3, 5]));
@@ -141,7 +165,10 @@ fn a_batch_writes_only_its_window_when_the_parent_has_no_event_time() {
                 full_refresh,
                 ..third_day()
             });
-            assert_eq!(story.column("batch"), json!(["20240301", "20240302", "20240303"]));
+            assert_eq!(
+                story.column("batch"),
+                json!(["20240301", "20240302", "20240303"])
+            );
         }
     }
 }
@@ -150,7 +177,10 @@ fn a_batch_writes_only_its_window_when_the_parent_has_no_event_time() {
 fn each_event_is_written_once_in_any_time_zone() {
     let rows = "(1, '2024-03-01 21:00:00+00'), (2, '2024-03-02 02:00:00+00'), (3, '2024-03-03 00:00:00+00')";
     let zones = ["America/Regina", "Asia/Tokyo"];
-    for (zone, data_type) in zones.iter().cartesian_product(["date", "timestamp", "timestamptz"]) {
+    for (zone, data_type) in zones
+        .iter()
+        .cartesian_product(["date", "timestamp", "timestamptz"])
+    {
         let config = format!("{DAILY}, pre_hook=\"set timezone = '{zone}'\"");
         let story = Story::new(&config, LABELLED, rows);
         story.events_as(data_type, "event_time='at_time'", rows);
@@ -183,31 +213,53 @@ fn an_event_that_moves_to_another_day_keeps_its_one_row_under_a_key() {
     story.build(third_day());
     story.events(&THREE_DAYS.replace("03-01", "03-03"));
     story.build(third_day());
-    assert_eq!(story.column("batch"), json!(["20240303", "20240302", "20240303"]));
+    assert_eq!(
+        story.column("batch"),
+        json!(["20240303", "20240302", "20240303"])
+    );
 }
 
 #[test]
 fn a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs() {
     let story = Story::new(DAILY, BREAKS, THREE_DAYS);
-    story.sandbox.write("models/child.sql", "select * from {{ ref('copied') }}");
+    story
+        .sandbox
+        .write("models/child.sql", "select * from {{ ref('copied') }}");
     let run = story.try_build(RunOptions {
         write_artifacts: true,
         full_refresh: true,
         ..third_day()
     });
     let copied = result(&run, "copied");
-    assert_eq!((run.success, copied.status), (false, Status::PartialSuccess));
-    assert!(copied.error.as_ref().unwrap().message.starts_with("batch 20240302: "));
+    assert_eq!(
+        (run.success, copied.status),
+        (false, Status::PartialSuccess)
+    );
+    assert!(
+        copied
+            .error
+            .as_ref()
+            .unwrap()
+            .message
+            .starts_with("batch 20240302: ")
+    );
     assert_eq!(result(&run, "child").status, Status::Skipped);
     assert_eq!(batches(&run), ["24-03-01T00 24-03-03T00", "24-03-02T00"]);
-    let written: Value = serde_json::from_str(&story.sandbox.read("target/run_results.json")).unwrap();
+    let written: Value =
+        serde_json::from_str(&story.sandbox.read("target/run_results.json")).unwrap();
     let entry = &written["results"][1];
     assert_eq!(entry["status"], "partial success");
-    assert_eq!(entry["batch_results"]["failed"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        entry["batch_results"]["failed"].as_array().unwrap().len(),
+        1
+    );
 
     story.model(DAILY, LABELLED);
     let retried = succeeded(story.sandbox.open().retry(RetryOptions::default()).unwrap());
-    assert_eq!(batches(&retried), ["24-03-01T00 24-03-02T00 24-03-03T00", ""]);
+    assert_eq!(
+        batches(&retried),
+        ["24-03-01T00 24-03-02T00 24-03-03T00", ""]
+    );
     assert_eq!(story.column("batch"), json!(["1", "20240302", "3"]));
 }
 
@@ -219,7 +271,10 @@ fn a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows() {
     let run = story.try_build(third_day());
     assert_eq!(result(&run, "copied").status, Status::Error);
     assert_eq!(batches(&run), ["", "24-03-02T00 24-03-03T00"]);
-    assert_eq!(story.column("batch"), json!(["20240301", "20240302", "20240303"]));
+    assert_eq!(
+        story.column("batch"),
+        json!(["20240301", "20240302", "20240303"])
+    );
 }
 
 #[test]
@@ -233,7 +288,10 @@ fn a_failed_full_refresh_keeps_the_old_table() {
     });
     assert_eq!(result(&run, "copied").status, Status::Error);
     assert_eq!(batches(&run), ["", "24-03-01T00 24-03-02T00 24-03-03T00"]);
-    assert_eq!(story.column("batch"), json!(["20240301", "20240302", "20240303"]));
+    assert_eq!(
+        story.column("batch"),
+        json!(["20240301", "20240302", "20240303"])
+    );
     let tables = "select count(*) from information_schema.tables
         where table_schema = '{{ target.schema }}' and table_name like 'copied%'";
     assert_eq!(story.sandbox.rows(tables), json!([[1]]));
@@ -257,14 +315,20 @@ fn batches_see_the_earlier_ones_and_hooks_run_once() {
         });
         assert_eq!(story.column("earlier"), json!([0, 1, 2]));
     }
-    let fired = story.sandbox.rows("select n from {{ target.schema }}.fired order by n");
+    let fired = story
+        .sandbox
+        .rows("select n from {{ target.schema }}.fired order by n");
     assert_eq!(fired, json!([[0], [0], [3], [3]]));
 }
 
 #[test]
 fn empty_changes_no_stored_row_of_any_incremental_model() {
     let story = Story::new(DAILY, COPY, THREE_DAYS);
-    for (name, strategy) in [("merged", "merge"), ("replaced", "delete+insert"), ("added", "append")] {
+    for (name, strategy) in [
+        ("merged", "merge"),
+        ("replaced", "delete+insert"),
+        ("added", "append"),
+    ] {
         let model = format!(
             "{{{{ config(materialized='incremental', incremental_strategy='{strategy}', unique_key='id') }}}}
             select 1 as id, count(*) as total from {{{{ ref('events') }}}}"

@@ -33,7 +33,10 @@ fn with_scores(code: &str) -> Sandbox {
     Sandbox::new(&[
         ("models/orders.sql", "select 1 as id"),
         ("models/payments.sql", "select 2 as id"),
-        ("models/raw.yml", "sources: [{name: raw, tables: [{name: events}]}]"),
+        (
+            "models/raw.yml",
+            "sources: [{name: raw, tables: [{name: events}]}]",
+        ),
         ("models/scores.py", code),
     ])
 }
@@ -51,7 +54,10 @@ fn references_and_configs_are_found_in_code_and_nowhere_else() {
     let config = &nodes[3].config;
     assert_eq!(config["materialized"], "table");
     assert_eq!(config["tags"], json!(["ab", "c\\d", "Aé\n"]));
-    assert_eq!(config["meta"], json!({ "limits": [1000, -0.25, 16, null], "grouped": true }));
+    assert_eq!(
+        config["meta"],
+        json!({ "limits": [1000, -0.25, 16, null], "grouped": true })
+    );
     assert_eq!(config["config_keys_used"], json!(["factor"]));
 }
 
@@ -59,28 +65,48 @@ fn references_and_configs_are_found_in_code_and_nowhere_else() {
 fn each_mistake_is_named_at_its_line() {
     let deep = format!(" return {}", "(".repeat(100_000));
     for (body, expected, line) in [
-        (" name = 'orders'\n return dbt.ref(name)", "must be literals", 3),
+        (
+            " name = 'orders'\n return dbt.ref(name)",
+            "must be literals",
+            3,
+        ),
         (" return dbt.ref(f'orders')", "must be literals", 2),
         (" return dbt.ref('ordres')", "did you mean 'orders'?", 2),
         (" return dbt.source('raw')", "a source and a table", 2),
         (" return dbt.config.get()", "a key and a default", 2),
-        (" dbt.config(\n  enabled='no')\n return 1", "true or false", 3),
+        (
+            " dbt.config(\n  enabled='no')\n return 1",
+            "true or false",
+            3,
+        ),
         (" return 1, 2", "returning one table", 2),
         (" return (1, 2)", "returning one table", 2),
         (" if 1:\n  return 1", "returning one table", 2),
-        (" return 1\ndef model(dbt, session): return 2", "defined twice", 3),
+        (
+            " return 1\ndef model(dbt, session): return 2",
+            "defined twice",
+            3,
+        ),
         (" return '{{ var('a') }}'", "cannot hold Jinja", 2),
         (" return 'open\n", "never ends", 2),
         (" return [1)", "closes nothing", 2),
         (&deep, "nested more than", 2),
     ] {
-        let error = with_scores(&format!("def model(dbt, session):\n{body}")).try_open().unwrap_err();
+        let error = with_scores(&format!("def model(dbt, session):\n{body}"))
+            .try_open()
+            .unwrap_err();
         assert!(error.to_string().contains(expected), "{error}");
         let problem = &error.diagnostics()[0];
-        assert_eq!((problem.path.as_deref(), problem.line), (Some("models/scores.py"), Some(line)));
+        assert_eq!(
+            (problem.path.as_deref(), problem.line),
+            (Some("models/scores.py"), Some(line))
+        );
     }
     for (code, expected) in [
-        ("def other(dbt, session): return 1", "no function named 'model'"),
+        (
+            "def other(dbt, session): return 1",
+            "no function named 'model'",
+        ),
         ("def model(dbt): return 1", "two arguments"),
         ("def model(session, dbt): return 1", "two arguments"),
     ] {
@@ -93,8 +119,32 @@ fn each_mistake_is_named_at_its_line() {
 fn no_text_breaks_the_scan() {
     let project = with_scores("").open();
     let pieces = [
-        "def model(", "dbt.ref(", "dbt.config(", "(", ")", "[", "]", "{ ", "}", "'", "\"\"\"", "f'",
-        "r\"", "\\", "\\x", "\n", " ", ":", ",", "=", "1e", "-", "é", "#", "return ", ";",
+        "def model(",
+        "dbt.ref(",
+        "dbt.config(",
+        "(",
+        ")",
+        "[",
+        "]",
+        "{ ",
+        "}",
+        "'",
+        "\"\"\"",
+        "f'",
+        "r\"",
+        "\\",
+        "\\x",
+        "\n",
+        " ",
+        ":",
+        ",",
+        "=",
+        "1e",
+        "-",
+        "é",
+        "#",
+        "return ",
+        ";",
     ];
     let texts = prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..12);
     let config = Config {
@@ -155,5 +205,9 @@ fn a_runners_rows_go_through_the_usual_steps() {
     sandbox.write("models/scores.py", model("view"));
     project.reload().unwrap();
     let run = project.run(RunOptions::default()).unwrap();
-    assert!(result(&run, "scores").message.contains("must be a table or an incremental"));
+    assert!(
+        result(&run, "scores")
+            .message
+            .contains("must be a table or an incremental")
+    );
 }

@@ -135,7 +135,9 @@ fn the_table_has_the_columns_and_ids_that_dbt_gives_it() {
     let ids = "select md5('1|2020-01-01 00:00:00') as id, 1 as n
         union all select md5('1|2020-01-02 00:00:00'), 2";
     assert_eq!(
-        story.sandbox.rows(&format!("select 1, id from ({ids}) as ids order by n")),
+        story
+            .sandbox
+            .rows(&format!("select 1, id from ({ids}) as ids order by n")),
         story.select("id, dbt_scd_id")
     );
 }
@@ -204,7 +206,10 @@ fn keys_that_share_an_id_keep_their_own_histories() {
 fn a_row_that_is_deleted_and_restored_has_three_versions() {
     let ends = [
         ("", json!(null)),
-        (", dbt_valid_to_current=\"date '9999-12-31'\"", json!("99-12-31")),
+        (
+            ", dbt_valid_to_current=\"date '9999-12-31'\"",
+            json!("99-12-31"),
+        ),
     ];
     let strategies = [(CHECK, "30-01-01"), (STAMPED, "20-01-01")];
     for ((strategy, start), (setting, end)) in strategies.iter().cartesian_product(&ends) {
@@ -237,7 +242,9 @@ fn the_older_spelling_of_invalidate_ends_deleted_rows() {
 fn an_end_for_open_versions_can_be_set_later() {
     let story = Story::new(CHECK);
     story.load("(1, 10, 1)");
-    story.configure(&format!("{CHECK}, dbt_valid_to_current=\"date '9999-12-31'\""));
+    story.configure(&format!(
+        "{CHECK}, dbt_valid_to_current=\"date '9999-12-31'\""
+    ));
     story.load("(1, 11, 1)");
     let expected = json!([[1, "30-01-01", "30-01-02"], [1, "30-01-02", "99-12-31"]]);
     assert_eq!(story.versions("id"), expected);
@@ -258,7 +265,11 @@ fn the_added_columns_can_have_other_names() {
         [1, 32, "True", "30-01-03", null],
         [2, 32, "False", "20-01-01", null],
     ]);
-    let columns = format!("id, length(version_id), gone, {}, {}", day("seen"), day("until"));
+    let columns = format!(
+        "id, length(version_id), gone, {}, {}",
+        day("seen"),
+        day("until")
+    );
     assert_eq!(story.select(&columns), expected);
 }
 
@@ -268,7 +279,10 @@ fn a_value_that_was_null_stays_null_in_its_version() {
         let story = Story::new(strategy);
         story.load("(1, null, 1)");
         story.load("(1, 10, 2)");
-        story.query(&format!("select *, 3 as tax from ({}) as t", priced("(1, null, 3)")));
+        story.query(&format!(
+            "select *, 3 as tax from ({}) as t",
+            priced("(1, null, 3)")
+        ));
         story.load("(1, 11, 4)");
         let expected = json!([[1, null, null], [1, 10, null], [1, null, 3], [1, 11, null]]);
         assert_eq!(story.select("id, price, tax"), expected, "{strategy}");
@@ -292,7 +306,10 @@ fn a_repeated_key_is_refused_and_changes_nothing() {
     assert_eq!(first, later);
     assert_eq!(later.code, Code::DuplicateKey);
     assert!(later.message.contains("unique_key (id)"), "{later}");
-    assert_eq!(story.versions("id, price"), json!([[1, 10, "30-01-02", null]]));
+    assert_eq!(
+        story.versions("id, price"),
+        json!([[1, 10, "30-01-02", null]])
+    );
 }
 
 #[test]
@@ -303,7 +320,10 @@ fn a_failure_at_the_end_takes_back_the_whole_run() {
     story.refusal("select 1 as id, 11 as price, 3 as tax");
     let stored = story.sandbox.rows("select * from {{ ref('history') }}");
     assert_eq!(stored[0].as_array().unwrap().len(), 7);
-    assert_eq!(story.versions("id, price"), json!([[1, 10, "30-01-01", null]]));
+    assert_eq!(
+        story.versions("id, price"),
+        json!([[1, 10, "30-01-01", null]])
+    );
 }
 
 #[test]
@@ -329,8 +349,16 @@ fn what_is_not_a_snapshot_is_left_alone() {
 #[test]
 fn mistakes_are_named() {
     let cases = [
-        (CHECK, "select 1 as id, 2 as dbt_valid_to", "returns a column dbt_valid_to"),
-        ("strategy='chek', unique_key='id'", "select 1 as id", "no snapshot strategy 'chek'"),
+        (
+            CHECK,
+            "select 1 as id, 2 as dbt_valid_to",
+            "returns a column dbt_valid_to",
+        ),
+        (
+            "strategy='chek', unique_key='id'",
+            "select 1 as id",
+            "no snapshot strategy 'chek'",
+        ),
         (
             "strategy='check', check_cols=['id + 1'], unique_key='id'",
             "select 1 as id",

@@ -45,7 +45,8 @@ fn given(rows: &str, expected: &str) -> String {
 fn fixtures_take_the_real_types_and_only_expected_columns_are_compared() {
     let model = "select id, placed + 1 as due, price * 1.5 as gross, paid, note, labels[1] as label
         from {{ ref('orders') }}";
-    let rows = "[{ID: 1, placed: 2024-02-28, price: '2', paid: false, labels: [x, y], note: hi}, {id: 2}]";
+    let rows =
+        "[{ID: 1, placed: 2024-02-28, price: '2', paid: false, labels: [x, y], note: hi}, {id: 2}]";
     let expected = "[{id: 2}, {gross: 3, id: 1, due: '2024-02-29', paid: false, label: x}]";
     passes(&project(model, &given(rows, expected)));
 }
@@ -78,7 +79,10 @@ fn no_rows_is_a_fixture_and_an_expectation() {
 fn values_stay_text_and_whole() {
     let model = "select length(note) as letters, labels[1] as label from {{ ref('orders') }}";
     let rows = r#"[{note: "x'); drop table orders; --\\", labels: ["it's"]}]"#;
-    passes(&project(model, &given(rows, r#"[{letters: 27, label: "it's"}]"#)));
+    passes(&project(
+        model,
+        &given(rows, r#"[{letters: 27, label: "it's"}]"#),
+    ));
 }
 
 #[test]

@@ -94,7 +94,8 @@ fn check_key(job: &Job<'_>, strategy: &Strategy<'_>, rows: &Relation) -> Result<
     if any(format!("group by {key} having count(*) > 1"))? {
         let message =
             format!("the query returns more than one row for a value of the unique_key ({key})");
-        let hint = "return one row for each key, or add the columns that tell them apart to the key";
+        let hint =
+            "return one row for each key, or add the columns that tell them apart to the key";
         let problem = Diagnostic::new(Code::DuplicateKey, message).with_hint(hint);
         return Err(job.node.place(problem).into());
     }

@@ -48,9 +48,8 @@ impl<'a> Difference<'a> {
 fn cell(array: &dyn Array, row: usize, column: &Column) -> String {
     let value = cell_json(array, row);
     let data_type = column.data_type.to_lowercase();
-    let is_number = value.is_number()
-        || data_type.starts_with("numeric")
-        || data_type.starts_with("decimal");
+    let is_number =
+        value.is_number() || data_type.starts_with("numeric") || data_type.starts_with("decimal");
     let text = match &value {
         Json::String(text) => text.clone(),
         other => other.to_string(),

@@ -27,7 +27,9 @@ impl<'a> Subject<'a> {
         let (compiler, node, session) = (task.compiler, task.node, task.session);
         let Kind::UnitTest(test) = &node.kind else {
             let message = "only a unit test can have the materialization 'unit'";
-            return Err(node.place(Diagnostic::new(Code::InvalidConfig, message)).into());
+            return Err(node
+                .place(Diagnostic::new(Code::InvalidConfig, message))
+                .into());
         };
         let model_index = resolve(compiler, node, &test.model, node.origin.line)?;
         Ok(Self {
@@ -160,7 +162,9 @@ impl<'a> Subject<'a> {
         }
         let mut first_build = bindings.clone();
         if let Some(overrides) = &mut first_build.overrides {
-            overrides.macros.retain(|name, _| !name.ends_with("is_incremental"));
+            overrides
+                .macros
+                .retain(|name, _| !name.ends_with("is_incremental"));
         }
         self.columns_of(&self.render_model(first_build)?)
     }

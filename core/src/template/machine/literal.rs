@@ -10,10 +10,10 @@ use crate::template::{Source, python};
 pub(crate) fn literal(text: &str) -> Option<Value> {
     let source = Source {
         path: "",
-        text,
+        text: &["{{ ", text, " }}"].concat(),
         first_line: 1,
     };
-    let script = Script::expression(source).ok()?;
+    let script = Script::template(source).ok()?;
     let value = super::parsed(&script, |body| match body {
         [Stmt::EmitExpr(emit)] => Ok(read(script.code(), &emit.expr)),
         _ => Ok(None),

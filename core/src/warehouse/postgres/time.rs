@@ -97,7 +97,7 @@ mod tests {
             offset in -57_599..57_599,
         ) {
             let zone = TimeZone::fixed(Offset::from_seconds(offset).unwrap());
-            let local = Timestamp::from_microsecond(microseconds).unwrap().to_zoned(zone);
+            let local = Timestamp::from_microsecond(microseconds).unwrap().to_zoned_datetime(zone);
             let text = local.strftime("%Y-%m-%d %H:%M:%S%.f%:::z").to_string();
             prop_assert_eq!(super::timestamp(&text), Some(microseconds));
         }

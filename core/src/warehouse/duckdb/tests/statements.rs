@@ -8,8 +8,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::super::dialect::DUCKDB;
-use super::super::script;
 use crate::diagnostic::Code;
+use crate::warehouse::script;
 use crate::warehouse::testing::{in_memory, relation, rows};
 use crate::warehouse::{Dialect, rows_error};
 
