@@ -264,14 +264,6 @@
     {{ dbt.current_timestamp_backcompat() }}
 {%- endmacro %}
 
-{% macro snapshot_get_time() -%}
-    {{ return(adapter.dispatch('snapshot_get_time', 'dbt')()) }}
-{%- endmacro %}
-
-{% macro default__snapshot_get_time() -%}
-    {{ dbt.current_timestamp() }}
-{%- endmacro %}
-
 {% macro date(year, month, day) -%}
     {{ return(adapter.dispatch('date', 'dbt')(year, month, day)) }}
 {%- endmacro %}

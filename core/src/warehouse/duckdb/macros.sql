@@ -8,10 +8,6 @@
     timezone('UTC', {{ dbt.current_timestamp() }})
 {%- endmacro %}
 
-{% macro duckdb__snapshot_get_time() -%}
-    cast({{ dbt.current_timestamp() }} as timestamp)
-{%- endmacro %}
-
 {% macro duckdb__date(year, month, day) -%}
     make_date({{ [year, month, day] | join(', ') }})
 {%- endmacro %}

@@ -8,14 +8,6 @@
     timezone('UTC', current_timestamp)
 {%- endmacro %}
 
-{% macro postgres__snapshot_get_time() -%}
-    cast({{ dbt.current_timestamp() }} as timestamp)
-{%- endmacro %}
-
-{% macro postgres__snapshot_string_as_time(timestamp) -%}
-    cast('{{ timestamp }}' as timestamp)
-{%- endmacro %}
-
 {# An interval has no quarters. #}
 {% macro postgres__dateadd(datepart, interval, from_date_or_timestamp) -%}
     {%- set step = '3 months' if datepart | lower == 'quarter' else '1 ' ~ datepart -%}
