@@ -177,7 +177,7 @@ impl Series<'_> {
             return build::run(job, TABLE, None);
         }
         let new_rows = incremental::stage(job)?;
-        if job.node.config.unique_key().is_empty() {
+        if job.node.config.unique_key().is_empty() && !job.compiler.bindings.empty {
             let config = &job.node.config;
             let predicates = [
                 config.texts("predicates"),

@@ -52,7 +52,7 @@ fn the_macros_of_each_part_of_a_step_are_called() {
         ("alter_column_type", "relation, name, type"),
     ];
     let config = "{{ config(materialized='incremental', schema='new', on_schema_change='sync_all_columns', grants={'select': ['x']},
-        indexes=[{'columns': ['n']}], persist_docs={'relation': true, 'columns': true}) }}";
+        persist_docs={'relation': true, 'columns': true}) }}";
     for (name, parameters) in macros {
         let own = format!(
             "{{% macro duckdb__{name}({parameters}) %}}{{% do log('called', info=true) %}}
@@ -65,13 +65,18 @@ fn the_macros_of_each_part_of_a_step_are_called() {
                 "models: [{name: a, description: all, columns: [{name: n, description: one}]}]",
             ),
         ]);
+        // DuckDB lets no macro alter a table that has an index.
+        let indexes = match name {
+            "get_create_index_sql" => "{{ config(indexes=[{'columns': ['n']}]) }}",
+            _ => "",
+        };
         let (on_event, events) = recorder();
         for (full_refresh, sql) in [
             (false, "1 as n, 1 as m"),
             (false, "2 as n, 2::bigint as m, 3 as k"),
             (true, "4 as n"),
         ] {
-            sandbox.write("models/a.sql", format!("{config} select {sql}"));
+            sandbox.write("models/a.sql", format!("{config}{indexes} select {sql}"));
             let options = RunOptions {
                 on_event: on_event.clone(),
                 full_refresh,

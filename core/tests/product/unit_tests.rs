@@ -134,7 +134,11 @@ fn an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build(
     passes(&sandbox);
     sandbox.build();
     passes(&sandbox);
-    describe(&sandbox, &given("[{id: 0}]", "[{id: 0}]"));
+    let first_build = "overrides: {macros: {is_incremental: false}}";
+    describe(
+        &sandbox,
+        &format!("{first_build}, {}", given("[{id: 0}]", "[{id: 0}]")),
+    );
     passes(&sandbox);
 }
 

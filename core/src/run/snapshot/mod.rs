@@ -35,7 +35,10 @@ pub(super) fn run(job: &Job<'_>) -> Result<Done> {
         returned: &returned,
         keys_hold_nulls: check_key(job, &strategy, &rows)?,
     };
-    let written = if exists {
+    let written = if job.guards_rows()? {
+        columns::check_stored(job, &strategy, &session.columns(table)?)?;
+        Some(0)
+    } else if exists {
         update(job, &history, &changes)?
     } else {
         session.execute(&create(job, table, &history.first_versions())?)?
