@@ -28,10 +28,11 @@ class Tool:
     python: Path | None  # an interpreter that can import it, if it is also a library
     libduckdb: Path
     repeats: int
+    scratch: Path
 
     def run(self, project: Path, *arguments: str, program: Path | None = None) -> Sample:
         command = [str(program or self.program), *arguments]
-        report, log = project.parent / "stopwatch.txt", project.parent / "output.log"
+        report, log = self.scratch / "stopwatch.txt", self.scratch / "output.log"
         offline = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
         timed = [sys.executable, "-I", "-S", str(STOPWATCH), str(report)]
         os.sync()  # or this run pays for writing out the files of the one before
@@ -59,6 +60,7 @@ class Tool:
         return inherited | {
             "DO_NOT_TRACK": "1",
             "DBT_PROFILES_DIR": str(project),
+            "DBT_LOG_PATH": str(self.scratch / "logs"),
             "WEIRLINE_DUCKDB_LIB": str(self.libduckdb),
             "LD_LIBRARY_PATH": str(self.libduckdb.parent),  # where dbt looks for DuckDB
         }

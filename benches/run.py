@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 """Measure weirline beside dbt on a generated project, and print a Markdown table.
 
+With --project, it measures `parse` of that project beside dbt 1.x. Its profiles.yml must lie
+beside dbt_project.yml, and its packages must be installed. No run can reach the network.
+
 Exit status: 0 every target holds; 1 one is missed; 2 a run failed or left work undone.
 Needs Linux and the `duckdb` package. `make bench` sets everything up and calls this.
 """
@@ -10,9 +13,11 @@ import random
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import checks
+import given_project
 import make_large_project
 from measure import Tool, WorkNotDoneError
 from report import Comparison, markdown
@@ -28,6 +33,10 @@ def existing_file(text: str) -> Path:
     return path
 
 
+def project_folder(text: str) -> Path:
+    return existing_file(f"{text}/dbt_project.yml").parent.resolve()
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")
@@ -41,9 +50,11 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--weirline", type=existing_file, required=True, help="the weirline binary")
     add("--python", type=existing_file, default=sys.executable, help="one that has weirline")
-    add("--dbt", type=existing_file, required=True, help="the dbt 2.0 binary")
+    add("--dbt", type=existing_file, required=True, help="dbt 2.0, or 1.x with --project")
     add("--libduckdb", type=existing_file, required=True, help="libduckdb.so, for both tools")
-    add("--work", choices=WORKS, action="append", help="repeatable; default: all")
+    what = parser.add_mutually_exclusive_group().add_argument
+    what("--work", choices=WORKS, action="append", help="repeatable; default: all")
+    what("--project", type=project_folder, help="time `parse` of this project instead")
     add("--models", type=positive, default=4700, help="default: 4700; `build` takes a tenth")
     add("--repeats", type=positive, default=5, help="runs of weirline; default: 5")
     add("--dbt-repeats", type=positive, default=3, help="runs of dbt; default: 3")
@@ -68,22 +79,30 @@ def compare(work: Work, project: Path, weirline: Tool, dbt: Tool) -> Comparison:
     return Comparison(work, len(checks.model_names(project)), ours, theirs)
 
 
-def main() -> int:
-    args = parse_arguments()
-    weirline = Tool(args.weirline, args.python, args.libduckdb, args.repeats)
-    dbt = Tool(args.dbt, None, args.libduckdb, args.dbt_repeats)
-    scratch = Path(tempfile.mkdtemp(prefix="weirline-bench-"))
-
-    comparisons = []
+def measured(args: argparse.Namespace, scratch: Path) -> Iterator[Comparison]:
+    weirline = Tool(args.weirline, args.python, args.libduckdb, args.repeats, scratch)
+    dbt = Tool(args.dbt, None, args.libduckdb, args.dbt_repeats, scratch)
+    if args.project:
+        yield given_project.compare(args.project, weirline, dbt)
+        return
     for name in args.work or WORKS:
         work = WORKS[name]
         project = generate(scratch, max(FEWEST_MODELS, round(args.models * work.share_of_models)))
-        try:
-            comparisons.append(compare(work, project, weirline, dbt))
-        except WorkNotDoneError as error:
-            print(markdown(comparisons))
-            print(f"{name}: {error}\nThe project is kept in {project}", file=sys.stderr)
-            return 2
+        yield compare(work, project, weirline, dbt)
+
+
+def main() -> int:
+    args = parse_arguments()
+    scratch = Path(tempfile.mkdtemp(prefix="weirline-bench-"))
+
+    comparisons = []
+    try:
+        for comparison in measured(args, scratch):
+            comparisons.append(comparison)
+    except WorkNotDoneError as error:
+        print(markdown(comparisons))
+        print(f"{error}\nThe files are kept in {scratch}", file=sys.stderr)
+        return 2
 
     shutil.rmtree(scratch)
     print(markdown(comparisons))

@@ -28,9 +28,8 @@ class Work:
 
 def forget(project: Path) -> None:
     """Remove all that an earlier run left, apart from the database."""
-    for folder in (project / "target", project / "logs"):
-        if folder.exists():
-            shutil.rmtree(folder)
+    if (project / "target").exists():
+        shutil.rmtree(project / "target")
 
 
 def cold(verb: str, check: Callable[[Path], None]) -> Measurement:
@@ -64,7 +63,7 @@ def edited_model(project: Path) -> Path:
 def edit_in_loaded_project(tool: Tool, project: Path) -> list[Sample]:
     forget(project)
     restore_data(project)
-    report = project.parent / "edits.json"
+    report = tool.scratch / "edits.json"
     count = 1 + tool.repeats * EDITS_PER_REPEAT
     arguments = [edit_loop.__file__, str(edited_model(project)), str(count), str(report)]
     process = tool.run(project, *arguments, program=tool.python)

@@ -6,6 +6,7 @@ mod config_history;
 mod config_rules;
 mod macros;
 mod node;
+mod own_calls;
 mod properties;
 mod resolve;
 pub(crate) mod state;
@@ -19,8 +20,8 @@ pub(crate) use config::{
     Config, HookTime, Materialization, OnSchemaChange, Settings, Severity, Strategy, key_parts,
 };
 pub(crate) use config_history::{
-    BatchSize, CheckColumns, Freshness, HardDeletes, Microbatch, Period, SnapshotColumns,
-    SnapshotConfig, SnapshotStrategy, Threshold, instant,
+    BatchSize, CheckColumns, Freshness, HardDeletes, Microbatch, SnapshotColumns, SnapshotStrategy,
+    Threshold, instant,
 };
 pub(crate) use macros::{BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros};
 pub use node::ResourceType;

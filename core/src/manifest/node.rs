@@ -205,7 +205,7 @@ pub(crate) struct Node {
     pub(crate) properties: Option<Arc<Properties>>,
     /// Every call of `ref` and `source` that parsing saw, in order.
     pub(crate) references: Vec<Reference>,
-    /// The ids of the macros that its template calls.
+    /// The ids of the macros that parsing it called, at any depth.
     pub(crate) macros: Vec<Arc<str>>,
 }
 

@@ -242,7 +242,8 @@ fn discover(parser: Parser<'_>, mut node: Node, unit: &mut Unit) -> (Node, Vec<S
         _ => return parser.discover(node, unit),
     };
     let found = parser.environment.macros.find(node.package(), macro_name);
-    let Some(built_in) = found.filter(|found| found.is_built_in() && test.column.is_some()) else {
+    let names_column = test.arguments.contains_key("column_name");
+    let Some(built_in) = found.filter(|found| found.is_built_in() && names_column) else {
         return parser.discover(node, unit);
     };
     node.references = vec![Reference {

@@ -184,11 +184,7 @@ impl WrittenUnitTest {
     }
 
     fn check_incremental(&self, model: &Node) -> Result<()> {
-        if !model
-            .macros
-            .iter()
-            .any(|id| &**id == "macro.dbt.is_incremental")
-        {
+        if !model.own_macros().contains(&"macro.dbt.is_incremental") {
             return Ok(());
         }
         let gives_this = self

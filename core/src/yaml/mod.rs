@@ -55,13 +55,6 @@ impl Yaml {
         }
     }
 
-    pub(crate) fn as_bool(&self) -> Option<bool> {
-        match self.value {
-            YamlValue::Bool(value) => Some(value),
-            _ => None,
-        }
-    }
-
     /// Empty unless this is a mapping.
     pub(crate) fn entries(&self) -> &[Entry] {
         match &self.value {

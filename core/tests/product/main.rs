@@ -14,6 +14,7 @@ mod hooks;
 mod incremental;
 mod layers;
 mod loading;
+mod manifest;
 mod microbatch;
 mod offline_dialects;
 mod overrides;

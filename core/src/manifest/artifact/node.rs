@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use super::checksum::Checksum;
+use super::checksum::{self, Checksum};
 use super::columns::{Columns, constraint};
 use super::primary_key::primary_key;
 use super::{DEFAULT_DOCS, EMPTY_LIST, EMPTY_MAP, List, NULL, entries, or, patch_path};
@@ -67,7 +67,7 @@ pub(super) struct CompiledSql<'a> {
 struct Contract {
     enforced: bool,
     alias_types: bool,
-    checksum: (),
+    checksum: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -199,7 +199,7 @@ impl NodeView<'_> {
         self.runnable(map)?;
         entries! { map;
             "root_path" => self.node.origin.package.folder.to_string_lossy(),
-            "depends_on" => json!({ "macros": self.node.macros }),
+            "depends_on" => json!({ "macros": self.node.own_macros() }),
         }
         Ok(())
     }
@@ -218,7 +218,7 @@ impl NodeView<'_> {
             "contract" => Contract {
                 enforced: contract("enforced").unwrap_or(false),
                 alias_types: contract("alias_types").unwrap_or(true),
-                checksum: NULL,
+                checksum: checksum::of_contract(node),
             },
             "compiled_path" => self.compiled.map(path),
         }
@@ -263,13 +263,16 @@ impl NodeView<'_> {
         map: &mut M,
     ) -> Result<(), M::Error> {
         self.query(map)?;
-        let attached = self
-            .manifest
-            .and_then(|manifest| Some(&manifest.nodes[manifest.attached_node(self.node)?].id));
+        let attached = self.manifest.and_then(|manifest| {
+            let enabled = manifest.attached_node(self.node);
+            let mut disabled = manifest.disabled.iter().filter(|it| it.is_refable());
+            let enabled = enabled.map(|index| &manifest.nodes[index]);
+            enabled.or_else(|| disabled.find(|it| test.subject.matches(it)))
+        });
         entries! { map;
             "column_name" => test.column,
             "file_key_name" => test.file_key,
-            "attached_node" => attached,
+            "attached_node" => attached.map(|node| &node.id),
             "test_metadata" => TestMetadata {
                 name: &test.name,
                 kwargs: &test.arguments,

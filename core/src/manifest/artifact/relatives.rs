@@ -29,7 +29,7 @@ impl<'a> NodeView<'a> {
 
     pub(super) fn depends_on(&self) -> impl Serialize {
         DependsOn {
-            macros: &self.node.macros,
+            macros: self.node.own_macros(),
             nodes: List(self.parents().map(|parent| &parent.id)),
         }
     }

@@ -8,7 +8,6 @@ use std::path::Path;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-pub(crate) use compare::Changes;
 use record::Record;
 
 use super::Location;
