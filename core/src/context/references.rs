@@ -8,7 +8,7 @@ use super::inputs;
 use super::node::{Context, Execution};
 use super::relation::RelationValue;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::manifest::{Kind, Node, NodeIndex, Reference, ResourceType, Target};
+use crate::manifest::{Kind, Node, NodeIndex, Reference, ResourceType, Target, Version};
 use crate::template::{self, Arguments, Fault, Value};
 
 /// The name of the common table expression that stands for an ephemeral model.
@@ -154,6 +154,20 @@ pub(crate) fn unknown_reference(
         ));
     }
     match target {
+        Target::Ref {
+            name,
+            version: Some(_),
+            ..
+        } if nodes.iter().any(|it| it.is_refable() && *it.name == *name) => {
+            let namesakes = nodes.iter().filter(|node| *node.name == *name);
+            let versions = namesakes.filter_map(|node| node.version.as_ref());
+            let versions = Vec::from_iter(versions.map(|it| Version::text(&it.version)));
+            let hint = match versions.is_empty() {
+                true => format!("it has no versions: write ref('{name}')"),
+                false => format!("its versions are: {}", versions.join(", ")),
+            };
+            problem(format!("{target} names no version of '{name}'")).with_hint(hint)
+        }
         Target::Ref { name, .. } => {
             let names = nodes
                 .iter()

@@ -55,10 +55,12 @@ impl Setting {
         let within = reader
             .section(entry, "config")
             .map_or(&[][..], Yaml::entries);
-        beside
-            .chain(within)
-            .map(|entry| Self::read(reader, entry))
-            .collect()
+        let read = |entry: &Entry| match entry.key.as_str() {
+            // dbt never renders a description that stands in `config`.
+            "description" => Self::new(&entry.key, entry.value.to_json(), entry.line),
+            _ => Self::read(reader, entry),
+        };
+        beside.chain(within).map(read).collect()
     }
 }
 

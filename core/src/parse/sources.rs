@@ -59,6 +59,7 @@ pub(super) fn parse(
             source_meta,
             loader: reader.text(entry, "loader").unwrap_or_default(),
             quoting: reader.mapping(entry, "quoting"),
+            listed_as: None,
             external: None,
             unrendered_database: written("database"),
             unrendered_schema: written("schema"),
@@ -109,6 +110,9 @@ fn table(
         schema: common.schema.clone(),
         alias,
     };
+    let listed = quoting_over(parser.environment.quoting, &source.quoting);
+    source.listed_as =
+        (listed != quoting).then(|| parser.environment.relation(&location, listed).to_string());
 
     let origin = reader.origin;
     let (package, source_name) = (&origin.package.name, &*common.source.source_name);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use weirline::ParseOptions;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{PROJECT, Sandbox};
 
 /// dbt's values for the project beside it. It lacks times, absolute paths, the built-in macros, and
 /// the fields that docs/differences-from-dbt.md lists.
@@ -113,4 +113,35 @@ fn a_unit_test_need_not_answer_an_is_incremental_that_only_a_macro_calls() {
         ),
     ]));
     assert_eq!(found["unit_tests"]["unit_test.shop.a.one"]["model"], "a");
+}
+
+#[test]
+fn the_projects_quoting_reaches_a_source_in_the_manifest_and_not_in_sql() {
+    let sandbox = Sandbox::new(&[
+        (
+            "dbt_project.yml",
+            &format!("{PROJECT}quoting: {{database: false, schema: false}}"),
+        ),
+        ("models/a.sql", "from {{ source('raw', 'orders') }}"),
+        (
+            "models/p.yml",
+            "sources: [{name: raw, quoting: {schema: true}, tables: [{name: orders}]}]",
+        ),
+    ]);
+    let source = &manifest(&sandbox)["sources"]["source.shop.raw.orders"];
+    assert_eq!(source["relation_name"], r#"shop."raw"."orders""#);
+    assert_eq!(sandbox.compile("a"), r#"from "shop"."raw"."orders""#);
+}
+
+#[test]
+fn a_description_in_a_config_stays_as_written() {
+    let found = manifest(&Sandbox::new(&[
+        ("models/a.sql", "select 1"),
+        (
+            "models/p.yml",
+            r#"models: [{name: a, config: {description: "In {{ units }}\n"}}]"#,
+        ),
+    ]));
+    let config = &found["nodes"]["model.shop.a"]["config"];
+    assert_eq!(config["description"], "In {{ units }}\n");
 }

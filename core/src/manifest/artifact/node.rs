@@ -135,7 +135,7 @@ impl NodeView<'_> {
             "description" => node.description(),
             "columns" => Columns(node),
             "meta" => or(node.config.explicit("meta"), EMPTY_MAP),
-            "relation_name" => node.has_relation().then(|| node.relation.to_string()),
+            "relation_name" => relation_name(node),
             "doc_blocks" => or(node.detail("doc_blocks"), EMPTY_LIST),
         }
         Ok(())
@@ -280,6 +280,13 @@ impl NodeView<'_> {
             },
         }
         Ok(())
+    }
+}
+
+fn relation_name(node: &Node) -> Option<String> {
+    match &node.kind {
+        Kind::Source(source) if source.listed_as.is_some() => source.listed_as.clone(),
+        _ => node.has_relation().then(|| node.relation.to_string()),
     }
 }
 
