@@ -27,7 +27,7 @@ RUN_PYTHON := PYTHONPATH=$(CURDIR)/bindings-python/python $(VENV)/bin/python
 TYPED_PYTHON = bindings-python/python core/codegen $(shell find benches tests -name '*.py' 2>/dev/null)
 
 .NOTPARALLEL:
-.PHONY: demo test test-rust test-python test-node test-install lint format generate packages
+.PHONY: demo test test-rust test-python test-node test-services test-install lint format generate packages
 .PHONY: build native venv claim-cache
 
 ## Builds the example project, and shows one of its marts.
@@ -37,12 +37,17 @@ demo: claim-cache $(NODE_MODULES)
 	$(DEBUG)/weirline build --project-dir $(EXAMPLE)
 	$(DEBUG)/weirline show --project-dir $(EXAMPLE) --select account_balances
 
-## Runs every Rust, Python and Node test.
+## Runs every Rust, Python and Node test that needs no server.
 test: test-rust test-python test-node
 
 test-rust: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-rust: claim-cache $(NODE_MODULES)
-	cargo test $(EVERYTHING)
+	cargo test $(EVERYTHING) -- --skip service::
+
+## Starts PostgreSQL on loopback, installing it if need be, and runs the tests that need a server.
+test-services: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
+test-services: claim-cache $(NODE_MODULES)
+	$(PYTHON) tests/services/with_servers.py cargo test $(EVERYTHING) --test product -- service::
 
 test-python: build
 	$(RUN_PYTHON) -m pytest

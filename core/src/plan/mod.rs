@@ -113,6 +113,14 @@ pub(crate) fn is_always_replaced(node: &Node, full_refresh: bool) -> bool {
     }
 }
 
+/// Whether the node's turn will mend a relation that no longer fits its parents.
+pub(crate) fn is_made_to_fit(node: &Node, full_refresh: bool) -> bool {
+    let policy = node.config.text("on_configuration_change");
+    let follows_its_query = node.config.materialized() == Materialization::MaterializedView
+        && !matches!(policy, Some("continue" | "fail"));
+    follows_its_query || is_always_replaced(node, full_refresh)
+}
+
 /// Whether a test keeps its failing rows, given what the call asks for.
 pub(crate) fn stores_failures(node: &Node, requested: bool) -> bool {
     node.is_test() && node.config.store_failures().unwrap_or(requested)

@@ -26,19 +26,11 @@ pub(super) fn check(job: &Job<'_>) -> Result<()> {
         return Ok(());
     }
     let dialect = job.session.dialect();
-    let typed =
-        |column: &Promised<'_>| format!("cast(null as {}) as {}", column.data_type, column.name);
-    let sample = format!("select {}", promised(job)?.iter().map(typed).join(",\n"));
-    let describe = |sql: &str| {
-        job.session
-            .with(|connection| dialect.query_columns(connection, sql))
-    };
-    let expected =
-        describe(&sample).map_err(|error| error.map(|it| place(job, it.quoting_its_sql())))?;
+    let expected = columns(job)?;
     if let Some(header) = job.node.config.text("sql_header") {
         job.session.execute(header)?;
     }
-    let returned = job.placing(job.sql, describe(job.sql))?;
+    let returned = job.placing(job.sql, describe(job, job.sql))?;
     let rows = mismatches(dialect, &expected, &returned);
     if rows.is_empty() {
         return Ok(());
@@ -53,6 +45,23 @@ pub(super) fn check(job: &Job<'_>) -> Result<()> {
         message,
         "change the query, or the names and data_type of the contract's columns",
     ))
+}
+
+/// The contract's columns, in the warehouse's words. None where there is no contract.
+pub(super) fn columns(job: &Job<'_>) -> Result<Vec<Column>> {
+    if !applies(job) {
+        return Ok(Vec::new());
+    }
+    let typed =
+        |column: &Promised<'_>| format!("cast(null as {}) as {}", column.data_type, column.name);
+    let sample = format!("select {}", promised(job)?.iter().map(typed).join(",\n"));
+    describe(job, &sample).map_err(|error| error.map(|it| place(job, it.quoting_its_sql())))
+}
+
+fn describe(job: &Job<'_>, sql: &str) -> Result<Vec<Column>> {
+    let dialect = job.session.dialect();
+    job.session
+        .with(|connection| dialect.query_columns(connection, sql))
 }
 
 pub(super) fn promised<'a>(job: &Job<'a>) -> Result<Vec<Promised<'a>>> {

@@ -91,7 +91,7 @@ impl Run<'_> {
         let runtime = &self.compiler.runtime;
         let nodes = runtime.selected.iter().map(|&index| self.node(index));
         let full_refresh = runtime.invocation.full_refresh && !self.compiler.bindings.empty;
-        let replaced = nodes.filter(|node| plan::is_always_replaced(node, full_refresh));
+        let replaced = nodes.filter(|node| plan::is_made_to_fit(node, full_refresh));
         runtime
             .pool
             .expect_rebuilt(replaced.map(|node| &node.relation));

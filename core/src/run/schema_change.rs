@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
-use super::build;
 use super::contract::{self, same_name};
 use super::job::Job;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::OnSchemaChange;
 use crate::plan::overrides::Part;
-use crate::warehouse::{Column, Dialect, Relation, RelationKind};
+use crate::warehouse::{Column, Dialect, Relation};
 
 struct Changes {
     stored: Vec<Column>,
@@ -59,26 +58,12 @@ pub(super) fn reconcile(job: &Job<'_>, new_rows: &Relation) -> Result<Vec<Column
 }
 
 fn alter(job: &Job<'_>, dropped: &[Column], converted: &[Column]) -> Result<()> {
-    let (session, dialect, copy) = (job.session, job.session.dialect(), build::scratch(job));
-    let completion =
-        session.with(|connection| dialect.copy_if_pinned(connection, job.destination, &copy))?;
-    let table = if completion.is_some() {
-        &copy
-    } else {
-        job.destination
-    };
-    let drops = dropped.iter().map(|it| dialect.drop_column(table, it));
-    let conversions = converted.iter().map(|it| dialect.retype_column(table, it));
-    for statement in drops.chain(conversions) {
-        session.execute(&statement)?;
-    }
-    let Some(completion) = completion else {
-        return Ok(());
-    };
-    build::publish(job, (&copy, RelationKind::Table), Some(RelationKind::Table))?;
-    completion
-        .iter()
-        .try_for_each(|it| session.execute(it).map(drop))
+    let dialect = job.session.dialect();
+    job.session.alter(job.destination, &|table| {
+        let drops = dropped.iter().map(|it| dialect.drop_column(table, it));
+        let conversions = converted.iter().map(|it| dialect.retype_column(table, it));
+        drops.chain(conversions).collect()
+    })
 }
 
 /// For a run with no rows. It fails where a real one would, and adds the columns that children
@@ -94,7 +79,15 @@ pub(super) fn rehearse(job: &Job<'_>, new_rows: &Relation) -> Result<()> {
 impl Changes {
     fn find(job: &Job<'_>, new_rows: &Relation) -> Result<Self> {
         let dialect = job.session.dialect();
-        let (stored, returned) = (job.columns(job.destination)?, job.columns(new_rows)?);
+        let (stored, mut returned) = (job.columns(job.destination)?, job.columns(new_rows)?);
+        // The sizes of a contract's columns are the contract's to say, and not the query's.
+        for promised in contract::columns(job)? {
+            let is_stored = |column: &Column| stored.contains(column);
+            let mut columns = returned.iter_mut().filter(|it| !is_stored(it));
+            if let Some(column) = columns.find(|it| same_name(dialect, it, &promised)) {
+                column.data_type = promised.data_type;
+            }
+        }
         let absent = |these: &[Column], from: &[Column]| {
             let absent = these.iter().filter(|it| among(dialect, from, it).is_none());
             absent.cloned().collect()
@@ -104,12 +97,9 @@ impl Changes {
             let Some(old) = among(dialect, &stored, new) else {
                 continue;
             };
-            // The sizes of a contract's columns are the contract's to say, and not the query's.
-            let as_promised = contract::applies(job)
-                && dialect.contract_type(&old.data_type) == dialect.contract_type(&new.data_type);
             let fits = old.data_type == new.data_type || dialect.widen_column(new, old).is_some();
             match dialect.widen_column(old, new) {
-                _ if fits || as_promised => {}
+                _ if fits => {}
                 Some(wider) => widened.push(wider),
                 None => retyped.push((old.clone(), new.clone())),
             }

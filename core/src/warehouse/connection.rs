@@ -58,6 +58,11 @@ pub(crate) trait Connection: Send {
         true
     }
 
+    /// Forgets the settings and temporary tables that statements have left, outside a transaction.
+    fn reset(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     fn interrupt(&self) -> Interrupt;
 }
 

@@ -265,19 +265,8 @@ pub(crate) trait Dialect: Send + Sync {
     }
 
     /// A form of a column's type that is equal for two types which a contract does not tell apart.
-    fn contract_type<'a>(&self, data_type: &'a str) -> &'a str {
-        data_type
-    }
-
-    /// Where views or indexes keep a table's columns from being dropped or converted, makes `copy`
-    /// without them. Gives the statements that complete the copy once it has the table's name.
-    fn copy_if_pinned(
-        &self,
-        _connection: &mut dyn Connection,
-        _table: &Relation,
-        _copy: &Relation,
-    ) -> Result<Option<Vec<String>>> {
-        Ok(None)
+    fn contract_type(&self, data_type: &str) -> String {
+        data_type.to_owned()
     }
 
     /// The tables whose foreign keys keep `table` from being replaced.

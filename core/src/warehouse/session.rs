@@ -57,10 +57,11 @@ impl Session {
             empty => empty.insert(self.pool.take()?),
         };
         let result = work(&mut *open.connection);
-        if result
+        let is_lost = result
             .as_ref()
-            .is_err_and(|error| error.code() == Code::Connection)
-        {
+            .is_err_and(|error| error.code() == Code::Connection);
+        // A new connection would commit the rest of a lost transaction, statement by statement.
+        if is_lost && !self.in_transaction() {
             *slot = None;
         }
         result
@@ -175,8 +176,11 @@ impl Session {
     /// What `relation` is, if it exists.
     pub(crate) fn relation_kind(&self, relation: &Relation) -> Result<Option<RelationKind>> {
         let dialect = self.dialect();
+        // No listing has a name that the warehouse would cut short. The dialect refuses it.
+        let longest = dialect.capabilities().max_name_length;
+        let fits = longest.is_none_or(|bytes| relation.name.name.len() <= bytes);
         match &relation.schema {
-            Some(schema) if self.pool.has_current_listings() && !self.in_transaction() => {
+            Some(schema) if fits && self.pool.has_current_listings() && !self.in_transaction() => {
                 let list = || self.with(|connection| dialect.list_relations(connection, schema));
                 self.pool.listed_kind(schema, relation, list)
             }
@@ -196,6 +200,7 @@ impl Session {
             self.log("rollback");
             open.connection.execute("rollback").ok()?;
         }
+        open.connection.reset().ok()?;
         Some(open)
     }
 

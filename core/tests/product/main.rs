@@ -1,9 +1,9 @@
 //! Tests of the public API and the command, against real databases.
 
 mod bad_input;
-mod cancelling;
 #[cfg(feature = "cli")]
 mod cli;
+mod conformance;
 mod context;
 mod contracts;
 #[cfg(feature = "deps")]
@@ -25,5 +25,6 @@ mod running;
 mod sandbox;
 mod secrets;
 mod selection;
+mod service;
 mod snapshots;
 mod unit_tests;

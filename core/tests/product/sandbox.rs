@@ -1,15 +1,19 @@
-//! A scratch project with a DuckDB file of its own.
+//! A scratch project with a database of its own.
 
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_schema::DataType;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use weirline::{
-    CompileOptions, Error, Event, Listener, NodeResult, OpenOptions, Project, RunOptions,
-    RunResult, ShowOptions, Status,
+    CompileOptions, Error, Event, Listener, NodeResult, OpenOptions, Project, QueryOptions,
+    RunOptions, RunResult, ShowOptions, Status,
 };
+
+use crate::conformance::warehouse::{Database, Warehouse};
 
 pub const PROJECT: &str = "name: shop\nprofile: shop\n";
 pub const PROFILE: &str = "\
@@ -24,16 +28,26 @@ shop:
 
 pub struct Sandbox {
     folder: TempDir,
+    database: Database,
 }
 
 impl Sandbox {
     /// The project `shop` with these files, which may replace dbt_project.yml and profiles.yml.
     pub fn new(files: &[(&str, &str)]) -> Self {
+        Self::on(
+            Warehouse::DuckDb,
+            &[&[("profiles.yml", PROFILE)], files].concat(),
+        )
+    }
+
+    /// Like `new`, which is on DuckDB.
+    pub fn on(warehouse: Warehouse, files: &[(&str, &str)]) -> Self {
         let sandbox = Self {
             folder: tempfile::tempdir().unwrap(),
+            database: Database::create(warehouse),
         };
         sandbox.write("dbt_project.yml", PROJECT);
-        sandbox.write("profiles.yml", PROFILE);
+        sandbox.write_target(&sandbox.database.target());
         for (path, text) in files {
             sandbox.write(path, text);
         }
@@ -60,6 +74,20 @@ impl Sandbox {
         let path = self.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+    }
+
+    pub fn write_target(&self, target: &Value) {
+        let profile = json!({"shop": {"target": "dev", "outputs": {"dev": target}}});
+        self.write("profiles.yml", format!("{profile:#}"));
+    }
+
+    /// Makes the target the sandbox's own, with these keys laid over it.
+    pub fn change_target(&self, keys: &Value) {
+        let mut target = self.database.target();
+        for (key, value) in keys.as_object().unwrap() {
+            target[key] = value.clone();
+        }
+        self.write_target(&target);
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -105,6 +133,17 @@ impl Sandbox {
         rows(&self.open(), sql)
     }
 
+    /// Runs statements, which may use Jinja, on a connection of their own.
+    pub fn try_execute(&self, sql: &str) -> Result<(), Error> {
+        self.open().query(sql, QueryOptions::default()).map(drop)
+    }
+
+    #[track_caller]
+    pub fn execute(&self, sql: &str) {
+        self.try_execute(sql)
+            .unwrap_or_else(|error| panic!("{error}"));
+    }
+
     /// The compiled SQL of one node.
     #[track_caller]
     pub fn compile(&self, select: &str) -> String {
@@ -133,6 +172,18 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
+/// The text of a file whose first line is its config.
+pub fn model(config: &str, sql: &str) -> String {
+    format!("{{{{ config({config}) }}}}\n{sql}")
+}
+
+pub fn selecting(select: &str) -> RunOptions {
+    RunOptions {
+        select: select.into(),
+        ..RunOptions::default()
+    }
+}
+
 #[track_caller]
 pub fn succeeded(run: RunResult) -> RunResult {
     let failed: Vec<_> = run
@@ -157,6 +208,19 @@ pub fn rows(project: &Project, sql: &str) -> Value {
         .unwrap_or_else(|error| panic!("{error}"))
         .rows
         .into()
+}
+
+/// The Arrow type of a query's first value, and that value as text. An instant is shown in UTC.
+#[track_caller]
+pub fn first_cell(project: &Project, sql: &str) -> (DataType, String) {
+    let mut rows = project.query(sql, QueryOptions::default()).unwrap();
+    let mut column = rows.next().unwrap().unwrap().column(0).clone();
+    let data_type = column.data_type().clone();
+    if let DataType::Timestamp(unit, Some(_)) = data_type {
+        column = arrow_cast::cast(&column, &DataType::Timestamp(unit, None)).unwrap();
+    }
+    let formatter = ArrayFormatter::try_new(&column, &FormatOptions::new().with_null("∅"));
+    (data_type, formatter.unwrap().value(0).to_string())
 }
 
 #[track_caller]

@@ -55,14 +55,13 @@ pub(super) fn make_room(
 ) -> Result<()> {
     let (dialect, table) = (history.dialect, history.table);
     for column in history.returned {
-        let statement = match named(dialect, stored, &column.name, true) {
-            None => Some(dialect.add_column(table, column)),
-            Some(old) => dialect
-                .widen_column(old, column)
-                .map(|wider| dialect.retype_column(table, &wider)),
+        let Some(old) = named(dialect, stored, &column.name, true) else {
+            job.session.execute(&dialect.add_column(table, column))?;
+            continue;
         };
-        if let Some(statement) = statement {
-            job.session.execute(&statement)?;
+        if let Some(wider) = dialect.widen_column(old, column) {
+            let widen = |table: &_| vec![dialect.retype_column(table, &wider)];
+            job.session.alter(table, &widen)?;
         }
     }
     let updated_at = history.strategy.names.updated_at;

@@ -7,8 +7,8 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::warehouse::connection::texts;
 use crate::warehouse::index::Index;
 use crate::warehouse::{
-    Capabilities, Column, Connection, Dialect, ExternalPlan, Identifier, Relation, RelationKind,
-    Schema, SeedType, script,
+    Alteration, Capabilities, Column, Connection, Dialect, ExternalPlan, Identifier, Relation,
+    RelationKind, Schema, SeedType, script,
 };
 
 const POLICY: &str = "set current_transaction_invalidation_policy";
@@ -68,22 +68,31 @@ impl Dialect for DuckDb {
         }
     }
 
-    fn copy_if_pinned(
-        &self,
-        connection: &mut dyn Connection,
-        table: &Relation,
-        copy: &Relation,
-    ) -> Result<Option<Vec<String>>> {
+    /// An index keeps a table's columns from being dropped or converted, so a copy is altered.
+    fn alter(&self, connection: &mut dyn Connection, alteration: &Alteration) -> Result<()> {
+        let table = alteration.table;
         let sql = format!(
             "select sql from duckdb_indexes() where {}",
             is_beside("table_name", table)
         );
         let indexes = texts::<1>(connection, &sql)?.concat();
         if indexes.is_empty() {
-            return Ok(None);
+            return alteration.apply(connection, table);
         }
-        connection.execute(&self.create_table_as(copy, false, &format!("from {table}")))?;
-        Ok(Some(indexes))
+        let copy = table.sibling(format!(
+            "weirline_altered_{}",
+            uuid::Uuid::new_v4().simple()
+        ));
+        connection.execute(&self.create_table_as(&copy, false, &format!("from {table}")))?;
+        alteration.apply(connection, &copy)?;
+        self.swap(
+            connection,
+            (&copy, RelationKind::Table),
+            (table, RelationKind::Table),
+        )?;
+        indexes
+            .iter()
+            .try_for_each(|sql| connection.execute(sql).map(drop))
     }
 
     fn blocking_references(

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
-use super::{catalog, swap};
+use super::{catalog, materialized_view, swap};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::warehouse::index::Index;
 use crate::warehouse::{
@@ -235,6 +235,32 @@ impl Dialect for Postgres {
             name: old.name.clone(),
             data_type,
         })
+    }
+
+    /// dbt compares the families that its driver sorts types into, and no sizes.
+    fn contract_type(&self, data_type: &str) -> String {
+        let (before, sized) = data_type.split_once('(').unwrap_or((data_type, ""));
+        let after = sized.split_once(')').map_or("", |(_, after)| after);
+        let plain = format!("{before}{after}");
+        let item = plain.trim_end_matches("[]");
+        let family = match item {
+            "character varying" | "character" | "bpchar" | "name" | "\"char\"" => "text",
+            "smallint" => "integer",
+            "real" => "double precision",
+            "time with time zone" => "time without time zone",
+            other => other,
+        };
+        format!("{family}{}", &plain[item.len()..])
+    }
+
+    fn materialized_view_matches(
+        &self,
+        connection: &mut dyn Connection,
+        view: &Relation,
+        sql: &str,
+        indexes: &[Json],
+    ) -> Result<bool> {
+        materialized_view::matches(self, connection, view, sql, indexes)
     }
 
     fn create_index(&self, table: &Relation, entry: &Json) -> Result<String> {

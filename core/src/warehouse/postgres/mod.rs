@@ -7,6 +7,7 @@ mod dependents;
 mod dialect;
 mod error;
 mod link;
+mod materialized_view;
 mod profile;
 mod rows;
 mod session;
@@ -41,9 +42,7 @@ pub(super) fn warehouse(output: &Object, site: &Site) -> Result<Warehouse> {
 
 impl Connector for Profile {
     fn connect(&self, is_cancelled: &dyn Fn() -> bool) -> Result<Box<dyn Connection>> {
-        let mut session = Session::new(open_with_retries(self, is_cancelled)?);
-        session
-            .execute(&self.setup())
+        let session = Session::start(open_with_retries(self, is_cancelled)?, self.setup())
             .map_err(|error| self.unreachable(&error.diagnostics()[0].message))?;
         Ok(Box::new(session))
     }

@@ -28,20 +28,28 @@ const ANSWERING: [&str; 13] = [
     "update", "delete", "merge",
 ];
 
+/// `discard all`, but for the prepared statements, some of which are the driver's.
+const FORGET: &str = "begin; rollback; close all; reset session authorization; reset role; reset all; \
+    unlisten *; select pg_advisory_unlock_all(); discard temp";
+
 pub(super) struct Session {
     link: ProcessBound<Link>,
     interrupt: Interrupt,
     /// The last statement succeeded, so no transaction is aborted.
     is_sound: bool,
+    /// The statements that apply the profile's settings.
+    setup: String,
 }
 
 impl Session {
-    pub(super) fn new(link: Link) -> Self {
-        Self {
+    pub(super) fn start(link: Link, setup: String) -> Result<Self> {
+        let mut session = Self {
             interrupt: link.interrupt(),
             link: ProcessBound::new(link),
             is_sound: true,
-        }
+            setup: setup.clone(),
+        };
+        session.run(&setup).map(|_| session)
     }
 
     fn link(&mut self) -> Result<&Link> {
@@ -238,6 +246,11 @@ impl Connection for Session {
 
     fn is_open(&mut self) -> bool {
         self.link().is_ok_and(|link| !link.client.is_closed())
+    }
+
+    /// dbt connects anew for each node, so no hook's `set` may reach the next one.
+    fn reset(&mut self) -> Result<()> {
+        self.run(&format!("{FORGET}; {}", self.setup)).map(drop)
     }
 
     fn interrupt(&self) -> Interrupt {

@@ -6,7 +6,7 @@
 
 use tokio_postgres::error::SqlState;
 
-use super::catalog::{self, list};
+use super::catalog;
 use super::dependents::{self, Definition, Oid, READS, View, parse_oid};
 use super::dialect::{Postgres, advisory_lock, quoted};
 use super::error::has_state;
@@ -60,20 +60,20 @@ pub(super) fn alter(
     }
     // A copy would lack partitions, policies, identities' positions and foreign keys.
     let sql = format!(
-        "select oid from pg_class
-         where oid = {} and relkind = 'r' and relpersistence = 'p' and not (relrowsecurity or relhassubclass or relispartition)
+        "select oid, case relpersistence when 'u' then 'unlogged' end from pg_class
+         where oid = {} and relkind = 'r' and not (relrowsecurity or relhassubclass or relispartition)
            and not exists (select from pg_constraint where conrelid = pg_class.oid and contype = 'f')
            and not exists (select from pg_attribute where attrelid = pg_class.oid and attidentity::text || attgenerated::text <> '')",
         catalog::oid(table)
     );
-    let Some(oid) = list(connection, &sql)?.pop() else {
+    let Some([oid, unlogged]) = texts(connection, &sql)?.pop() else {
         return Err(refusal);
     };
     let belongings = dependents::belongings(connection, parse_oid(&oid)?)?;
     let copy = table.sibling(format!("weirline_altered_{oid}"));
     connection.execute(&format!(
         "lock table {table} in share mode;
-         create table {copy} (like {table} including all);
+         create {unlogged} table {copy} (like {table} including all);
          insert into {copy} select * from {table}"
     ))?;
     alteration.apply(connection, &copy)?;
@@ -233,8 +233,8 @@ impl Swapping<'_> {
         let message = format!(
             "{what} {dependent} cannot be kept on the new {old}, so nothing was changed: {cause}"
         );
-        let hint = "rebuild it in the same run (select the model with a + after it, and add --full-refresh \
-            for a materialized view), or drop it first";
+        let hint =
+            "rebuild it in the same run (select the model with a + after it), or drop it first";
         Err(Diagnostic::new(Code::Warehouse, message)
             .with_hint(hint)
             .into())

@@ -86,6 +86,7 @@ impl Tls {
 
     /// Reads the files, which may have been renewed since the last connection.
     pub(super) fn connector(&self) -> Result<MakeRustlsConnect> {
+        #[expect(deprecated, reason = "the other provider is a large C build")]
         let provider = Arc::new(crypto::ring::default_provider());
         let verifier = Verifier {
             trusted: self.trusted()?,

@@ -4,17 +4,30 @@ use serde_json::json;
 use weirline::Status::{Cancelled, Error, Skipped};
 use weirline::{Cancel, Code, Event, Listener, QueryOptions, RunOptions, ShowOptions};
 
+use super::on_every_warehouse;
+use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, statuses};
 
-const SLOW: &str = "select sum(hash(n)) as n from range(100_000_000_000_000) t(n)";
+on_every_warehouse! {
+    cancel_interrupts_the_statement_and_keeps_the_table,
+    fail_fast_interrupts_what_else_is_running,
+    a_timeout_ends_builds_previews_and_queries,
+    close_cancels_a_run_even_from_its_own_listener,
+}
+
+const SLOW: &str = "select sum(a * b + c) as n from generate_series(1, 30000) as x (a),
+    generate_series(1, 30000) as y (b), generate_series(1, 30000) as z (c)";
 
 /// `slow` has been built once, with the value 1.
-fn project_that_never_ends() -> Sandbox {
+fn project_that_never_ends(warehouse: Warehouse) -> Sandbox {
     let table = |sql: &str| format!("{{{{ config(materialized='table') }}}} {sql}");
-    let sandbox = Sandbox::new(&[
-        ("models/slow.sql", &table("select 1 as n")),
-        ("models/child.sql", "from {{ ref('slow') }}"),
-    ]);
+    let sandbox = Sandbox::on(
+        warehouse,
+        &[
+            ("models/slow.sql", &table("select 1 as n")),
+            ("models/child.sql", "select * from {{ ref('slow') }}"),
+        ],
+    );
     sandbox.build();
     sandbox.write("models/slow.sql", table(SLOW));
     sandbox
@@ -34,9 +47,8 @@ fn when_slow_starts(act: impl Fn() + Send + Sync + 'static) -> RunOptions {
     }
 }
 
-#[test]
-fn cancel_interrupts_the_statement_and_keeps_the_table() {
-    let sandbox = project_that_never_ends();
+fn cancel_interrupts_the_statement_and_keeps_the_table(warehouse: Warehouse) {
+    let sandbox = project_that_never_ends(warehouse);
     let cancel = Cancel::default();
     let handle = cancel.clone();
     let run = sandbox
@@ -48,13 +60,17 @@ fn cancel_interrupts_the_statement_and_keeps_the_table() {
         .unwrap();
     assert!(run.cancelled && !run.success);
     assert_eq!(statuses(&run), [("child", Skipped), ("slow", Cancelled)]);
-    assert_eq!(sandbox.rows("from slow"), json!([[1]]));
+    assert_eq!(sandbox.rows("select n from slow"), json!([[1]]));
 }
 
-#[test]
-fn fail_fast_interrupts_what_else_is_running() {
-    let sandbox = project_that_never_ends();
-    sandbox.write("models/broken.sql", "{{ config(materialized='table') }} select error(sum(hash(n))::text) from range(3_000_000) t(n)");
+fn fail_fast_interrupts_what_else_is_running(warehouse: Warehouse) {
+    let sandbox = project_that_never_ends(warehouse);
+    sandbox.write(
+        "models/broken.sql",
+        "{{ config(materialized='table') }}
+        select cast(sum(a + b) || '!' as integer)
+        from generate_series(1, 2000) as x (a), generate_series(1, 2000) as y (b)",
+    );
     let run = sandbox
         .open()
         .build(RunOptions {
@@ -69,9 +85,8 @@ fn fail_fast_interrupts_what_else_is_running() {
     );
 }
 
-#[test]
-fn a_timeout_ends_builds_previews_and_queries() {
-    let sandbox = project_that_never_ends();
+fn a_timeout_ends_builds_previews_and_queries(warehouse: Warehouse) {
+    let sandbox = project_that_never_ends(warehouse);
     let project = sandbox.open();
     let timeout = Some(0.3);
     assert!(
@@ -90,7 +105,7 @@ fn a_timeout_ends_builds_previews_and_queries() {
     });
     assert_eq!(shown.unwrap_err().code(), Code::Cancelled);
     let endless = project.query(
-        "from range(100_000_000_000_000)",
+        &SLOW.replace("sum", ""),
         QueryOptions {
             timeout,
             ..QueryOptions::default()
@@ -103,9 +118,8 @@ fn a_timeout_ends_builds_previews_and_queries() {
     assert!(error.contains("timeout"), "{error}");
 }
 
-#[test]
-fn close_cancels_a_run_even_from_its_own_listener() {
-    let sandbox = project_that_never_ends();
+fn close_cancels_a_run_even_from_its_own_listener(warehouse: Warehouse) {
+    let sandbox = project_that_never_ends(warehouse);
     let project = sandbox.open();
     let handle = project.clone();
     assert!(

@@ -1,0 +1,3 @@
+//! What is particular to a warehouse that needs a server. `make test-services` runs these.
+
+mod postgres;

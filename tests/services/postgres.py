@@ -1,0 +1,120 @@
+"""A scratch PostgreSQL server on loopback, with TLS and a role for each way to log in."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# PostgreSQL refuses to run as root.
+OWNER = "postgres" if os.geteuid() == 0 else None
+
+# The zone is UTC-6 all year, so that no test passes only because a session is in UTC.
+SETTINGS = """
+listen_addresses = '127.0.0.1'
+unix_socket_directories = ''
+timezone = 'America/Regina'
+max_connections = 200
+deadlock_timeout = '200ms'
+fsync = off
+full_page_writes = off
+synchronous_commit = off
+jit = off
+ssl = on
+ssl_cert_file = '../server.crt'
+ssl_key_file = '../server.key'
+ssl_ca_file = '../authority.crt'
+"""
+
+LOGINS = """
+host      all postgres,tester,analyst 127.0.0.1/32 trust
+host      all by_password             127.0.0.1/32 scram-sha-256
+hostssl   all by_certificate          127.0.0.1/32 cert
+hostssl   all only_tls                127.0.0.1/32 trust
+hostnossl all only_plain              127.0.0.1/32 trust
+"""
+
+ROLES = """
+create role analyst login;
+create role "Auditor";
+create role builder;
+create role tester login createdb in role builder, pg_signal_backend;
+create role by_password login password 'correct horse:@/''battery';
+create role by_certificate login;
+create role only_tls login;
+create role only_plain login;
+"""
+
+
+@contextmanager
+def server() -> Iterator[dict[str, str]]:
+    """Gives the environment variables by which the tests find the server."""
+    programs = find_programs() or install()
+    with tempfile.TemporaryDirectory(prefix="weirline-postgres-") as name:
+        folder, port = Path(name), str(free_port())
+        if OWNER:
+            shutil.chown(folder, OWNER)
+        make_certificates(folder)
+        run(folder, programs / "initdb", "--no-sync", "--locale=C", "-EUTF8", "-Upostgres", "data")
+        with (folder / "data/postgresql.conf").open("a") as settings:
+            settings.write(f"{SETTINGS}port = {port}\n")
+        (folder / "data/pg_hba.conf").write_text(LOGINS)
+        control = [programs / "pg_ctl", "--pgdata=data"]
+        run(folder, *control, "--log=server.log", "start")
+        try:
+            address = f"host=127.0.0.1 port={port} user=postgres dbname=postgres sslmode=disable"
+            run(folder, programs / "psql", "--no-psqlrc", address, "--command", ROLES)
+            yield {"WEIRLINE_TEST_POSTGRES_PORT": port, "WEIRLINE_TEST_POSTGRES_KEYS": name}
+        finally:
+            run(folder, *control, "--mode=immediate", "stop")
+
+
+def find_programs() -> Path | None:
+    """The folder of the server's programs, which Debian keeps off the PATH."""
+    if found := shutil.which("initdb"):
+        return Path(found).resolve().parent
+    return max((it.parent for it in Path("/usr/lib/postgresql").glob("*/bin/initdb")), default=None)
+
+
+def install() -> Path:
+    if shutil.which("apt-get"):
+        elevated = [] if OWNER else ["sudo"]
+        apt = [*elevated, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet", "--yes"]
+        subprocess.check_call([*apt, "update"])
+        subprocess.check_call([*apt, "install", "postgresql", "openssl"])
+    if programs := find_programs():
+        return programs
+    raise SystemExit("install PostgreSQL 15 or later, and put its initdb on the PATH")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def make_certificates(folder: Path) -> None:
+    """The server's certificate names localhost, and not its address."""
+    signed = ["-CA", "authority.crt", "-CAkey", "authority.key"]
+    signed += ["-addext", "basicConstraints=CA:FALSE"]
+    for name, options in {
+        "authority": [],
+        "stranger": [],
+        "server": [*signed, "-addext", "subjectAltName=DNS:localhost"],
+        "by_certificate": signed,
+    }.items():
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.crt"]
+        run(folder, "openssl", "req", "-x509", "-subj", f"/CN={name}", *key, *files, *options)
+
+
+def run(folder: Path, *command: str | Path) -> None:
+    """Shows what a program wrote only if it fails."""
+    done = subprocess.run(
+        command, cwd=folder, user=OWNER, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        log = "".join(it.read_text() for it in folder.glob("server.log"))
+        raise SystemExit(f"{command[0]} failed:\n{done.stdout}{done.stderr}{log}")
