@@ -15,9 +15,9 @@ function absolute(folder: string | URL): string {
   return resolve(folder instanceof URL ? fileURLToPath(folder) : folder);
 }
 
-function encodeFolderOptions(options: OpenOptions, type: string): string {
-  if (type !== "OpenOptions") return encode(options, type);
-  return encode({ ...options, duckdbLibrary: options.duckdbLibrary ?? duckdbLibrary() }, type);
+function encodeOpenOptions(options: OpenOptions): string {
+  const library = options.duckdbLibrary ?? duckdbLibrary();
+  return encode({ ...options, duckdbLibrary: library }, "OpenOptions");
 }
 
 /** Splits a call's options into the engine's JSON and what stays in JavaScript. */
@@ -66,7 +66,7 @@ export class BaseProject implements AsyncDisposable {
     folder: string | URL,
     { onEvent, ...options }: OpenOptions & Pick<CallControls, "onEvent">,
   ): Promise<this> {
-    const text = encodeFolderOptions(options, "OpenOptions");
+    const text = encodeOpenOptions(options);
     this.#onLoadEvent = onEvent;
     await call((...controls) => this.#project.open(absolute(folder), text, ...controls), {
       onEvent,
@@ -94,8 +94,9 @@ export async function callOnFolder<T>(
   type: string,
   result: Shape,
 ): Promise<T> {
-  const text = encodeFolderOptions(options, type);
+  const [text, watch] =
+    type === "OpenOptions" ? [encodeOpenOptions(options), {}] : split(options, type);
   const start = (...controls: Controls): void =>
     native.callOnFolder(absolute(folder), verb, text, ...controls);
-  return decode((await call(start)).text, result);
+  return decode((await call(start, watch)).text, result);
 }

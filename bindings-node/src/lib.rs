@@ -16,7 +16,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[napi(js_name = "main")]
 pub fn run_command(args: Vec<String>, duckdb_library: Option<String>) -> u8 {
     let args = args.into_iter().map(Into::into).collect();
-    weirline::cli::main(args, duckdb_library.map(Into::into))
+    let base = weirline::OpenOptions {
+        duckdb_library: duckdb_library.map(Into::into),
+        ..Default::default()
+    };
+    weirline::cli::main(args, base)
 }
 
 /// Whether this module was built for musl, so that DuckDB's library has to be too.

@@ -39,7 +39,7 @@ impl Project {
     ) -> napi::Result<()> {
         let this = self.clone();
         Call::start(cancel, receiver, move |call| {
-            let project = JsonProject::open(Path::new(&folder), &options, &call.controls())?;
+            let project = JsonProject::open(Path::new(&folder), &options, &call.controls(), None)?;
             *this.slot() = Some(project);
             Ok(NOTHING.into())
         })
@@ -120,7 +120,7 @@ pub fn call_on_folder(
     cancel: &Cancel,
     receiver: Receiver,
 ) -> napi::Result<()> {
-    Call::start(cancel, receiver, move |_| {
-        JsonProject::call_on_folder(Path::new(&folder), &verb, &options)
+    Call::start(cancel, receiver, move |call| {
+        JsonProject::call_on_folder(Path::new(&folder), &verb, &options, call.controls())
     })
 }

@@ -8,6 +8,7 @@ mod table;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pyo3::prelude::*;
 
@@ -17,7 +18,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Runs the `weirline` command, and gives its exit status.
 #[pyfunction]
 fn main(py: Python<'_>, args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
-    py.detach(|| weirline::cli::main(args, duckdb_library))
+    let base = weirline::OpenOptions {
+        duckdb_library,
+        python: Some(Arc::new(models::Runner)),
+        ..Default::default()
+    };
+    py.detach(|| weirline::cli::main(args, base))
 }
 
 /// The verbs and their types, as JSON.

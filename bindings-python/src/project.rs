@@ -1,11 +1,13 @@
 //! The project, with JSON for options and results.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pyo3::prelude::*;
 use weirline::verbs::JsonProject;
 
-use crate::call::{Call, exception};
+use crate::call::Call;
+use crate::models::Runner;
 use crate::rows::Rows;
 
 #[pyclass(frozen, module = "weirline._native")]
@@ -15,7 +17,8 @@ pub(crate) struct Project(JsonProject);
 impl Project {
     #[new]
     fn new(py: Python<'_>, folder: PathBuf, options: &str, call: &Call) -> PyResult<Self> {
-        let open = |controls| JsonProject::open(&folder, options, &controls);
+        let open =
+            |controls| JsonProject::open(&folder, options, &controls, Some(Arc::new(Runner)));
         call.run(py, open).map(Self)
     }
 
@@ -44,7 +47,9 @@ pub(crate) fn call_on_folder(
     folder: PathBuf,
     verb: &str,
     options: &str,
+    call: &Call,
 ) -> PyResult<String> {
-    py.detach(|| JsonProject::call_on_folder(&folder, verb, options))
-        .map_err(|error| exception(py, &error))
+    call.run(py, |controls| {
+        JsonProject::call_on_folder(&folder, verb, options, controls)
+    })
 }

@@ -1,8 +1,7 @@
 //! A query's rows, behind Arrow's PyCapsule interface.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,8 +9,9 @@ use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{ArrowError, SchemaRef};
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
-use pyo3::types::PyCapsule;
+use pyo3::types::{PyCapsule, PyTuple};
 use weirline::{Code, Error, RowStream, verbs};
 
 use crate::call::{Call, exception, lock};
@@ -24,10 +24,14 @@ const STACK_BYTES: usize = 8 << 20;
 ///
 /// Give it to `pyarrow.table`, `polars.DataFrame` or any other reader of Arrow's PyCapsule
 /// interface. It holds a connection until it is read, closed or dropped.
+///
+/// Arrow hands a reader only the text of an error. A `with` block turns what the reader then raises
+/// back into a `WeirlineError`.
 #[pyclass(frozen, module = "weirline")]
 pub(crate) struct Rows {
     schema: SchemaRef,
     stream: Mutex<Option<WatchedStream>>,
+    failure: Failure,
 }
 
 impl Rows {
@@ -37,6 +41,7 @@ impl Rows {
         let mut stream = WatchedStream {
             rows,
             ready: VecDeque::new(),
+            failure: Failure::default(),
             poll: Box::new(call.poller()),
         };
         let first = stream.fetch(Duration::ZERO).pop_front().transpose();
@@ -45,6 +50,7 @@ impl Rows {
             .extend(first.map_err(verbs::rows_error)?.map(Ok));
         Ok(Self {
             schema: stream.schema(),
+            failure: Arc::clone(&stream.failure),
             stream: Mutex::new(Some(stream)),
         })
     }
@@ -91,9 +97,16 @@ impl Rows {
         this
     }
 
-    #[pyo3(signature = (*_exception))]
-    fn __exit__(&self, py: Python<'_>, _exception: Bound<'_, PyAny>) {
+    #[pyo3(signature = (*raised))]
+    fn __exit__(&self, py: Python<'_>, raised: Bound<'_, PyTuple>) -> PyResult<()> {
         self.close(py);
+        let failure = lock(&self.failure).take();
+        // Not a `KeyboardInterrupt`, nor an error that the block has dealt with.
+        let is_raised = raised.iter().any(|it| it.is_instance_of::<PyException>());
+        match failure {
+            Some(error) if is_raised => Err(exception(py, &error)),
+            _ => Ok(()),
+        }
     }
 
     fn __repr__(&self) -> String {
@@ -102,11 +115,14 @@ impl Rows {
 }
 
 type Batch = Result<RecordBatch, ArrowError>;
+/// The error that the reader was given.
+type Failure = Arc<Mutex<Option<Error>>>;
 
 /// Fetches on another thread, so that the reader's can look for Ctrl-C and `cancel=`.
 struct WatchedStream {
     rows: RowStream,
     ready: VecDeque<Batch>,
+    failure: Failure,
     poll: Box<dyn Fn() + Send>,
 }
 
@@ -154,7 +170,12 @@ impl Iterator for WatchedStream {
         if self.ready.is_empty() {
             self.ready = self.fetch(POLL);
         }
-        self.ready.pop_front()
+        let remember = |cause| {
+            let error = verbs::rows_error(cause);
+            *lock(&self.failure) = Some(error.clone());
+            ArrowError::ExternalError(error.into())
+        };
+        Some(self.ready.pop_front()?.map_err(remember))
     }
 }
 

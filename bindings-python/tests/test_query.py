@@ -47,6 +47,15 @@ def test_an_error_among_the_rows_reaches_the_reader(project):
         pyarrow.table(project.query(sql))
 
 
+def test_a_block_raises_a_late_error_as_the_engines(project):
+    cancel = weirline.Cancel()
+    rows = project.query("select * from range(1000000000000000)", cancel=cancel)
+    cancel.cancel()
+    with pytest.raises(weirline.WeirlineError) as raised, rows:
+        pyarrow.table(rows)
+    assert raised.value.code == "cancelled"
+
+
 def test_a_loaded_project_leaves_its_file_to_others(project, folder):
     project.build()
     with duckdb.connect(folder / "shop.duckdb") as connection:

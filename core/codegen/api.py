@@ -93,6 +93,11 @@ class Verb:
     options: Struct
     result: Type
 
+    @property
+    def has_controls(self) -> bool:
+        """Whether it reports events and can be cancelled, as every call with a timeout can."""
+        return any(field.name == "timeout" for field in self.options.fields)
+
 
 @dataclass(frozen=True)
 class Api:

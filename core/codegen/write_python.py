@@ -210,13 +210,15 @@ class ProjectWriter:
         name, result = _identifier(verb.name), _annotation(verb.result)
         keywords = self._keywords(verb.options)
         arguments = f"{verb.name!r}, {_options(verb.options)}, {result}"
+        if verb.has_controls:
+            keywords, arguments = keywords + CONTROLS, f"{arguments}, on_event, cancel"
         if verb.on_folder:
             head = f"@staticmethod\n    {self.define} {name}("
             body = f"{self.give} call_on_folder(folder, {arguments})"
             return _method(head, [FOLDER], keywords, result, verb.doc, body)
-        body = f"{self.give} self._call({arguments}, on_event, cancel)"
+        body = f"{self.give} self._call({arguments})"
         head = f"{self.define} {name}(self, "
-        return _method(head, [], keywords + CONTROLS, result, verb.doc, body)
+        return _method(head, [], keywords, result, verb.doc, body)
 
     def _query(self) -> str:
         doc = "Renders a template, runs it, and gives its rows as an Arrow stream."

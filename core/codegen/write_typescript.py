@@ -196,8 +196,10 @@ def _method(verb: Verb, api: Api) -> str:
     default = "" if any(field.required for field in verb.options.fields) else " = {}"
     result = f"Promise<{_annotation(verb.result)}>"
     types = f'"{options}", {json.dumps(_shape(verb.result, api))}'
+    if verb.has_controls:
+        options += " & CallControls"
     if not verb.on_folder:
-        head = f"{name}(options: {options} & CallControls{default}): {result}"
+        head = f"{name}(options: {options}{default}): {result}"
         return f'{head} {{ return this.call("{verb.name}", options, {types}); }}'
     parameter, argument = f", options: {options}{default}", "options"
     if not verb.options.fields:

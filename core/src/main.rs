@@ -7,5 +7,6 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    weirline::cli::main(std::env::args_os().collect(), None).into()
+    let args = std::env::args_os().collect();
+    weirline::cli::main(args, weirline::OpenOptions::default()).into()
 }

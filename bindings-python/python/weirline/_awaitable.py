@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Self, TypeVar
 
-from weirline import _blocking, _native
+from weirline import _native
 from weirline._blocking import OnEvent, StrPath, encode_call, new_call
 from weirline._generated.results import Event
 from weirline._options import Options, encode
@@ -54,9 +54,21 @@ async def in_thread(
     return outcome.result()
 
 
-async def call_on_folder(folder: StrPath, verb: str, options: Options, result: type[T]) -> T:
+async def call_on_folder(
+    folder: StrPath,
+    verb: str,
+    options: Options,
+    result: type[T],
+    on_event: OnEvent | None = None,
+    cancel: _native.Cancel | None = None,
+) -> T:
     """Calls a verb that needs no loaded project."""
-    return await in_thread(lambda _: _blocking.call_on_folder(folder, verb, options, result))
+    text = encode_call(options)
+    return await in_thread(
+        lambda call: decode(result, _native.call_on_folder(folder, verb, text, call)),
+        on_event,
+        cancel,
+    )
 
 
 class AwaitableProject:

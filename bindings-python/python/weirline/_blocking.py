@@ -32,14 +32,22 @@ def new_call(on_event: OnEvent | None, *tokens: _native.Cancel | None) -> _nativ
 
 def encode_call(options: Options) -> str:
     """A call's options as JSON. They ask for SQL when the logger would keep it."""
-    if logger.isEnabledFor(logging.DEBUG):
+    if "debug" in options and logger.isEnabledFor(logging.DEBUG):
         options = {**options, "debug": True}
     return encode(options)
 
 
-def call_on_folder(folder: StrPath, verb: str, options: Options, result: type[T]) -> T:
+def call_on_folder(
+    folder: StrPath,
+    verb: str,
+    options: Options,
+    result: type[T],
+    on_event: OnEvent | None = None,
+    cancel: _native.Cancel | None = None,
+) -> T:
     """Calls a verb that needs no loaded project."""
-    return decode(result, _native.call_on_folder(folder, verb, encode(options)))
+    call = new_call(on_event, cancel)
+    return decode(result, _native.call_on_folder(folder, verb, encode_call(options), call))
 
 
 class BlockingProject:

@@ -1,9 +1,11 @@
-//! The verbs and flags, and the text of `--help`.
+//! The flags that many verbs share.
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, ValueEnum};
 use jiff::Timestamp;
+
+use super::verbs::Verb;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -15,31 +17,6 @@ Examples:
 
 Exit status: 0 all is well, 1 a node or a check failed, 2 it could not run.";
 
-const BUILD_EXAMPLES: &str = "\
-Examples:
-  weirline build -s orders+ --exclude tag:slow
-  weirline build -t prod --full-refresh --vars '{days: 30}'";
-
-const LIST_EXAMPLES: &str = "\
-Examples:
-  weirline ls -s source:raw+ --resource-type model
-  weirline ls --output json --output-keys name config.materialized";
-
-const COMPILE_EXAMPLES: &str = "\
-Examples:
-  weirline compile -s orders --incremental true
-  weirline compile --inline \"select * from {{ ref('orders') }}\"";
-
-const SHOW_EXAMPLES: &str = "\
-Examples:
-  weirline show -s orders --limit 20
-  weirline show --inline \"select count(*) from {{ ref('orders') }}\"";
-
-const COMPAT_EXAMPLES: &str = "\
-Examples:
-  weirline compat
-  dbt compile && weirline compat --state target";
-
 /// Runs dbt projects unchanged.
 #[derive(Debug, Parser)]
 #[command(name = "weirline", bin_name = "weirline", version, propagate_version = true, after_help = EXAMPLES)]
@@ -49,66 +26,6 @@ pub(super) struct Arguments {
     pub(super) verb: Verb,
     #[command(flatten)]
     pub(super) common: Common,
-}
-
-#[derive(Debug, Subcommand)]
-pub(super) enum Verb {
-    /// Write a starter project
-    Init {
-        /// The folder, which also names the project [default: this one]
-        folder: Option<PathBuf>,
-    },
-    /// Check the project, the profile and the connection
-    Debug,
-    /// Read the project and write manifest.json
-    Parse,
-    /// List the selected nodes
-    #[command(visible_alias = "list", after_help = LIST_EXAMPLES)]
-    Ls(List),
-    /// Render the selected nodes to SQL
-    #[command(after_help = COMPILE_EXAMPLES)]
-    Compile(Render),
-    /// Load CSV files as tables
-    Seed(Run),
-    /// Build models
-    Run(Run),
-    /// Bring snapshots up to date
-    Snapshot(Run),
-    /// Run data tests and unit tests
-    Test(Run),
-    /// Do all four, in dependency order
-    #[command(after_help = BUILD_EXAMPLES)]
-    Build(Run),
-    /// Print the first rows of a model or a query, without building it
-    #[command(after_help = SHOW_EXAMPLES)]
-    Show {
-        #[command(flatten)]
-        render: Render,
-        /// The most rows to fetch, or -1 for all [default: 5]
-        #[arg(long, value_name = "ROWS", allow_negative_numbers = true)]
-        limit: Option<i64>,
-    },
-    /// Repeat the last command, for the nodes that did not succeed
-    Retry,
-    /// Call a macro
-    RunOperation(Operation),
-    /// Check sources
-    #[command(subcommand)]
-    Source(Source),
-    /// Make the selected nodes clones or views of their relations in --state
-    Clone(Cloning),
-    /// List what is unsupported or would differ from dbt, without writing anything
-    #[command(after_help = COMPAT_EXAMPLES)]
-    Compat(Select),
-    /// Delete the project's clean-targets
-    Clean,
-}
-
-#[derive(Debug, Subcommand)]
-pub(super) enum Source {
-    /// Check how old the newest row of each source is, and write sources.json
-    #[command(alias = "snapshot-freshness")]
-    Freshness(Select),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -171,6 +88,9 @@ pub(super) struct Common {
     /// Write no artifacts to the target folder
     #[arg(long, global = true)]
     pub(super) no_write_json: bool,
+    /// The least that is printed: debug, info, warn, error or none
+    #[arg(long, global = true, value_name = "LEVEL", hide = true)]
+    pub(super) log_level: Option<String>,
     /// Print no colours, as does NO_COLOR
     #[arg(long, global = true)]
     pub(super) no_use_colors: bool,
@@ -218,7 +138,7 @@ pub(super) struct State {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Select {
+pub(crate) struct Select {
     /// The nodes to work on, as in +orders tag:daily [default: all]
     #[arg(long, short, num_args = 1.., value_name = "SELECTOR")]
     pub(super) select: Vec<String>,
@@ -239,97 +159,12 @@ pub(super) struct Select {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct List {
-    #[command(flatten)]
-    pub(super) select: Select,
-    /// What to print for each node, one a line
-    #[arg(long, value_enum, ignore_case = true, default_value = "selector")]
-    pub(super) output: ListOutput,
-    /// The manifest's fields for --output json, as in name config.tags
-    #[arg(long, num_args = 1.., value_name = "KEY")]
-    pub(super) output_keys: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum ListOutput {
-    Selector,
-    Name,
-    Path,
-    Json,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct Render {
-    #[command(flatten)]
-    pub(super) select: Select,
-    /// A template to use in place of a selection
-    #[arg(long, value_name = "SQL", allow_hyphen_values = true, conflicts_with_all = ["select", "models"])]
-    pub(super) inline: Option<String>,
-    /// What is_incremental() gives, without asking the warehouse
-    #[arg(long, value_name = "BOOL")]
-    pub(super) incremental: Option<bool>,
-    /// Render incremental models as a full refresh would
-    #[arg(long, short)]
-    pub(super) full_refresh: bool,
-    #[command(flatten)]
-    pub(super) empty: Empty,
-    // dbt's own JSON for these verbs, which editors ask for.
-    #[arg(
-        long,
-        value_enum,
-        ignore_case = true,
-        default_value = "text",
-        hide = true
-    )]
-    pub(super) output: Format,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct Run {
-    #[command(flatten)]
-    pub(super) select: Select,
-    /// Rebuild incremental models and seeds from nothing
-    #[arg(long, short)]
-    pub(super) full_refresh: bool,
-    #[command(flatten)]
-    pub(super) empty: Empty,
-    /// Keep the failing rows of tests in tables
-    #[arg(long)]
-    pub(super) store_failures: bool,
-    /// The first instant that microbatch models cover, in UTC
-    #[arg(long, value_name = "TIME")]
-    pub(super) event_time_start: Option<String>,
-    /// The first instant that they do not cover
-    #[arg(long, value_name = "TIME")]
-    pub(super) event_time_end: Option<String>,
-}
-
-#[derive(Debug, Args)]
 pub(super) struct Empty {
     /// Read every ref and source with no rows
     #[arg(long)]
     pub(super) empty: bool,
     #[arg(long, hide = true, overrides_with = "empty")]
     pub(super) no_empty: bool,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct Operation {
-    /// The macro, as in grant_all or audit.compare
-    #[arg(value_name = "MACRO")]
-    pub(super) name: String,
-    /// Its arguments, as a YAML mapping
-    #[arg(long, value_name = "YAML")]
-    pub(super) args: Option<String>,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct Cloning {
-    #[command(flatten)]
-    pub(super) select: Select,
-    /// Also replace the relations that the target has
-    #[arg(long, short)]
-    pub(super) full_refresh: bool,
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {

@@ -15,6 +15,7 @@ use crate::diagnostic::{Diagnostic, Error, Result};
 pub(super) struct Console {
     format: Format,
     pub(super) quiet: bool,
+    pub(super) debug: bool,
     /// `None` colours whichever stream is a terminal.
     colours: Option<bool>,
     lost_output: Arc<AtomicBool>,
@@ -25,6 +26,7 @@ impl Console {
         Self {
             format,
             quiet: false,
+            debug: false,
             colours: Some(false),
             lost_output: Arc::default(),
         }
@@ -34,8 +36,13 @@ impl Console {
         let colours = variables.either("use-colors", flags.use_colors, flags.no_use_colors)?;
         let unwanted =
             variables.named("NO_COLOR").is_some() || variables.named("TERM") == Some("dumb");
+        let level = flags.log_level.as_deref().or(variables.text("log-level"));
+        let level = level.unwrap_or_default().to_lowercase();
+        let quiet = variables.either("quiet", flags.quiet, flags.no_quiet)?;
+        let debug = variables.either("debug", flags.debug, flags.no_debug)?;
         Ok(Self {
-            quiet: variables.is_on("quiet", flags.quiet, flags.no_quiet)?,
+            quiet: quiet.unwrap_or(matches!(&*level, "error" | "none")),
+            debug: debug.unwrap_or(level == "debug"),
             colours: colours.or(unwanted.then_some(false)),
             ..Self::plain(flags.format)
         })

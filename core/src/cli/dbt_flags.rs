@@ -6,7 +6,7 @@ use super::variables::Variables;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 
 /// Each also has a form with `no-`.
-const IGNORED_SWITCHES: [&str; 23] = [
+const IGNORED_SWITCHES: [&str; 22] = [
     "cache-selected-only",
     "connection",
     "export-saved-queries",
@@ -29,14 +29,12 @@ const IGNORED_SWITCHES: [&str; 23] = [
     "use-experimental-parser",
     "use-fast-test-edges",
     "version-check",
-    "deprecated-print",
 ];
 
-const IGNORED_VALUES: [&str; 10] = [
+const IGNORED_VALUES: [&str; 9] = [
     "log-file-max-bytes",
     "log-format",
     "log-format-file",
-    "log-level",
     "log-level-file",
     "log-path",
     "partial-parse-file-path",
@@ -65,6 +63,7 @@ pub(super) fn add_to(command: Command) -> Command {
     command
         .args(switches.map(|name| hidden(name).action(ArgAction::SetTrue)))
         .args(values.map(|name| hidden(name.to_owned()).action(ArgAction::Set)))
+        .mut_arg("record-timing-info", |flag| flag.short('r'))
 }
 
 pub(super) fn reject_unsupported(matches: &ArgMatches, variables: &Variables) -> Result<()> {

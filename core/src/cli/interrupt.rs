@@ -8,6 +8,9 @@ use libc::{SIGINT, SIGTERM, STDERR_FILENO, c_int, sighandler_t};
 
 use crate::project::Cancel;
 
+/// Removes the progress bar, which nothing else can once the process ends at once.
+const ERASE_LINE: &[u8] = b"\r\x1b[2K";
+
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static HID_ECHO: AtomicBool = AtomicBool::new(false);
 
@@ -71,6 +74,10 @@ fn install(signal: c_int) -> sighandler_t {
 
 extern "C" fn on_signal(signal: c_int) {
     if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        if HID_ECHO.load(Ordering::Relaxed) {
+            // SAFETY: the bytes are a constant's, and `write` is safe in a signal handler.
+            unsafe { libc::write(STDERR_FILENO, ERASE_LINE.as_ptr().cast(), ERASE_LINE.len()) };
+        }
         restore_echo();
         // SAFETY: `_exit` runs none of the process's code.
         unsafe { libc::_exit(128 + signal) }

@@ -1,24 +1,20 @@
 //! The command line: flags to `Project` calls, and events to the terminal.
 
 mod arguments;
-mod compat;
 mod console;
 mod dbt_flags;
-mod inspect;
 mod interrupt;
-mod list;
 mod progress;
-mod running;
 mod session;
 mod variables;
 mod verbs;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::diagnostic::{Code, Error, Result};
+use crate::project::OpenOptions;
 use arguments::{Arguments, Format};
 use console::Console;
 use session::Session;
@@ -44,17 +40,16 @@ impl Exit {
 
 /// Runs the `weirline` command and returns its exit status. `args` begin with the program's name.
 ///
-/// `duckdb_library` is the DuckDB that a package ships, used unless `WEIRLINE_DUCKDB_LIB` names
-/// another. This is for a process that is about to end: it takes over Ctrl-C while it runs, and
+/// `base` holds what no flag can give: the DuckDB that a package ships, and what runs Python
+/// models. This is for a process that is about to end: it takes over Ctrl-C while it runs, and
 /// does not free the project.
-pub fn main(args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
-    let variables = Variables::capture();
+pub fn main(args: Vec<OsString>, base: OpenOptions) -> u8 {
     let mut console = Console::plain(format_asked(&args));
     let words = args.iter().skip(1).map(|word| word.to_string_lossy());
     let typed = format!("weirline {}", Vec::from_iter(words).join(" "));
     let command = Arguments::command().mut_subcommands(|verb| verb.display_name("weirline"));
     let outcome = match dbt_flags::add_to(command).try_get_matches_from(args) {
-        Ok(matches) => run(typed, &matches, variables, duckdb_library, &mut console),
+        Ok(matches) => run(typed, &matches, base, &mut console),
         Err(problem) => usage(&problem, &console),
     };
     let exit = outcome.unwrap_or_else(|error| {
@@ -70,18 +65,19 @@ pub fn main(args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
 fn run(
     typed: String,
     matches: &clap::ArgMatches,
-    variables: Variables,
-    duckdb_library: Option<PathBuf>,
+    base: OpenOptions,
     console: &mut Console,
 ) -> Result<Exit> {
     let Arguments { common, verb } = match Arguments::from_arg_matches(matches) {
         Ok(arguments) => arguments,
         Err(problem) => return usage(&problem, console),
     };
+    let mut variables = Variables::capture(matches.subcommand_name().unwrap_or_default());
+    variables.add_project_flags(&session::folder(&common, &variables)?);
     *console = Console::new(&common, &variables)?;
     dbt_flags::reject_unsupported(matches, &variables)?;
-    let session = Session::new(typed, common, variables, duckdb_library, console.clone())?;
-    verbs::run(verb, &session)
+    let session = Session::new(typed, common, variables, base, console.clone())?;
+    verb.run(&session)
 }
 
 /// Also handles `--help` and `--version`, which clap reports as errors.

@@ -73,7 +73,7 @@ pub(super) struct Session {
     /// The command as it was typed.
     pub(super) command: String,
     pub(super) write_artifacts: bool,
-    duckdb_library: Option<PathBuf>,
+    base: OpenOptions,
 }
 
 /// A project, and what each call to it is given.
@@ -103,7 +103,7 @@ impl Session {
         command: String,
         flags: Common,
         variables: Variables,
-        duckdb_library: Option<PathBuf>,
+        base: OpenOptions,
         console: Console,
     ) -> Result<Self> {
         let write_json = variables.either("write-json", flags.write_json, flags.no_write_json)?;
@@ -113,7 +113,7 @@ impl Session {
             flags,
             variables,
             console,
-            duckdb_library,
+            base,
         })
     }
 
@@ -133,9 +133,7 @@ impl Session {
         Ok(Call {
             project: std::mem::ManuallyDrop::new(Project::unloaded(self.folder()?, options)?),
             timeout: self.flags.timeout,
-            debug: self
-                .variables
-                .is_on("debug", self.flags.debug, self.flags.no_debug)?,
+            debug: self.console.debug,
             warn_error: variables.either("warn-error", flags.warn_error, flags.no_warn_error)?,
             warn_error_options: self.parsed(&flags.warn_error_options, "warn-error-options")?,
             cancel: Interrupts::cancel(),
@@ -146,19 +144,11 @@ impl Session {
     }
 
     pub(super) fn named_folder(&self) -> Option<PathBuf> {
-        self.path(&self.flags.project_dir, "project-dir")
+        self.variables.path(&self.flags.project_dir, "project-dir")
     }
 
-    /// The folder that was named, else the nearest above with a project, else this one.
     pub(super) fn folder(&self) -> Result<PathBuf> {
-        if let Some(folder) = self.named_folder() {
-            return Ok(folder);
-        }
-        let here = host::absolute(Path::new("."))?;
-        let nearest = here
-            .ancestors()
-            .find(|folder| folder.join("dbt_project.yml").is_file());
-        Ok(nearest.unwrap_or(&here).to_owned())
+        folder(&self.flags, &self.variables)
     }
 
     pub(super) fn open_options(&self) -> Result<OpenOptions> {
@@ -169,17 +159,19 @@ impl Session {
                 .is_file()
                 .then(|| PathBuf::from("."))
         };
-        let profiles_dir = self.path(&flags.profiles_dir, "profiles-dir").or_else(here);
+        let profiles_dir = self
+            .variables
+            .path(&flags.profiles_dir, "profiles-dir")
+            .or_else(here);
         Ok(OpenOptions {
             target: self.text(&flags.target, "target"),
             profile: self.text(&flags.profile, "profile"),
             profiles_dir: profiles_dir.as_deref().map(host::absolute).transpose()?,
-            target_path: self.path(&flags.target_path, "target-path"),
+            target_path: self.variables.path(&flags.target_path, "target-path"),
             vars: mapping("--vars", flags.vars.as_deref())?,
             invocation_command: Some(self.command.clone()),
             now: flags.now,
-            duckdb_library: self.duckdb_library.clone(),
-            ..OpenOptions::default()
+            ..self.base.clone()
         })
     }
 
@@ -211,9 +203,9 @@ impl Session {
     pub(super) fn state(&self) -> Result<ListOptions> {
         let (flags, variables) = (&self.flags.state, &self.variables);
         Ok(ListOptions {
-            state: self.path(&flags.state, "state"),
+            state: self.variables.path(&flags.state, "state"),
             defer: variables.is_on("defer", flags.defer, flags.no_defer)?,
-            defer_state: self.path(&flags.defer_state, "defer-state"),
+            defer_state: self.variables.path(&flags.defer_state, "defer-state"),
             favor_state: variables.is_on("favor-state", flags.favor_state, flags.no_favor_state)?,
             ..ListOptions::default()
         })
@@ -257,12 +249,6 @@ impl Session {
             .map_err(|cause| Error::new(Code::InvalidOption, format!("{flag}: {cause}")))
     }
 
-    fn path(&self, given: &Option<PathBuf>, flag: &str) -> Option<PathBuf> {
-        given
-            .clone()
-            .or_else(|| self.variables.text(flag).map(PathBuf::from))
-    }
-
     fn words(&self, given: &[String], flag: &str) -> Vec<String> {
         let text = match given {
             [] => self.variables.text(flag).unwrap_or_default().to_owned(),
@@ -270,6 +256,18 @@ impl Session {
         };
         text.split_whitespace().map(str::to_lowercase).collect()
     }
+}
+
+/// The folder that was named, else the nearest above with a project, else this one.
+pub(super) fn folder(flags: &Common, variables: &Variables) -> Result<PathBuf> {
+    if let Some(folder) = variables.path(&flags.project_dir, "project-dir") {
+        return Ok(folder);
+    }
+    let here = host::absolute(Path::new("."))?;
+    let nearest = here
+        .ancestors()
+        .find(|folder| folder.join("dbt_project.yml").is_file());
+    Ok(nearest.unwrap_or(&here).to_owned())
 }
 
 fn resource_types(names: &[String]) -> Result<Vec<ResourceType>> {

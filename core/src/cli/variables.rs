@@ -1,9 +1,11 @@
-//! The `DBT_*` variables that stand in for flags.
+//! What stands in for a flag: a `DBT_*` variable, or else `flags` in dbt_project.yml.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::host::Host;
+use crate::yaml::{self, Yaml};
 
 /// The older names that dbt still reads.
 const FORMER_NAMES: [(&str, &str); 3] = [
@@ -12,20 +14,60 @@ const FORMER_NAMES: [(&str, &str); 3] = [
     ("state", "DBT_ARTIFACT_STATE_PATH"),
 ];
 
-pub(super) struct Variables(Host);
+/// The variables that dbt reads for some verbs only. `DBT_EMPTY` must not make tests pass.
+const FOR_SOME_VERBS: [(&str, &[&str]); 6] = [
+    ("clean-project-files-only", &["clean"]),
+    ("empty", &["build", "compile", "run", "snapshot"]),
+    ("exclude-resource-types", &["build", "clone", "ls", "test"]),
+    ("introspect", &["compile", "show"]),
+    ("resource-types", &["build", "clone", "ls", "test"]),
+    ("sample", &["build", "run"]),
+];
+
+/// The project's flags that concern the command. The library reads the others.
+const PROJECT_FLAGS: [&str; 4] = ["debug", "log-level", "use-colors", "write-json"];
+
+pub(super) struct Variables {
+    host: Host,
+    verb: String,
+    project_flags: BTreeMap<&'static str, String>,
+}
 
 impl Variables {
-    pub(super) fn capture() -> Self {
-        Self(Host::capture(&BTreeMap::new()))
+    pub(super) fn capture(verb: &str) -> Self {
+        Self {
+            host: Host::capture(&BTreeMap::new()),
+            verb: verb.to_owned(),
+            project_flags: BTreeMap::new(),
+        }
+    }
+
+    /// What is wrong with the file is for the load to say.
+    pub(super) fn add_project_flags(&mut self, folder: &Path) {
+        let text = std::fs::read_to_string(folder.join("dbt_project.yml")).unwrap_or_default();
+        let project = yaml::parse("", text.trim_start_matches('\u{feff}')).ok();
+        let flags = project.as_ref().and_then(|it| it.get("flags"));
+        let given = |flag: &'static str| {
+            let value = flags?.get(&flag.replace('-', "_")).map(Yaml::to_json)?;
+            let switch = || value.as_bool().map(|it| it.to_string());
+            let level = value.as_str().filter(|_| flag == "log-level");
+            Some((flag, level.map(String::from).or_else(switch)?))
+        };
+        self.project_flags = PROJECT_FLAGS.into_iter().filter_map(given).collect();
     }
 
     /// An empty variable counts as unset.
     pub(super) fn named(&self, name: &str) -> Option<&str> {
-        self.0.var(name).filter(|value| !value.is_empty())
+        self.host.var(name).filter(|value| !value.is_empty())
     }
 
     /// The name and value of the variable for `flag`, as in `DBT_ENGINE_FAIL_FAST` or `DBT_FAIL_FAST`.
     pub(super) fn find(&self, flag: &str) -> Option<(String, &str)> {
+        let is_for_others =
+            |(own, verbs): &(&str, &[&str])| *own == flag && !verbs.contains(&&*self.verb);
+        if FOR_SOME_VERBS.iter().any(is_for_others) {
+            return None;
+        }
         let stem = flag.to_uppercase().replace('-', "_");
         let names = ["DBT_ENGINE_", "DBT_"].map(|prefix| format!("{prefix}{stem}"));
         let former = FORMER_NAMES.iter().filter(|(own, _)| *own == flag);
@@ -33,10 +75,15 @@ impl Variables {
             .into_iter()
             .chain(former.map(|(_, name)| (*name).to_owned()))
             .find_map(|name| self.named(&name).map(|value| (name, value)))
+            .or_else(|| Some((flag.to_owned(), self.project_flags.get(flag)?)))
     }
 
     pub(super) fn text(&self, flag: &str) -> Option<&str> {
         self.find(flag).map(|(_, value)| value)
+    }
+
+    pub(super) fn path(&self, given: &Option<PathBuf>, flag: &str) -> Option<PathBuf> {
+        given.clone().or_else(|| self.text(flag).map(PathBuf::from))
     }
 
     pub(super) fn switch(&self, flag: &str) -> Result<Option<bool>> {

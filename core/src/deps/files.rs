@@ -197,10 +197,12 @@ fn listing(folder: &Path, prefix: &str, secrets: &Secrets) -> Result<Option<Docu
     Err(packages.place(problem, packages.yaml.line).into())
 }
 
-/// The error for a project that lists more packages than it has installed.
-pub(crate) fn missing(root: &Path, installed: usize) -> Option<Diagnostic> {
+/// Refuses a project that lists more packages than it has installed.
+pub(crate) fn check_installed(root: &Path, installed: usize) -> Result<()> {
     // What is wrong with the file itself is for `deps` to say.
-    let listing = listing(root, "", &Secrets::default()).ok()??;
+    let Ok(Some(listing)) = listing(root, "", &Secrets::default()) else {
+        return Ok(());
+    };
     let identity = |entry: &Yaml| {
         let keys = [
             "package",
@@ -212,8 +214,12 @@ pub(crate) fn missing(root: &Path, installed: usize) -> Option<Diagnostic> {
         ];
         keys.map(|key| entry.get(key).and_then(Yaml::as_str).map(str::to_owned))
     };
-    let entries = listing.yaml.get("packages")?.items();
+    let entries = listing.yaml.get("packages").map_or(&[][..], Yaml::items);
     let listed = entries.iter().unique_by(|entry| identity(entry)).count();
-    let message = format!("only {installed} of the {listed} listed packages are installed");
-    (installed < listed).then(|| problem(message, "run `weirline deps`").in_file(&listing.shown))
+    if installed >= listed {
+        return Ok(());
+    }
+    let message = format!("listed packages are not installed: {installed} of {listed} are there");
+    let problem = problem(message, "run `weirline deps`");
+    Err(problem.in_file(&listing.shown).into())
 }

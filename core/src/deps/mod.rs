@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::{Base, LogLevel};
 use crate::diagnostic::{Code, Diagnostic, Result};
 
-pub(crate) use files::missing;
+pub(crate) use files::check_installed;
 
 use fetch::Fetcher;
 use files::ProjectFiles;

@@ -201,7 +201,6 @@ fn config_is(own: &Json, key: &str, wanted: &str) -> bool {
     match own {
         Json::String(own) if key == "severity" => own.eq_ignore_ascii_case(wanted),
         Json::String(own) => own == wanted,
-        Json::Number(own) => own.to_string() == wanted,
         Json::Bool(own) => wanted.eq_ignore_ascii_case(if *own { "true" } else { "false" }),
         _ => false,
     }

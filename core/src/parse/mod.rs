@@ -116,6 +116,9 @@ impl Loader {
         let overlay = disk.lay_over(&self.folder, request.overlay)?;
 
         let (setup, setup_is_volatile) = self.setup(&mut disk, request, &mut problems)?;
+        if unchanged.is_none() {
+            crate::deps::check_installed(&self.folder, setup.packages.len())?;
+        }
         let same_setup = request.previous.filter(|previous| *previous.setup == setup);
         let setup =
             same_setup.map_or_else(|| Arc::new(setup), |previous| Arc::clone(&previous.setup));

@@ -99,8 +99,13 @@ impl Artifacts<'_> {
         })
     }
 
-    pub(super) fn write_sources(&self, result: &FreshnessResult) -> Result<PathBuf> {
-        self.replace("sources.json", |out| {
+    pub(super) fn write_sources(
+        &self,
+        result: &FreshnessResult,
+        path: Option<&Path>,
+    ) -> Result<PathBuf> {
+        let path = path.map_or("sources.json".into(), |it| self.loaded.folder().join(it));
+        self.replace(path, |out| {
             freshness::write_sources(out, result, &self.loaded.manifest, &self.metadata())
         })
     }
@@ -120,13 +125,14 @@ impl Artifacts<'_> {
     /// Writes beside the file and renames, so that no reader ever sees half of it.
     fn replace(
         &self,
-        name: &str,
+        name: impl AsRef<Path>,
         write: impl FnOnce(&mut BufWriter<fs::File>) -> io::Result<()>,
     ) -> Result<PathBuf> {
         let path = self.folder.join(name);
-        let beside = self.folder.join(format!(".{name}.{}", self.invocation.id));
+        let name = path.file_name().unwrap_or_default().display();
+        let beside = path.with_file_name(format!(".{name}.{}", self.invocation.id));
         let attempt = || {
-            fs::create_dir_all(&self.folder)?;
+            fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
             let mut out = BufWriter::with_capacity(1 << 18, fs::File::create(&beside)?);
             write(&mut out)?;
             out.flush()?;

@@ -37,7 +37,7 @@ impl Project {
                 if options.write_artifacts {
                     let artifacts = self.artifacts(call, loaded);
                     artifacts.write_manifest(&|_| None)?;
-                    artifacts.write_sources(&result)?;
+                    artifacts.write_sources(&result, options.output_path.as_deref())?;
                 }
                 Ok(result)
             },

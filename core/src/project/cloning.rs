@@ -9,7 +9,6 @@ use super::running::threads;
 use super::{CloneOptions, Project};
 use crate::context::Verb;
 use crate::diagnostic::Result;
-use crate::graph::Earlier;
 use crate::manifest::Node;
 use crate::run::{Clones, Independent, RunResult};
 
@@ -28,7 +27,7 @@ impl Project {
         self.call(Intent::of(Verb::Clone, options), options.shared(), |call| {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
             let past = self.past(options.state(), loaded);
-            let (state, environment) = (past.manifest()?, &loaded.environment);
+            let (state, environment) = (past.deferred_to()?, &loaded.environment);
             let applies = |node: &Node| node.is_refable() && node.has_relation();
             let selected = match retry {
                 Some(retry) => retry.nodes(&loaded.manifest, applies),

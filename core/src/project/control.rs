@@ -20,7 +20,8 @@ pub struct Cancel {
 
 impl Cancel {
     /// One that also cancels once `condition` holds. The thread that made the call asks it many
-    /// times a second, which is where an interpreter can look for signals.
+    /// times a second, which is where an interpreter can look for signals. While the rows of a
+    /// query stream, their reader and one more thread ask it.
     pub fn when(condition: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self {
             cancelled: Arc::default(),

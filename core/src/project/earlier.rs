@@ -31,6 +31,7 @@ pub(super) struct Past<'a> {
     root: &'a Path,
     target_folder: PathBuf,
     manifest: OnceLock<Result<State>>,
+    deferred: OnceLock<Result<State>>,
 }
 
 /// A run_results.json or a sources.json, of dbt or of weirline.
@@ -70,6 +71,7 @@ impl<'a> Past<'a> {
             root: loaded.folder(),
             target_folder: loaded.folder().join(target_path),
             manifest: OnceLock::new(),
+            deferred: OnceLock::new(),
         }
     }
 
@@ -86,6 +88,18 @@ impl<'a> Past<'a> {
         Ok(self.root.join(state))
     }
 
+    /// The state whose relations are read: `defer_state`, or else `state`.
+    pub(super) fn deferred_to(&self) -> Result<&State> {
+        let Some(path) = self.request.defer_state else {
+            return self.manifest();
+        };
+        let read = || State::read(&self.root.join(path));
+        self.deferred
+            .get_or_init(read)
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
     /// Makes `ref` give the state's relation for each node that the target lacks, or with
     /// `favor_state` that is not selected. A node that the call `builds` is never deferred, so
     /// nothing is written there.
@@ -93,11 +107,7 @@ impl<'a> Past<'a> {
         if !self.request.defer {
             return Ok(());
         }
-        let own = self.request.defer_state;
-        let own = own
-            .map(|path| State::read(&self.root.join(path)))
-            .transpose()?;
-        let state = own.as_ref().map_or_else(|| self.manifest(), Ok)?;
+        let state = self.deferred_to()?;
         let runtime = &compiler.runtime;
         let mut inputs: HashMap<NodeIndex, Input> = HashMap::default();
         runtime.pool.session("", |session| -> Result<()> {

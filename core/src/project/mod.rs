@@ -14,6 +14,7 @@ mod flags;
 mod init;
 mod listing;
 mod operation;
+mod option_sets;
 mod options;
 mod querying;
 mod results;

@@ -7,10 +7,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::control::{Cancel, Listener, Shared};
-use crate::context::WarningNames;
-use crate::graph::IndirectSelection;
-use crate::manifest::ResourceType;
+use super::control::Listener;
+use super::option_sets::{call_options, selecting_options, stateful_options};
 
 /// The values of `var()`, by name.
 pub type Vars = serde_json::Map<String, serde_json::Value>;
@@ -81,120 +79,6 @@ impl From<Vec<String>> for Selectors {
     fn from(texts: Vec<String>) -> Self {
         Self::Many(texts)
     }
-}
-
-/// Declares the options of a call, with the fields that every call has. They are repeated rather
-/// than nested so that options are flat in every language.
-macro_rules! call_options {
-    ($(#[$doc:meta])* $name:ident { $($fields:tt)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-        #[serde(default, deny_unknown_fields)]
-        pub struct $name {
-            $($fields)*
-            /// Values for `var()` in this call, laid over the project's.
-            pub vars: Vars,
-            /// The logical time of this call, in RFC 3339: what `run_started_at` gives.
-            #[schemars(with = "Option<String>")]
-            pub now: Option<Timestamp>,
-            /// Cancels the call after this many seconds.
-            pub timeout: Option<f64>,
-            /// Also reports every SQL statement and every `log()` as a log event.
-            pub debug: bool,
-            /// Makes errors of warnings: a test that would warn fails. By default the project's flag.
-            pub warn_error: Option<bool>,
-            /// The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names.
-            pub warn_error_options: Option<BTreeMap<String, WarningNames>>,
-            /// Cancels the call from another thread.
-            #[serde(skip)]
-            pub cancel: Cancel,
-            /// Hears the call's events, on the thread that made the call.
-            #[serde(skip)]
-            pub on_event: Option<Listener>,
-        }
-
-        impl $name {
-            pub(super) fn shared(&self) -> Shared<'_> {
-                Shared {
-                    vars: &self.vars,
-                    now: self.now,
-                    timeout: self.timeout,
-                    debug: self.debug,
-                    cancel: &self.cancel,
-                    on_event: self.on_event.as_ref(),
-                }
-            }
-        }
-    };
-}
-
-/// Declares the options of a call that can use the artifacts of an earlier command.
-macro_rules! stateful_options {
-    ($(#[$doc:meta])* $name:ident { $($fields:tt)* }) => {
-        call_options! {
-            $(#[$doc])*
-            $name {
-                $($fields)*
-                /// The folder of an earlier command's artifacts, from the project's folder.
-                #[schemars(extend("format" = "path"))]
-                pub state: Option<PathBuf>,
-                /// Makes `ref` give the state's relation for a node that the target lacks.
-                pub defer: bool,
-                /// The state to defer to, if it is another than `state`.
-                #[schemars(extend("format" = "path"))]
-                pub defer_state: Option<PathBuf>,
-                /// Defers every node that is not selected, even if the target has it.
-                pub favor_state: bool,
-            }
-        }
-
-        impl $name {
-            pub(super) fn state(&self) -> super::earlier::StateRequest<'_> {
-                super::earlier::StateRequest {
-                    state: self.state.as_deref(),
-                    defer: self.defer,
-                    defer_state: self.defer_state.as_deref(),
-                    favor_state: self.favor_state,
-                }
-            }
-        }
-    };
-}
-
-/// Declares the options of a call that works on a selection of nodes.
-macro_rules! selecting_options {
-    ($(#[$doc:meta])* $name:ident { $($fields:tt)* }) => {
-        stateful_options! {
-            $(#[$doc])*
-            $name {
-                /// The nodes to work on. By default those of the default selector, or else all.
-                pub select: Selectors,
-                /// Nodes to leave out.
-                pub exclude: Selectors,
-                /// A selector of selectors.yml, in place of `select` and `exclude`.
-                pub selector: Option<String>,
-                /// Which tests come with the selected nodes. By default the project's flag, or `eager`.
-                pub indirect_selection: Option<IndirectSelection>,
-                /// Keeps only these kinds of node.
-                pub resource_types: Vec<ResourceType>,
-                /// Leaves out these kinds of node.
-                pub exclude_resource_types: Vec<ResourceType>,
-                $($fields)*
-            }
-        }
-
-        impl $name {
-            pub(super) fn selection(&self) -> super::selection::Request<'_> {
-                super::selection::Request {
-                    select: self.select.as_slice(),
-                    exclude: self.exclude.as_slice(),
-                    selector: self.selector.as_deref(),
-                    resource_types: &self.resource_types,
-                    exclude_resource_types: &self.exclude_resource_types,
-                }
-            }
-        }
-    };
 }
 
 call_options! {
@@ -281,6 +165,8 @@ call_options! {
         /// The folder of run_results.json, from the project's folder. By default the target folder.
         #[schemars(extend("format" = "path"))]
         pub state: Option<PathBuf>,
+        /// Rebuilds incremental models and seeds from nothing, whatever the last command did.
+        pub full_refresh: bool,
         /// How many nodes may run at once.
         pub threads: Option<usize>,
         /// Writes manifest.json, run_results.json and compiled/ to the target folder.
@@ -317,6 +203,8 @@ selecting_options! {
     FreshnessOptions {
         /// How many sources may be checked at once. By default the profile's `threads`.
         pub threads: Option<usize>,
+        /// Where sources.json goes, from the project's folder. By default into the target folder.
+        pub output_path: Option<PathBuf>,
         /// Writes manifest.json and sources.json to the target folder.
         pub write_artifacts: bool,
     }

@@ -183,7 +183,7 @@ impl Limits {
         if self.closed.load(Ordering::SeqCst) {
             return Err(call::closed());
         }
-        if self.cancel.is_cancelled() {
+        if self.cancel.poll() {
             return Err(Error::new(Code::Cancelled, "the query was cancelled"));
         }
         if call::has_passed(self.deadline) {

@@ -100,11 +100,12 @@ impl Project {
         self.check_same_target(&record.args)?;
         let retry = Retry::of(&record, options.warn_error == Some(true))?;
         let args = arguments(record.args, &options)?;
+        let controls = options.shared();
         macro_rules! again {
             ($name:ident) => {
                 $name {
-                    cancel: options.cancel.clone(),
-                    on_event: options.on_event.clone(),
+                    cancel: controls.cancel.clone(),
+                    on_event: controls.on_event.cloned(),
                     ..known_options(&args)?
                 }
             };
@@ -187,10 +188,12 @@ fn arguments(mut args: Settings, options: &RetryOptions) -> Result<Settings> {
     let Json::Object(own) = json!(options) else {
         return Ok(args);
     };
-    args.extend(
-        own.into_iter()
-            .filter(|(name, it)| name != "state" && !it.is_null()),
-    );
+    let is_given = |(name, value): &(String, Json)| match name.as_str() {
+        "state" => false,
+        "full_refresh" => *value == true,
+        _ => !value.is_null(),
+    };
+    args.extend(own.into_iter().filter(is_given));
     args.insert("vars".to_owned(), vars.into());
     Ok(args)
 }

@@ -1,10 +1,9 @@
 //! `compat`: a look at what would happen, for a project that may not even load.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use super::flags::Intent;
-use super::{CompatOptions, OpenOptions, Project};
+use super::{CompatOptions, Project};
 use crate::compat::{self, CompatResult};
 use crate::context::Verb;
 use crate::diagnostic::{Code, Result};
@@ -45,14 +44,5 @@ impl Project {
                 )
             },
         )
-    }
-
-    /// [`compat`](Self::compat) for a folder. What stops it from loading is among the findings.
-    pub fn compat_of(
-        folder: impl AsRef<Path>,
-        open: OpenOptions,
-        options: CompatOptions,
-    ) -> Result<CompatResult> {
-        Self::unloaded(folder, open)?.compat(options)
     }
 }

@@ -14,13 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::run::catching_panics;
-use crate::{
-    Cancel, ChangedPaths, CloneOptions, Code, CompatOptions, CompatResult, CompileOptions,
-    Compiled, DebugResult, Diagnostic, Error, Event, FreshnessOptions, FreshnessResult, Graph,
-    ListOptions, Listener, Node, OpenOptions, OperationOptions, OperationResult, ParseOptions,
-    ParseResult, Preview, Project, QueryOptions, Result, RetryOptions, RowStream, RunOptions,
-    RunResult, ShowOptions,
-};
+use crate::*;
 
 /// Makes the dispatchers and the description. A verb of a project is the method of its name; a
 /// verb of a folder needs no loaded project.
@@ -41,11 +35,11 @@ macro_rules! verbs {
             }
         }
 
-        fn dispatch_on_folder(folder: &Path, verb: &str, json: &str) -> Result<String> {
+        fn dispatch_on_folder(folder: &Path, verb: &str, json: &str, controls: Controls) -> Result<String> {
             match verb {
                 $(stringify!($f_verb) => {
-                    let call: fn(&Path, $f_options) -> Result<$f_result> = $f_call;
-                    write_result(&call(folder, read_options(json)?)?)
+                    let call: fn(&Path, $f_options, Controls) -> Result<$f_result> = $f_call;
+                    write_result(&call(folder, read_options(json)?, controls)?)
                 })*
                 _ => Err(unknown_verb(verb)),
             }
@@ -95,11 +89,15 @@ verbs! {
     }
     folder {
         /// Checks a folder's project, profile and connection, step by step.
-        debug(OpenOptions) -> DebugResult = |folder, options| Ok(Project::debug(folder, options));
+        debug(OpenOptions) -> DebugResult = |folder, options, _| Ok(Project::debug(folder, options));
         /// Removes the folders that a project's `clean-targets` names.
-        clean(OpenOptions) -> ChangedPaths = |folder, options| Project::clean(folder, options);
+        clean(OpenOptions) -> ChangedPaths = |folder, options, _| Project::clean(folder, options);
         /// Starts a new project in a folder.
-        init(NoOptions) -> ChangedPaths = |folder, _| Project::init(folder);
+        init(NoOptions) -> ChangedPaths = |folder, _, _| Project::init(folder);
+        /// Installs the packages that a project lists, and those that they need.
+        deps(DepsOptions) -> DepsResult = |folder, options, Controls { cancel, on_event }| {
+            Project::deps(folder, DepsOptions { cancel, on_event, ..options })
+        };
     }
 }
 
@@ -126,11 +124,17 @@ pub struct JsonProject {
 }
 
 impl JsonProject {
-    /// Opens the project in `folder`, with [`OpenOptions`].
-    pub fn open(folder: &Path, options: &str, controls: &Controls) -> Result<Self> {
+    /// Opens the project in `folder`, with [`OpenOptions`] and what runs its Python models.
+    pub fn open(
+        folder: &Path,
+        options: &str,
+        controls: &Controls,
+        python: Option<Arc<dyn PythonRunner>>,
+    ) -> Result<Self> {
         let load_events = Arc::<Mutex<Vec<Event>>>::default();
         let queue = Arc::clone(&load_events);
         let mut options: OpenOptions = read_options(options)?;
+        options.python = python;
         options.on_event = Some(Listener::new(move |event| queue.lock().push(event.clone())));
         let project = contain(|| Project::open(folder, options));
         deliver(&load_events, controls);
@@ -141,8 +145,13 @@ impl JsonProject {
     }
 
     /// Calls a verb that needs no loaded project.
-    pub fn call_on_folder(folder: &Path, verb: &str, options: &str) -> Result<String> {
-        contain(|| dispatch_on_folder(folder, verb, options))
+    pub fn call_on_folder(
+        folder: &Path,
+        verb: &str,
+        options: &str,
+        controls: Controls,
+    ) -> Result<String> {
+        contain(|| dispatch_on_folder(folder, verb, options, controls))
     }
 
     /// Calls a verb.

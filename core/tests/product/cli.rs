@@ -158,12 +158,11 @@ fn what_cannot_run_exits_with_2_in_either_format() {
             "invalid_project",
             "dbt_project.yml",
         ),
-        ("--defer run", "unsupported", "--defer"),
-        ("build --empty", "unsupported", "--empty"),
-        ("ls --selector nightly", "unsupported", "--selector"),
+        ("run --sample 3d", "unsupported", "--sample"),
+        ("compile --no-introspect", "unsupported", "--no-introspect"),
         (
-            "test --indirect-selection cautious",
-            "unsupported",
+            "test --indirect-selection shy",
+            "invalid_option",
             "--indirect-selection",
         ),
     ] {
@@ -216,8 +215,8 @@ fn flags_stand_on_either_side_of_the_verb_and_win_over_variables() {
         ),
         "dev"
     );
-    let refused = finish(command(&sandbox, "parse").env("DBT_STATE", "old")).exits(2);
-    assert!(refused.stderr.contains("DBT_STATE"));
+    let refused = finish(command(&sandbox, "run").env("DBT_SAMPLE", "3 days")).exits(2);
+    assert!(refused.stderr.contains("DBT_SAMPLE"));
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn a_selector_that_cannot_be_read_is_an_error_with_a_hint() {
             Code::InvalidSelector,
             "config.materialized:table",
         ),
-        ("state:modified", Code::Unsupported, "use one of fqn"),
+        ("state:modified", Code::InvalidOption, "--state"),
     ] {
         let error = project.ls(selecting(select)).unwrap_err();
         assert_eq!(error.code(), code, "{select}");

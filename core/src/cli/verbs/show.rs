@@ -1,78 +1,35 @@
-//! `compile` and `show`: a node's SQL, and its first rows.
+//! `show`: a node's first rows.
 
+use clap::Args;
 use comfy_table::{Cell, CellAlignment, Table, presets};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use super::Exit;
-use super::arguments::{Format, Render};
-use super::console::counted;
-use super::session::{Session, call_options};
+use super::compile::{Render, dbt_document};
+use crate::cli::Exit;
+use crate::cli::arguments::Format;
+use crate::cli::session::{Session, call_options};
 use crate::diagnostic::Result;
-use crate::project::{Column, CompileOptions, Compiled, Preview, ShowOptions};
+use crate::project::{Column, Preview, ShowOptions};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  weirline show -s orders --limit 20
+  weirline show --inline \"select count(*) from {{ ref('orders') }}\"";
 
 /// The most characters of a value that the table shows. JSON has all of it.
 const WIDEST_CELL: usize = 60;
 
-pub(super) fn compile(flags: Render, session: &Session) -> Result<Exit> {
-    let selection = session.selection(&flags.select)?;
-    let call = session.call(false)?;
-    let options = call_options!(
-        call,
-        selection,
-        CompileOptions {
-            empty: session.empty(&flags.empty)?,
-            incremental: flags.incremental,
-            full_refresh: session.full_refresh(flags.full_refresh)?,
-            inline: flags.inline.clone(),
-            write_artifacts: session.write_artifacts,
-        }
-    );
-    let compiled = std::mem::ManuallyDrop::new(call.end(call.project.compile(options))?);
-    let console = &session.console;
-    if console.is_json() {
-        console.json(&*compiled);
-        return Ok(Exit::Success);
-    }
-    let is_wanted =
-        |node: &&Compiled| flags.inline.is_some() || is_named(node, selection.select.as_slice());
-    let wanted: Vec<&Compiled> = compiled.iter().filter(is_wanted).collect();
-    match wanted[..] {
-        [] => console.note(format!("Compiled {}", counted(compiled.len(), "node"))),
-        _ if flags.output == Format::Json => {
-            for node in wanted {
-                console.json(&dbt_document(
-                    &flags,
-                    &node.name,
-                    "compiled",
-                    json!(node.sql),
-                ));
-            }
-        }
-        [node] => console.lines([node.sql.trim().to_owned()]),
-        _ => console.lines(
-            wanted
-                .iter()
-                .map(|node| format!("-- {}\n{}\n", node.id, node.sql.trim())),
-        ),
-    }
-    Ok(Exit::Success)
+#[derive(Debug, Args)]
+pub(crate) struct Flags {
+    #[command(flatten)]
+    render: Render,
+    /// The most rows to fetch, or -1 for all [default: 5]
+    #[arg(long, value_name = "ROWS", allow_negative_numbers = true)]
+    limit: Option<i64>,
 }
 
-/// Whether a selector gives the node's name or its own file, with or without graph operators.
-fn is_named(node: &Compiled, selectors: &[String]) -> bool {
-    let words = selectors
-        .iter()
-        .flat_map(|text| text.split([' ', ',', '+', '@', ':']));
-    let mut names = words.filter_map(|word| {
-        word.trim_end_matches(".sql")
-            .rsplit(['/', '.'])
-            .next()
-            .zip(Some(word))
-    });
-    names.any(|(last_part, word)| [last_part, word].contains(&node.name.as_str()))
-}
-
-pub(super) fn show(flags: Render, limit: Option<i64>, session: &Session) -> Result<Exit> {
+pub(super) fn show(flags: Flags, session: &Session) -> Result<Exit> {
+    let (limit, flags) = (flags.limit, flags.render);
     let selection = session.selection(&flags.select)?;
     let call = session.call(false)?;
     let options = call_options!(
@@ -99,14 +56,6 @@ pub(super) fn show(flags: Render, limit: Option<i64>, session: &Session) -> Resu
         Format::Text => console.lines([table(&preview).to_string()]),
     }
     Ok(Exit::Success)
-}
-
-/// What dbt prints for `--output json`.
-fn dbt_document(flags: &Render, name: &str, key: &str, value: Json) -> Json {
-    match flags.inline {
-        Some(_) => json!({ key: value }),
-        None => json!({ "node": name, key: value }),
-    }
 }
 
 fn records(preview: &Preview) -> Json {

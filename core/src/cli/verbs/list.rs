@@ -1,14 +1,20 @@
 //! `ls`, with dbt's four kinds of line.
 
+use clap::{Args, ValueEnum};
 use serde_json::Value as Json;
 
-use super::Exit;
-use super::arguments::{List, ListOutput};
-use super::session::{Session, call_options};
+use crate::cli::Exit;
+use crate::cli::arguments::Select;
+use crate::cli::session::{Session, call_options};
 use crate::diagnostic::Result;
 use crate::manifest::artifact::node_json;
 use crate::manifest::{Kind, Manifest, Node, ResourceType, Settings};
 use crate::project::ListOptions;
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  weirline ls -s source:raw+ --resource-type model
+  weirline ls --output json --output-keys name config.materialized";
 
 const DEFAULT_KEYS: [&str; 10] = [
     "name",
@@ -23,7 +29,27 @@ const DEFAULT_KEYS: [&str; 10] = [
     "depends_on",
 ];
 
-pub(super) fn list(flags: &List, session: &Session) -> Result<Exit> {
+#[derive(Debug, Args)]
+pub(crate) struct List {
+    #[command(flatten)]
+    select: Select,
+    /// What to print for each node, one a line
+    #[arg(long, value_enum, ignore_case = true, default_value = "selector")]
+    output: ListOutput,
+    /// The manifest's fields for --output json, as in name config.tags
+    #[arg(long, num_args = 1.., value_name = "KEY")]
+    output_keys: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum ListOutput {
+    Selector,
+    Name,
+    Path,
+    Json,
+}
+
+pub(super) fn list(flags: List, session: &Session) -> Result<Exit> {
     let mut selection = session.selection(&flags.select)?;
     // To `ls` alone, dbt's `--models` is more than another name for `--select`.
     if !flags.select.models.is_empty() && selection.resource_types.is_empty() {

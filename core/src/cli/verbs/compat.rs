@@ -1,21 +1,26 @@
 //! `compat`, as a report that stays short however large the project is.
 
-use super::Exit;
-use super::arguments::Select;
-use super::console::{Console, counted};
-use super::progress::style;
-use super::session::{Session, call_options};
+use crate::cli::Exit;
+use crate::cli::arguments::Select;
+use crate::cli::console::{Console, counted};
+use crate::cli::progress::style;
+use crate::cli::session::{Session, call_options};
 use crate::compat::{CompatResult, Finding, FindingKind};
 use crate::diagnostic::Result;
 use crate::project::CompatOptions;
 use crate::run::Status;
 
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  weirline compat
+  dbt compile && weirline compat --state target";
+
 /// How many subjects of a finding are named, and how many findings of a kind are shown.
 const NAMED: usize = 3;
 const SHOWN: usize = 20;
 
-pub(super) fn compat(flags: &Select, session: &Session) -> Result<Exit> {
-    let selection = session.selection(flags)?;
+pub(super) fn compat(flags: Select, session: &Session) -> Result<Exit> {
+    let selection = session.selection(&flags)?;
     let call = session.call(false)?;
     let result = call.end(
         call.project

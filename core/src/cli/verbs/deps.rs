@@ -1,0 +1,43 @@
+//! `deps`: installs packages.
+
+use clap::Args;
+
+use crate::cli::Exit;
+use crate::cli::console::counted;
+use crate::cli::session::Session;
+use crate::diagnostic::Result;
+use crate::project::{DepsOptions, Project};
+
+#[derive(Debug, Args)]
+pub(crate) struct Flags {
+    /// Take the latest versions that fit, whatever package-lock.yml says
+    #[arg(long)]
+    upgrade: bool,
+    /// Bring package-lock.yml up to date, and install nothing
+    #[arg(long)]
+    lock: bool,
+}
+
+pub(super) fn deps(flags: Flags, session: &Session) -> Result<Exit> {
+    let call = session.call(false)?;
+    let options = DepsOptions {
+        upgrade: flags.upgrade,
+        lock: flags.lock,
+        vars: session.open_options()?.vars,
+        timeout: call.timeout,
+        debug: call.debug,
+        cancel: call.cancel.clone(),
+        on_event: Some(call.listener.clone()),
+        ..DepsOptions::default()
+    };
+    let result = call.end(Project::deps(session.folder()?, options))?;
+    let verb = if result.installed {
+        "Installed"
+    } else {
+        "Locked"
+    };
+    let packages = counted(result.packages.len(), "package");
+    session.console.note(format!("{verb} {packages}"));
+    session.console.document(&result);
+    Ok(Exit::Success)
+}

@@ -1,0 +1,91 @@
+//! The verbs. Each has a line here, and its flags and output in a file of its own.
+
+mod cloning;
+mod compat;
+mod compile;
+mod deps;
+mod folder;
+mod freshness;
+mod list;
+mod operation;
+mod parse;
+mod retry;
+mod run;
+mod show;
+
+use clap::{Args, Subcommand};
+
+use super::Exit;
+use super::arguments::Select;
+use super::session::Session;
+use crate::diagnostic::Result;
+use crate::project::Project;
+
+/// Each line is a verb's help, its name, its flags, and what is called with them and the session.
+macro_rules! verbs {
+    ($($(#[$help:meta])* $name:ident($flags:ty) => $call:expr;)*) => {
+        #[derive(Debug, Subcommand)]
+        pub(super) enum Verb {
+            $($(#[$help])* $name($flags),)*
+        }
+
+        impl Verb {
+            pub(super) fn run(self, session: &Session) -> Result<Exit> {
+                match self {
+                    $(Self::$name(flags) => {
+                        let call: fn($flags, &Session) -> Result<Exit> = $call;
+                        call(flags, session)
+                    })*
+                }
+            }
+        }
+    };
+}
+
+verbs! {
+    /// Write a starter project
+    Init(folder::Init) => folder::init;
+    /// Check the project, the profile and the connection
+    Debug(NoFlags) => |_, session| folder::debug(session);
+    /// Install the packages that packages.yml lists
+    Deps(deps::Flags) => deps::deps;
+    /// Read the project and write manifest.json
+    Parse(NoFlags) => |_, session| parse::parse(session);
+    /// List the selected nodes
+    #[command(visible_alias = "list", after_help = list::EXAMPLES)]
+    Ls(list::List) => list::list;
+    /// Render the selected nodes to SQL
+    #[command(after_help = compile::EXAMPLES)]
+    Compile(compile::Render) => compile::compile;
+    /// Load CSV files as tables
+    Seed(run::Run) => |flags, session| run::execute(Project::seed, flags, session);
+    /// Build models
+    Run(run::Run) => |flags, session| run::execute(Project::run, flags, session);
+    /// Bring snapshots up to date
+    Snapshot(run::Run) => |flags, session| run::execute(Project::snapshot, flags, session);
+    /// Run data tests and unit tests
+    Test(run::Run) => |flags, session| run::execute(Project::test, flags, session);
+    /// Do all four, in dependency order
+    #[command(after_help = run::EXAMPLES)]
+    Build(run::Run) => |flags, session| run::execute(Project::build, flags, session);
+    /// Print the first rows of a model or a query, without building it
+    #[command(after_help = show::EXAMPLES)]
+    Show(show::Flags) => show::show;
+    /// Repeat the last command, for the nodes that did not succeed
+    Retry(retry::Flags) => retry::retry;
+    /// Call a macro
+    RunOperation(operation::Operation) => operation::operation;
+    /// Check sources
+    #[command(subcommand)]
+    Source(freshness::Source) => freshness::freshness;
+    /// Make the selected nodes clones or views of their relations in --state
+    Clone(cloning::Cloning) => cloning::clone;
+    /// List what is unsupported or would differ from dbt, without writing anything
+    #[command(after_help = compat::EXAMPLES)]
+    Compat(Select) => compat::compat;
+    /// Delete the project's clean-targets
+    Clean(NoFlags) => |_, session| folder::clean(session);
+}
+
+#[derive(Debug, Args)]
+pub(super) struct NoFlags {}
