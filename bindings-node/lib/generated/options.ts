@@ -27,6 +27,8 @@ export interface OpenOptions {
   now?: Date | string | undefined;
   /** DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one. */
   duckdbLibrary?: string | URL | undefined;
+  /** What templates see as `flags.INVOCATION_COMMAND`. By default `weirline` and the verb. */
+  invocationCommand?: string | undefined;
 }
 
 /** The options of `query`. `timeout` and `cancel` hold until the last row is read. */
@@ -39,6 +41,10 @@ export interface QueryOptions {
   timeout?: number | undefined;
   /** Also reports every SQL statement and every `log()` as a log event. */
   debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
 /** The options of `parse`. */
@@ -53,18 +59,34 @@ export interface ParseOptions {
   timeout?: number | undefined;
   /** Also reports every SQL statement and every `log()` as a log event. */
   debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
 /** The options of `ls` and `graph`. */
 export interface ListOptions {
-  /** The nodes to work on. By default all. */
+  /** The nodes to work on. By default those of the default selector, or else all. */
   select?: Selectors | undefined;
   /** Nodes to leave out. */
   exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
   /** Keeps only these kinds of node. */
   resourceTypes?: readonly ResourceType[] | undefined;
   /** Leaves out these kinds of node. */
   excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
   /** Values for `var()` in this call, laid over the project's. */
   vars?: Record<string, unknown> | undefined;
   /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
@@ -73,14 +95,22 @@ export interface ListOptions {
   timeout?: number | undefined;
   /** Also reports every SQL statement and every `log()` as a log event. */
   debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
 /** The options of `compile`. */
 export interface CompileOptions {
-  /** The nodes to work on. By default all. */
+  /** The nodes to work on. By default those of the default selector, or else all. */
   select?: Selectors | undefined;
   /** Nodes to leave out. */
   exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
   /** Keeps only these kinds of node. */
   resourceTypes?: readonly ResourceType[] | undefined;
   /** Leaves out these kinds of node. */
@@ -91,10 +121,20 @@ export interface CompileOptions {
   incremental?: boolean | undefined;
   /** Compiles incremental models as a full refresh would. */
   fullRefresh?: boolean | undefined;
+  /** Reads every `ref` and `source` with no rows. */
+  empty?: boolean | undefined;
   /** Compiles this template in place of a selection. */
   inline?: string | undefined;
   /** Writes manifest.json, run_results.json and compiled/ to the target folder. */
   writeArtifacts?: boolean | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
   /** Values for `var()` in this call, laid over the project's. */
   vars?: Record<string, unknown> | undefined;
   /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
@@ -103,14 +143,22 @@ export interface CompileOptions {
   timeout?: number | undefined;
   /** Also reports every SQL statement and every `log()` as a log event. */
   debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
 /** The options of `show`. The selection must be one node. */
 export interface ShowOptions {
-  /** The nodes to work on. By default all. */
+  /** The nodes to work on. By default those of the default selector, or else all. */
   select?: Selectors | undefined;
   /** Nodes to leave out. */
   exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
   /** Keeps only these kinds of node. */
   resourceTypes?: readonly ResourceType[] | undefined;
   /** Leaves out these kinds of node. */
@@ -121,10 +169,20 @@ export interface ShowOptions {
   incremental?: boolean | undefined;
   /** Shows incremental models as a full refresh would build them. */
   fullRefresh?: boolean | undefined;
+  /** Reads every `ref` and `source` with no rows. */
+  empty?: boolean | undefined;
   /** Shows this template in place of a selection. */
   inline?: string | undefined;
   /** The most rows to fetch: 5 by default, and all if negative. */
   limit?: number | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
   /** Values for `var()` in this call, laid over the project's. */
   vars?: Record<string, unknown> | undefined;
   /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
@@ -133,23 +191,71 @@ export interface ShowOptions {
   timeout?: number | undefined;
   /** Also reports every SQL statement and every `log()` as a log event. */
   debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
-/** The options of `build`, `run`, `seed` and `test`. */
+/** The options of `build`, `run`, `seed`, `snapshot` and `test`. */
 export interface RunOptions {
-  /** The nodes to work on. By default all. */
+  /** The nodes to work on. By default those of the default selector, or else all. */
   select?: Selectors | undefined;
   /** Nodes to leave out. */
   exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
   /** Keeps only these kinds of node. */
   resourceTypes?: readonly ResourceType[] | undefined;
   /** Leaves out these kinds of node. */
   excludeResourceTypes?: readonly ResourceType[] | undefined;
   /** Rebuilds incremental models and seeds from nothing. */
   fullRefresh?: boolean | undefined;
-  /** Stops everything at the first failure. */
+  /** Stops everything at the first failure. By default the project's flag. */
   failFast?: boolean | undefined;
+  /** Reads every `ref` and `source` with no rows, to check the SQL cheaply. */
+  empty?: boolean | undefined;
+  /** Keeps the failing rows of each test whose config does not say otherwise. */
+  storeFailures?: boolean | undefined;
+  /** The first instant that microbatch models cover. It needs `event_time_end`. */
+  eventTimeStart?: Date | string | undefined;
+  /** The first instant that microbatch models do not cover. */
+  eventTimeEnd?: Date | string | undefined;
   /** How many nodes may run at once. By default the profile's `threads`. */
+  threads?: number | undefined;
+  /** Writes manifest.json, run_results.json and compiled/ to the target folder. */
+  writeArtifacts?: boolean | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `retry`. Those that are given replace the last command's. */
+export interface RetryOptions {
+  /** The folder of run_results.json, from the project's folder. By default the target folder. */
+  state?: string | URL | undefined;
+  /** Rebuilds incremental models and seeds from nothing, whatever the last command did. */
+  fullRefresh?: boolean | undefined;
+  /** How many nodes may run at once. */
   threads?: number | undefined;
   /** Writes manifest.json, run_results.json and compiled/ to the target folder. */
   writeArtifacts?: boolean | undefined;
@@ -161,7 +267,183 @@ export interface RunOptions {
   timeout?: number | undefined;
   /** Also reports every SQL statement and every `log()` as a log event. */
   debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
+
+/** The options of `clone_state`, which needs `state`. */
+export interface CloneOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** Also replaces the relations that the target has. */
+  fullRefresh?: boolean | undefined;
+  /** How many nodes may be cloned at once. By default the profile's `threads`. */
+  threads?: number | undefined;
+  /** Writes manifest.json and run_results.json to the target folder. */
+  writeArtifacts?: boolean | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `run_operation`. */
+export interface OperationOptions {
+  /** The macro's name, which may be `package.name`. */
+  macro?: string | undefined;
+  /** Its arguments, by name. */
+  args?: Record<string, unknown> | undefined;
+  /** Writes manifest.json and run_results.json to the target folder. */
+  writeArtifacts?: boolean | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `source_freshness`. */
+export interface FreshnessOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** How many sources may be checked at once. By default the profile's `threads`. */
+  threads?: number | undefined;
+  /** Where sources.json goes, from the project's folder. By default into the target folder. */
+  outputPath?: string | URL | undefined;
+  /** Writes manifest.json and sources.json to the target folder. */
+  writeArtifacts?: boolean | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `compat`. `state` is where dbt's manifest.json lies. */
+export interface CompatOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `deps`. */
+export interface DepsOptions {
+  /** Takes the latest versions that fit, whatever package-lock.yml says. */
+  upgrade?: boolean | undefined;
+  /** Brings package-lock.yml up to date, and installs nothing. */
+  lock?: boolean | undefined;
+  /** Values for `var()` in packages.yml. */
+  vars?: Record<string, unknown> | undefined;
+  /** Environment variables for this call alone, laid over the process's. */
+  env?: Record<string, string> | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every request as a log event. */
+  debug?: boolean | undefined;
+}
+
+/** When a test is selected along with the nodes that it refers to. */
+export type IndirectSelection = "eager" | "cautious" | "buildable" | "empty";
 
 /** Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items. */
 export type Selectors = string | readonly string[];
+
+/** Kinds of warning, by dbt's names for them, such as `NoNodesForSelectionCriteria`. */
+export type WarningNames = string | readonly string[];

@@ -7,19 +7,29 @@
 import { BaseProject, callOnFolder } from "../base.js";
 import type { CallControls } from "../call.js";
 import type {
+  CloneOptions,
+  CompatOptions,
   CompileOptions,
+  DepsOptions,
+  FreshnessOptions,
   ListOptions,
   OpenOptions,
+  OperationOptions,
   ParseOptions,
+  RetryOptions,
   RunOptions,
   ShowOptions,
 } from "./options.js";
 import type {
   ChangedPaths,
+  CompatResult,
   Compiled,
   DebugResult,
+  DepsResult,
+  FreshnessResult,
   Graph,
   Node,
+  OperationResult,
   ParseResult,
   Preview,
   RunResult,
@@ -83,6 +93,36 @@ export class Project extends BaseProject {
     return this.call("test", options, "RunOptions", { type: "RunResult" });
   }
 
+  /** Brings the selected snapshots up to date. */
+  snapshot(options: RunOptions & CallControls = {}): Promise<RunResult> {
+    return this.call("snapshot", options, "RunOptions", { type: "RunResult" });
+  }
+
+  /** Repeats the command that wrote run_results.json, for the nodes that did not succeed. */
+  retry(options: RetryOptions & CallControls = {}): Promise<RunResult> {
+    return this.call("retry", options, "RetryOptions", { type: "RunResult" });
+  }
+
+  /** Makes the selected nodes clones or views of their relations in `state`. */
+  cloneState(options: CloneOptions & CallControls = {}): Promise<RunResult> {
+    return this.call("clone_state", options, "CloneOptions", { type: "RunResult" });
+  }
+
+  /** Calls a macro, and gives what it returns. */
+  runOperation(options: OperationOptions & CallControls = {}): Promise<OperationResult> {
+    return this.call("run_operation", options, "OperationOptions", { type: "OperationResult" });
+  }
+
+  /** Measures the age of the selected sources. */
+  sourceFreshness(options: FreshnessOptions & CallControls = {}): Promise<FreshnessResult> {
+    return this.call("source_freshness", options, "FreshnessOptions", { type: "FreshnessResult" });
+  }
+
+  /** Lists what is unsupported or would differ from dbt. It writes nothing and never connects. */
+  compat(options: CompatOptions & CallControls = {}): Promise<CompatResult> {
+    return this.call("compat", options, "CompatOptions", { type: "CompatResult" });
+  }
+
   /** Checks a folder's project, profile and connection, step by step. */
   static debug(folder: string | URL, options: OpenOptions = {}): Promise<DebugResult> {
     return callOnFolder(folder, "debug", options, "OpenOptions", { type: "DebugResult" });
@@ -96,5 +136,10 @@ export class Project extends BaseProject {
   /** Starts a new project in a folder. */
   static init(folder: string | URL): Promise<ChangedPaths> {
     return callOnFolder(folder, "init", {}, "NoOptions", { type: "ChangedPaths" });
+  }
+
+  /** Installs the packages that a project lists, and those that they need. */
+  static deps(folder: string | URL, options: DepsOptions & CallControls = {}): Promise<DepsResult> {
+    return callOnFolder(folder, "deps", options, "DepsOptions", { type: "DepsResult" });
   }
 }

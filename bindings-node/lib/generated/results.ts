@@ -4,6 +4,22 @@
  * Generated from core/src/project/verbs.rs by `make generate`. Do not edit.
  */
 
+/** The span of event time that one batch of a microbatch model covers. */
+export interface Batch {
+  /** The first instant that it holds. */
+  readonly start: string;
+  /** The first instant that it does not hold. */
+  readonly end: string;
+}
+
+/** What became of the batches of a microbatch model. */
+export interface BatchResults {
+  /** The batches that are in the table. */
+  readonly successful: Batch[];
+  /** The batches that failed or were not tried. `retry` runs these. */
+  readonly failed: Batch[];
+}
+
 /** The files and folders that `init` made or `clean` removed. */
 export interface ChangedPaths {
   /** The project's folder. */
@@ -29,6 +45,9 @@ export type Code =
   | "cycle"
   | "duplicate_key"
   | "schema_changed"
+  | "package"
+  | "python_model"
+  | "broken_contract"
   | "connection"
   | "warehouse"
   | "unsupported"
@@ -45,6 +64,18 @@ export interface Column {
   readonly dataType: string | null;
   /** From the node's properties. */
   readonly description: string;
+}
+
+/** What would stop a project or differ, if weirline ran it. */
+export interface CompatResult {
+  /** There is no finding of the kinds `blocked`, `graph` or `sql`. */
+  readonly success: boolean;
+  /** How many nodes were looked at. */
+  readonly nodes: number;
+  /** How many of them had their SQL compared with dbt's. */
+  readonly compared: number;
+  /** The gravest first. */
+  readonly findings: Finding[];
 }
 
 /** A node's SQL, with its Jinja rendered and its ephemeral parents written in. */
@@ -77,6 +108,18 @@ export interface DebugStep {
   readonly detail: string;
   /** Why it failed. Empty if it passed. */
   readonly errors: Diagnostic[];
+}
+
+/** What `deps` has done. */
+export interface DepsResult {
+  /** The project's folder. */
+  readonly folder: string;
+  /** Those that the project lists, then those that they need. */
+  readonly packages: InstalledPackage[];
+  /** Whether they were installed, or only locked. */
+  readonly installed: boolean;
+  /** Whether package-lock.yml was written anew. */
+  readonly wroteLock: boolean;
 }
 
 /** One problem: what is wrong, where, and what to do about it. */
@@ -154,6 +197,36 @@ export interface WarningEvent {
   readonly diagnostic: Diagnostic;
 }
 
+/** One thing that holds for a number of nodes. */
+export interface Finding {
+  /** What it means. */
+  readonly kind: FindingKind;
+  /** What was found. */
+  readonly summary: string;
+  /** The ids of the nodes. Where no node is concerned, the places in files. */
+  readonly subjects: string[];
+  /**
+   * For the first subjects: a place and a hint, or how they differ. `-` is dbt and `+`
+   * weirline.
+   */
+  readonly details: Record<string, string>;
+}
+
+/** What a finding means for a move from dbt. */
+export type FindingKind = "blocked" | "graph" | "sql" | "behaviour" | "not_compared";
+
+/** What became of a `source freshness`. */
+export interface FreshnessResult {
+  /**
+   * A result for each source and project hook. A source has the status `warn` when it is older
+   * than its `warn_after`, `fail` when older than its `error_after`, and `error` when it could
+   * not be measured.
+   */
+  readonly run: RunResult;
+  /** The sources that were measured. */
+  readonly sources: SourceAge[];
+}
+
 /**
  * Selected nodes and the dependencies among them.
  *
@@ -173,6 +246,18 @@ export interface Graph {
   readonly children: Record<string, string[]>;
 }
 
+/** One package that a project uses, by itself or through another. */
+export interface InstalledPackage {
+  /** The name of its folder. */
+  readonly name: string;
+  /** Its name on the hub, its URL without credentials, or its path. */
+  readonly source: string;
+  /** Its version on the hub, or its git commit. */
+  readonly version: string | null;
+  /** The hub's latest version, if that is a later one. */
+  readonly newerVersion: string | null;
+}
+
 /** How much a log line matters. */
 export type LogLevel = "debug" | "info";
 
@@ -186,7 +271,7 @@ export interface MacroFrame {
   readonly line: number | null;
 }
 
-/** A model, seed, test or source. */
+/** A model, seed, snapshot, test, source or other resource. */
 export interface Node {
   /** dbt's `unique_id`. */
   readonly id: string;
@@ -232,6 +317,8 @@ export interface NodeResult {
   readonly failures: number | null;
   /** The rows written, where the warehouse says. */
   readonly rowsAffected: number | null;
+  /** What became of each batch of a microbatch model. */
+  readonly batches: BatchResults | null;
   /** The table or view, as SQL. */
   readonly relation: string | null;
   /** The compiled SQL. */
@@ -244,6 +331,22 @@ export interface NodeResult {
   readonly compileSeconds: number;
   /** The worker that ran it, counted from 1. */
   readonly thread: number | null;
+}
+
+/** What became of a `run_operation`. */
+export interface OperationResult {
+  /** The macro ran to its end. */
+  readonly success: boolean;
+  /** The caller cancelled the call, or its timeout passed. */
+  readonly cancelled: boolean;
+  /** What the macro returned, or else the text that it wrote. */
+  readonly value: unknown;
+  /** Why it failed. */
+  readonly error: Diagnostic | null;
+  /** The id that templates and artifacts saw. */
+  readonly invocationId: string;
+  /** How long it took. */
+  readonly seconds: number;
 }
 
 /** What a project holds. */
@@ -297,11 +400,32 @@ export interface RunResult {
   readonly cancelled: boolean;
   /** The id that templates and artifacts saw. */
   readonly invocationId: string;
-  /** One for each selected node, in the order in which they ended. */
+  /** One for each selected node and each hook of the run, in the order in which they ended. */
   readonly results: NodeResult[];
   /** How long the run took. */
   readonly seconds: number;
 }
 
+/** The age of one source. */
+export interface SourceAge {
+  /** The source's `unique_id`. */
+  readonly id: string;
+  /** When its newest row was loaded. An empty table has no such time, and is too old. */
+  readonly maxLoadedAt: Date | null;
+  /** The time against which that was measured. */
+  readonly snapshottedAt: Date;
+  /** The seconds between the two. */
+  readonly ageSeconds: number | null;
+}
+
 /** How a node ended. */
-export type Status = "success" | "pass" | "warn" | "fail" | "error" | "skipped" | "cancelled";
+export type Status =
+  | "success"
+  | "pass"
+  | "warn"
+  | "fail"
+  | "error"
+  | "skipped"
+  | "cancelled"
+  | "partial_success"
+  | "no_op";

@@ -11,15 +11,21 @@ from weirline._awaitable import AwaitableProject, call_on_folder
 from weirline._blocking import OnEvent, StrPath
 from weirline._generated.results import (
     ChangedPaths,
+    CompatResult,
     Compiled,
     DebugResult,
+    DepsResult,
+    FreshnessResult,
     Graph,
+    IndirectSelection,
     Node,
+    OperationResult,
     ParseResult,
     Preview,
     ResourceType,
     RunResult,
     Selectors,
+    WarningNames,
 )
 from weirline._native import Cancel, Rows
 
@@ -40,6 +46,7 @@ class AsyncProject(AwaitableProject):
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        invocation_command: str | None = None,
         on_event: OnEvent | None = None,
     ) -> Self:
         """Loads the project in a folder.
@@ -60,6 +67,8 @@ class AsyncProject(AwaitableProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
+                `weirline` and the verb.
             on_event: Hears the warnings and logs of this load and of every `reload`.
         """
         return await cls._open(
@@ -73,6 +82,7 @@ class AsyncProject(AwaitableProject):
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "invocation_command": invocation_command,
             },
             on_event,
         )
@@ -85,6 +95,8 @@ class AsyncProject(AwaitableProject):
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> ParseResult:
@@ -96,6 +108,10 @@ class AsyncProject(AwaitableProject):
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -107,6 +123,8 @@ class AsyncProject(AwaitableProject):
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             ParseResult,
             on_event,
@@ -118,26 +136,45 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> list[Node]:
         """Lists the selected nodes.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -146,12 +183,20 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             list[Node],
             on_event,
@@ -163,26 +208,45 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> Graph:
         """Gives the selected nodes and the dependencies among them.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -191,12 +255,20 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             Graph,
             on_event,
@@ -208,38 +280,59 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         files: Mapping[str, str] | None = None,
         incremental: bool | None = None,
         full_refresh: bool = False,
+        empty: bool = False,
         inline: str | None = None,
         write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> list[Compiled]:
         """Renders the selected nodes to SQL. It connects only if a template queries.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             files: Unsaved files for this call alone: text by path from the project's folder.
             incremental: Forces what `is_incremental()` gives in incremental models, without asking
                 the warehouse.
             full_refresh: Compiles incremental models as a full refresh would.
+            empty: Reads every `ref` and `source` with no rows.
             inline: Compiles this template in place of a selection.
             write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
                 folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -248,17 +341,26 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "files": files,
                 "incremental": incremental,
                 "full_refresh": full_refresh,
+                "empty": empty,
                 "inline": inline,
                 "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             list[Compiled],
             on_event,
@@ -270,37 +372,58 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         files: Mapping[str, str] | None = None,
         incremental: bool | None = None,
         full_refresh: bool = False,
+        empty: bool = False,
         inline: str | None = None,
         limit: int | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> Preview:
         """Fetches the first rows of one node's query, and builds nothing.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             files: Unsaved files for this call alone: text by path from the project's folder.
             incremental: Forces what `is_incremental()` gives in incremental models, without asking
                 the warehouse.
             full_refresh: Shows incremental models as a full refresh would build them.
+            empty: Reads every `ref` and `source` with no rows.
             inline: Shows this template in place of a selection.
             limit: The most rows to fetch: 5 by default, and all if negative.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -309,17 +432,26 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "files": files,
                 "incremental": incremental,
                 "full_refresh": full_refresh,
+                "empty": empty,
                 "inline": inline,
                 "limit": limit,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             Preview,
             on_event,
@@ -331,35 +463,63 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
-        fail_fast: bool = False,
+        fail_fast: bool | None = None,
+        empty: bool = False,
+        store_failures: bool = False,
+        event_time_start: datetime | str | None = None,
+        event_time_end: datetime | str | None = None,
         threads: int | None = None,
         write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> RunResult:
         """Loads seeds, builds models and runs tests, in the graph's order.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
-            fail_fast: Stops everything at the first failure.
+            fail_fast: Stops everything at the first failure. By default the project's flag.
+            empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            store_failures: Keeps the failing rows of each test whose config does not say otherwise.
+            event_time_start: The first instant that microbatch models cover. It needs
+                `event_time_end`.
+            event_time_end: The first instant that microbatch models do not cover.
             threads: How many nodes may run at once. By default the profile's `threads`.
             write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
                 folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -368,16 +528,28 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "fail_fast": fail_fast,
+                "empty": empty,
+                "store_failures": store_failures,
+                "event_time_start": event_time_start,
+                "event_time_end": event_time_end,
                 "threads": threads,
                 "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             RunResult,
             on_event,
@@ -389,35 +561,63 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
-        fail_fast: bool = False,
+        fail_fast: bool | None = None,
+        empty: bool = False,
+        store_failures: bool = False,
+        event_time_start: datetime | str | None = None,
+        event_time_end: datetime | str | None = None,
         threads: int | None = None,
         write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> RunResult:
         """Builds the selected models.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
-            fail_fast: Stops everything at the first failure.
+            fail_fast: Stops everything at the first failure. By default the project's flag.
+            empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            store_failures: Keeps the failing rows of each test whose config does not say otherwise.
+            event_time_start: The first instant that microbatch models cover. It needs
+                `event_time_end`.
+            event_time_end: The first instant that microbatch models do not cover.
             threads: How many nodes may run at once. By default the profile's `threads`.
             write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
                 folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -426,16 +626,28 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "fail_fast": fail_fast,
+                "empty": empty,
+                "store_failures": store_failures,
+                "event_time_start": event_time_start,
+                "event_time_end": event_time_end,
                 "threads": threads,
                 "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             RunResult,
             on_event,
@@ -447,35 +659,63 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
-        fail_fast: bool = False,
+        fail_fast: bool | None = None,
+        empty: bool = False,
+        store_failures: bool = False,
+        event_time_start: datetime | str | None = None,
+        event_time_end: datetime | str | None = None,
         threads: int | None = None,
         write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> RunResult:
         """Loads the selected seeds.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
-            fail_fast: Stops everything at the first failure.
+            fail_fast: Stops everything at the first failure. By default the project's flag.
+            empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            store_failures: Keeps the failing rows of each test whose config does not say otherwise.
+            event_time_start: The first instant that microbatch models cover. It needs
+                `event_time_end`.
+            event_time_end: The first instant that microbatch models do not cover.
             threads: How many nodes may run at once. By default the profile's `threads`.
             write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
                 folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -484,16 +724,28 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "fail_fast": fail_fast,
+                "empty": empty,
+                "store_failures": store_failures,
+                "event_time_start": event_time_start,
+                "event_time_end": event_time_end,
                 "threads": threads,
                 "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             RunResult,
             on_event,
@@ -505,35 +757,63 @@ class AsyncProject(AwaitableProject):
         *,
         select: Selectors | None = None,
         exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
-        fail_fast: bool = False,
+        fail_fast: bool | None = None,
+        empty: bool = False,
+        store_failures: bool = False,
+        event_time_start: datetime | str | None = None,
+        event_time_end: datetime | str | None = None,
         threads: int | None = None,
         write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> RunResult:
         """Runs the selected tests.
 
         Args:
-            select: The nodes to work on. By default all.
+            select: The nodes to work on. By default those of the default selector, or else all.
             exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
-            fail_fast: Stops everything at the first failure.
+            fail_fast: Stops everything at the first failure. By default the project's flag.
+            empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            store_failures: Keeps the failing rows of each test whose config does not say otherwise.
+            event_time_start: The first instant that microbatch models cover. It needs
+                `event_time_end`.
+            event_time_end: The first instant that microbatch models do not cover.
             threads: How many nodes may run at once. By default the profile's `threads`.
             write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
                 folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
@@ -542,18 +822,482 @@ class AsyncProject(AwaitableProject):
             {
                 "select": select,
                 "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "fail_fast": fail_fast,
+                "empty": empty,
+                "store_failures": store_failures,
+                "event_time_start": event_time_start,
+                "event_time_end": event_time_end,
+                "threads": threads,
+                "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
+            on_event,
+            cancel,
+        )
+
+    async def snapshot(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        full_refresh: bool = False,
+        fail_fast: bool | None = None,
+        empty: bool = False,
+        store_failures: bool = False,
+        event_time_start: datetime | str | None = None,
+        event_time_end: datetime | str | None = None,
+        threads: int | None = None,
+        write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Brings the selected snapshots up to date.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            full_refresh: Rebuilds incremental models and seeds from nothing.
+            fail_fast: Stops everything at the first failure. By default the project's flag.
+            empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            store_failures: Keeps the failing rows of each test whose config does not say otherwise.
+            event_time_start: The first instant that microbatch models cover. It needs
+                `event_time_end`.
+            event_time_end: The first instant that microbatch models do not cover.
+            threads: How many nodes may run at once. By default the profile's `threads`.
+            write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
+                folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "snapshot",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "full_refresh": full_refresh,
+                "fail_fast": fail_fast,
+                "empty": empty,
+                "store_failures": store_failures,
+                "event_time_start": event_time_start,
+                "event_time_end": event_time_end,
+                "threads": threads,
+                "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
+            on_event,
+            cancel,
+        )
+
+    async def retry(
+        self,
+        *,
+        state: StrPath | None = None,
+        full_refresh: bool = False,
+        threads: int | None = None,
+        write_artifacts: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Repeats the command that wrote run_results.json, for the nodes that did not succeed.
+
+        Args:
+            state: The folder of run_results.json, from the project's folder. By default the target
+                folder.
+            full_refresh: Rebuilds incremental models and seeds from nothing, whatever the last
+                command did.
+            threads: How many nodes may run at once.
+            write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
+                folder.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "retry",
+            {
+                "state": state,
+                "full_refresh": full_refresh,
                 "threads": threads,
                 "write_artifacts": write_artifacts,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,
                 "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
             },
             RunResult,
+            on_event,
+            cancel,
+        )
+
+    async def clone_state(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        full_refresh: bool = False,
+        threads: int | None = None,
+        write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Makes the selected nodes clones or views of their relations in `state`.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            full_refresh: Also replaces the relations that the target has.
+            threads: How many nodes may be cloned at once. By default the profile's `threads`.
+            write_artifacts: Writes manifest.json and run_results.json to the target folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "clone_state",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "full_refresh": full_refresh,
+                "threads": threads,
+                "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
+            on_event,
+            cancel,
+        )
+
+    async def run_operation(
+        self,
+        *,
+        macro: str = "",
+        args: Mapping[str, Any] | None = None,
+        write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> OperationResult:
+        """Calls a macro, and gives what it returns.
+
+        Args:
+            macro: The macro's name, which may be `package.name`.
+            args: Its arguments, by name.
+            write_artifacts: Writes manifest.json and run_results.json to the target folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "run_operation",
+            {
+                "macro": macro,
+                "args": args,
+                "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            OperationResult,
+            on_event,
+            cancel,
+        )
+
+    async def source_freshness(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        threads: int | None = None,
+        output_path: StrPath | None = None,
+        write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> FreshnessResult:
+        """Measures the age of the selected sources.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            threads: How many sources may be checked at once. By default the profile's `threads`.
+            output_path: Where sources.json goes, from the project's folder. By default into the
+                target folder.
+            write_artifacts: Writes manifest.json and sources.json to the target folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "source_freshness",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "threads": threads,
+                "output_path": output_path,
+                "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            FreshnessResult,
+            on_event,
+            cancel,
+        )
+
+    async def compat(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> CompatResult:
+        """Lists what is unsupported or would differ from dbt. It writes nothing and never
+        connects.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "compat",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            CompatResult,
             on_event,
             cancel,
         )
@@ -570,6 +1314,7 @@ class AsyncProject(AwaitableProject):
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        invocation_command: str | None = None,
     ) -> DebugResult:
         """Checks a folder's project, profile and connection, step by step.
 
@@ -587,6 +1332,8 @@ class AsyncProject(AwaitableProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
+                `weirline` and the verb.
         """
         return await call_on_folder(
             folder,
@@ -600,6 +1347,7 @@ class AsyncProject(AwaitableProject):
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "invocation_command": invocation_command,
             },
             DebugResult,
         )
@@ -616,6 +1364,7 @@ class AsyncProject(AwaitableProject):
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        invocation_command: str | None = None,
     ) -> ChangedPaths:
         """Removes the folders that a project's `clean-targets` names.
 
@@ -633,6 +1382,8 @@ class AsyncProject(AwaitableProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
+                `weirline` and the verb.
         """
         return await call_on_folder(
             folder,
@@ -646,6 +1397,7 @@ class AsyncProject(AwaitableProject):
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "invocation_command": invocation_command,
             },
             ChangedPaths,
         )
@@ -659,6 +1411,48 @@ class AsyncProject(AwaitableProject):
         """
         return await call_on_folder(folder, "init", {}, ChangedPaths)
 
+    @staticmethod
+    async def deps(
+        folder: StrPath,
+        *,
+        upgrade: bool = False,
+        lock: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> DepsResult:
+        """Installs the packages that a project lists, and those that they need.
+
+        Args:
+            folder: The folder of dbt_project.yml.
+            upgrade: Takes the latest versions that fit, whatever package-lock.yml says.
+            lock: Brings package-lock.yml up to date, and installs nothing.
+            vars: Values for `var()` in packages.yml.
+            env: Environment variables for this call alone, laid over the process's.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every request as a log event.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await call_on_folder(
+            folder,
+            "deps",
+            {
+                "upgrade": upgrade,
+                "lock": lock,
+                "vars": vars,
+                "env": env,
+                "timeout": timeout,
+                "debug": debug,
+            },
+            DepsResult,
+            on_event,
+            cancel,
+        )
+
     async def query(
         self,
         sql: str,
@@ -667,6 +1461,8 @@ class AsyncProject(AwaitableProject):
         now: datetime | str | None = None,
         timeout: float | None = None,
         debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> Rows:
@@ -678,9 +1474,23 @@ class AsyncProject(AwaitableProject):
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
             debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
             on_event: Hears each event. If it raises, the call is cancelled and raises the same.
             cancel: Stops the call from another thread.
         """
         return await self._query(
-            sql, {"vars": vars, "now": now, "timeout": timeout, "debug": debug}, on_event, cancel
+            sql,
+            {
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            on_event,
+            cancel,
         )

@@ -13,15 +13,24 @@ from typing import Any, Literal, TypeAlias
 from weirline._records import Record
 
 __all__ = [
+    "Batch",
+    "BatchResults",
     "ChangedPaths",
     "Code",
     "Column",
+    "CompatResult",
     "Compiled",
     "DebugResult",
     "DebugStep",
+    "DepsResult",
     "Diagnostic",
     "Event",
+    "Finding",
+    "FindingKind",
+    "FreshnessResult",
     "Graph",
+    "IndirectSelection",
+    "InstalledPackage",
     "LogEvent",
     "LogLevel",
     "MacroFrame",
@@ -29,15 +38,44 @@ __all__ = [
     "NodeFinishedEvent",
     "NodeResult",
     "NodeStartedEvent",
+    "OperationResult",
     "ParseResult",
     "Preview",
     "ResourceType",
     "RunResult",
     "RunStartedEvent",
     "Selectors",
+    "SourceAge",
     "Status",
     "WarningEvent",
+    "WarningNames",
 ]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Batch(Record):
+    """The span of event time that one batch of a microbatch model covers.
+
+    Attributes:
+        start: The first instant that it holds.
+        end: The first instant that it does not hold.
+    """
+
+    start: str
+    end: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class BatchResults(Record):
+    """What became of the batches of a microbatch model.
+
+    Attributes:
+        successful: The batches that are in the table.
+        failed: The batches that failed or were not tried. `retry` runs these.
+    """
+
+    successful: list[Batch]
+    failed: list[Batch]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -66,6 +104,23 @@ class Column(Record):
     name: str
     data_type: str | None
     description: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class CompatResult(Record):
+    """What would stop a project or differ, if weirline ran it.
+
+    Attributes:
+        success: There is no finding of the kinds `blocked`, `graph` or `sql`.
+        nodes: How many nodes were looked at.
+        compared: How many of them had their SQL compared with dbt's.
+        findings: The gravest first.
+    """
+
+    success: bool
+    nodes: int
+    compared: int
+    findings: list[Finding]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -113,6 +168,23 @@ class DebugStep(Record):
     name: str
     detail: str
     errors: list[Diagnostic]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DepsResult(Record):
+    """What `deps` has done.
+
+    Attributes:
+        folder: The project's folder.
+        packages: Those that the project lists, then those that they need.
+        installed: Whether they were installed, or only locked.
+        wrote_lock: Whether package-lock.yml was written anew.
+    """
+
+    folder: str
+    packages: list[InstalledPackage]
+    installed: bool
+    wrote_lock: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -217,6 +289,39 @@ class WarningEvent(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Finding(Record):
+    """One thing that holds for a number of nodes.
+
+    Attributes:
+        kind: What it means.
+        summary: What was found.
+        subjects: The ids of the nodes. Where no node is concerned, the places in files.
+        details: For the first subjects: a place and a hint, or how they differ. `-` is dbt and `+`
+            weirline.
+    """
+
+    kind: FindingKind
+    summary: str
+    subjects: list[str]
+    details: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class FreshnessResult(Record):
+    """What became of a `source freshness`.
+
+    Attributes:
+        run: A result for each source and project hook. A source has the status `warn` when it is
+            older than its `warn_after`, `fail` when older than its `error_after`, and `error` when
+            it could not be measured.
+        sources: The sources that were measured.
+    """
+
+    run: RunResult
+    sources: list[SourceAge]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class Graph(Record):
     """Selected nodes and the dependencies among them.
 
@@ -239,6 +344,23 @@ class Graph(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class InstalledPackage(Record):
+    """One package that a project uses, by itself or through another.
+
+    Attributes:
+        name: The name of its folder.
+        source: Its name on the hub, its URL without credentials, or its path.
+        version: Its version on the hub, or its git commit.
+        newer_version: The hub's latest version, if that is a later one.
+    """
+
+    name: str
+    source: str
+    version: str | None
+    newer_version: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class MacroFrame(Record):
     """One macro that was running when a template failed.
 
@@ -255,7 +377,7 @@ class MacroFrame(Record):
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class Node(Record):
-    """A model, seed, test or source.
+    """A model, seed, snapshot, test, source or other resource.
 
     Attributes:
         id: dbt's `unique_id`.
@@ -299,6 +421,7 @@ class NodeResult(Record):
         error: Why it has the status `error`.
         failures: What a test counted.
         rows_affected: The rows written, where the warehouse says.
+        batches: What became of each batch of a microbatch model.
         relation: The table or view, as SQL.
         sql: The compiled SQL.
         started_at: When it started, by the wall clock. A skipped node never did.
@@ -315,12 +438,34 @@ class NodeResult(Record):
     error: Diagnostic | None
     failures: int | None
     rows_affected: int | None
+    batches: BatchResults | None
     relation: str | None
     sql: str | None
     started_at: datetime | None
     seconds: float
     compile_seconds: float
     thread: int | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class OperationResult(Record):
+    """What became of a `run_operation`.
+
+    Attributes:
+        success: The macro ran to its end.
+        cancelled: The caller cancelled the call, or its timeout passed.
+        value: What the macro returned, or else the text that it wrote.
+        error: Why it failed.
+        invocation_id: The id that templates and artifacts saw.
+        seconds: How long it took.
+    """
+
+    success: bool
+    cancelled: bool
+    value: Any
+    error: Diagnostic | None
+    invocation_id: str
+    seconds: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -369,7 +514,8 @@ class RunResult(Record):
         success: Every selected node ran, and none failed. Warnings do not count.
         cancelled: The caller cancelled the run, or its timeout passed.
         invocation_id: The id that templates and artifacts saw.
-        results: One for each selected node, in the order in which they ended.
+        results: One for each selected node and each hook of the run, in the order in which they
+            ended.
         seconds: How long the run took.
     """
 
@@ -378,6 +524,24 @@ class RunResult(Record):
     invocation_id: str
     results: list[NodeResult]
     seconds: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class SourceAge(Record):
+    """The age of one source.
+
+    Attributes:
+        id: The source's `unique_id`.
+        max_loaded_at: When its newest row was loaded. An empty table has no such time, and is too
+            old.
+        snapshotted_at: The time against which that was measured.
+        age_seconds: The seconds between the two.
+    """
+
+    id: str
+    max_loaded_at: datetime | None
+    snapshotted_at: datetime
+    age_seconds: float | None
 
 
 Code: TypeAlias = Literal[
@@ -396,6 +560,9 @@ Code: TypeAlias = Literal[
     "cycle",
     "duplicate_key",
     "schema_changed",
+    "package",
+    "python_model",
+    "broken_contract",
     "connection",
     "warehouse",
     "unsupported",
@@ -408,6 +575,12 @@ Code: TypeAlias = Literal[
 
 Event: TypeAlias = RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogEvent | WarningEvent
 """Something that happened during a call. No event holds a secret."""
+
+FindingKind: TypeAlias = Literal["blocked", "graph", "sql", "behaviour", "not_compared"]
+"""What a finding means for a move from dbt."""
+
+IndirectSelection: TypeAlias = Literal["eager", "cautious", "buildable", "empty"]
+"""When a test is selected along with the nodes that it refers to."""
 
 LogLevel: TypeAlias = Literal["debug", "info"]
 """How much a log line matters."""
@@ -431,5 +604,10 @@ ResourceType: TypeAlias = Literal[
 Selectors: TypeAlias = str | Sequence[str]
 """Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items."""
 
-Status: TypeAlias = Literal["success", "pass", "warn", "fail", "error", "skipped", "cancelled"]
+Status: TypeAlias = Literal[
+    "success", "pass", "warn", "fail", "error", "skipped", "cancelled", "partial_success", "no_op"
+]
 """How a node ended."""
+
+WarningNames: TypeAlias = str | Sequence[str]
+"""Kinds of warning, by dbt's names for them, such as `NoNodesForSelectionCriteria`."""
