@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Foundation, Invocation, LogLevel};
-use crate::manifest::{Location, Macros, Manifest, NodeIndex, Origin, QueryComment};
+use crate::manifest::{Location, Macros, Manifest, NodeIndex, Origin, QueryComment, Settings};
 use crate::template::Value;
 use crate::warehouse::{Dialect, Pool, Quoting, Relation, Schema, StatementLog, Warehouse};
 
@@ -16,6 +16,8 @@ pub(crate) struct Environment {
     pub(crate) query_comment: Option<QueryComment>,
     /// Each dbt_project.yml, the root's first.
     pub(crate) project_files: Vec<Origin>,
+    /// What they hold, once a template has asked.
+    pub(crate) project_settings: OnceLock<Vec<Settings>>,
 }
 
 impl Environment {

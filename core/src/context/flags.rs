@@ -36,12 +36,16 @@ impl Object for Flags {
             | "partial_parse"
             | "cache_selected_only"
             | "log_cache_events"
+            | "use_experimental_parser"
             | "send_anonymous_usage_stats" => false.into(),
-            "introspect" | "write_json" | "version_check" => true.into(),
-            "indirect_selection" => "eager".into(),
-            "warn_error" | "invocation_command" | "profiles_dir" | "target_path" | "log_path" => {
-                Value::from(())
+            "introspect" | "write_json" | "version_check" | "static_parser" | "use_colors" => {
+                true.into()
             }
+            "indirect_selection" => "eager".into(),
+            "log_format" => "default".into(),
+            "printer_width" => 80.into(),
+            "warn_error" | "warn_error_options" | "invocation_command" | "profiles_dir"
+            | "target_path" | "log_path" => Value::from(()),
             _ => return None,
         })
     }

@@ -93,6 +93,7 @@ impl Libraries {
             quoting: setup.quoting(),
             macros: Arc::new(macros),
             query_comment: setup.query_comment().cloned(),
+            project_settings: Default::default(),
             project_files: [&setup.root]
                 .into_iter()
                 .chain(&setup.packages)

@@ -1,8 +1,10 @@
 //! Which of a project's replacements of built-in macros the native steps call, and which they refuse.
 //!
-//! A macro that only reads the catalog or sizes a batch of rows changes no table, and is in no list.
+//! A macro that only reads the catalog, checks a config or sizes a batch of rows changes no table,
+//! and is in no list.
 
-use crate::manifest::{MacroDefinition, Macros, Materialization, Node};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::manifest::{Language, MacroDefinition, Macros, Materialization, Node};
 
 /// A part of a step that the built-in macros can do too. When the project replaces any of its
 /// macros, the step calls the first, which leads to the others.
@@ -16,7 +18,7 @@ impl Part {
     pub(crate) const COLUMNS: Self = Self(&["get_columns_in_relation"]);
     pub(crate) const TABLE: Self = Self(&["get_create_table_as_sql", "create_table_as"]);
     pub(crate) const REVOKING: Self = Self(&["should_revoke", "copy_grants"]);
-    pub(crate) const INDEXES: Self = Self(&["create_indexes", "get_create_index_sql"]);
+    pub(crate) const INDEXES: Self = Self(&["create_indexes", "get_create_index_sql", "run_query"]);
     pub(crate) const GRANTS: Self = Self(&[
         "apply_grants",
         "get_show_grant_sql",
@@ -30,6 +32,7 @@ impl Part {
         "persist_docs",
         "alter_relation_comment",
         "alter_column_comment",
+        "run_query",
     ]);
     pub(crate) const SCHEMA_CHANGE: Self = Self(&[
         "process_schema_changes",
@@ -64,6 +67,10 @@ const SWAPPING: &[&str] = &[
     "make_intermediate_relation",
     "make_backup_relation",
     "make_relation_with_suffix",
+    "drop_relation_for_rebuild",
+    "drop_indexes_on_relation",
+    "drop_foreign_key_dependents",
+    "restore_foreign_key_dependents",
 ];
 
 const CONTRACT: &[&str] = &[
@@ -78,14 +85,44 @@ const CONTRACT: &[&str] = &[
     "format_columns",
 ];
 
-const TABLE: &[&str] = &["create_table_options"];
+const TABLE: &[&str] = &[
+    "create_table_options",
+    "get_create_table_options",
+    "get_partitioned_by",
+    "get_sorted_by",
+    "alter_table_set_partitioned_by",
+    "alter_table_set_sorted_by",
+];
 
 const INCREMENTAL: &[&str] = &[
     "make_temp_relation",
     "incremental_validate_on_schema_change",
+    "dispatch_temporary_relation",
 ];
 
-const MERGE: &[&str] = &["get_merge_update_columns"];
+const MERGE: &[&str] = &[
+    "get_merge_update_columns",
+    "get_merge_unique_key_match",
+    "merge_join_clause",
+    "merge_clause_defaults",
+    "equals",
+];
+
+const PYTHON: &[&str] = &[
+    "py_write_table",
+    "py_script_postfix",
+    "build_ref_function",
+    "build_source_function",
+    "build_config_dict",
+    "resolve_model_name",
+];
+
+const CLONE: &[&str] = &[
+    "can_clone_table",
+    "create_or_replace_clone",
+    "get_create_view_as_sql",
+    "create_view_as",
+];
 
 const MATERIALIZED_VIEW: &[&str] = &[
     "get_create_materialized_view_as_sql",
@@ -98,9 +135,28 @@ const MATERIALIZED_VIEW: &[&str] = &[
     "get_replace_sql",
     "get_rename_sql",
     "get_drop_index_sql",
+    "get_create_backup_sql",
+    "get_create_intermediate_sql",
+    "get_drop_backup_sql",
+    "get_rename_intermediate_sql",
+    "get_rename_table_sql",
+    "get_rename_view_sql",
+    "materialized_view_setup",
+    "materialized_view_get_build_sql",
+    "materialized_view_execute_build_sql",
+    "materialized_view_execute_no_op",
+    "materialized_view_teardown",
 ];
 
-const EXTERNAL: &[&str] = &["external_location", "render_write_options", "write_to_file"];
+const EXTERNAL: &[&str] = &[
+    "external_location",
+    "render_write_options",
+    "write_to_file",
+    "external_read_format",
+    "external_read_function",
+    "external_sentinel_filter",
+    "store_relation",
+];
 
 const SEED: &[&str] = &[
     "create_csv_table",
@@ -123,6 +179,8 @@ const SNAPSHOT: &[&str] = &[
     "unique_key_join_on",
     "unique_key_is_null",
     "unique_key_is_not_null",
+    "equals",
+    "get_snapshot_table_column_names",
     "make_temp_relation",
     "get_columns_in_relation",
     "alter_column_type",
@@ -141,13 +199,13 @@ const UNIT_TEST: &[&str] = &[
     "get_expected_sql",
     "get_unit_test_sql",
     "format_row",
+    "safe_cast",
+    "string_literal",
+    "escape_single_quotes",
 ];
 
-/// The project's macros that dbt would call for this node, and that the native steps would not.
-pub(super) fn never_called<'a>(
-    node: &'a Node,
-    macros: &'a Macros,
-) -> impl Iterator<Item = &'a MacroDefinition> {
+/// Refuses the project's macros that dbt would call for this node, and the native steps would not.
+pub(super) fn never_called(node: &Node, macros: &Macros) -> Vec<Diagnostic> {
     let config = &node.config;
     let of_materialization: &[&[&str]] = match config.materialized() {
         Materialization::View => &[DROPPING, SWAPPING],
@@ -164,10 +222,30 @@ pub(super) fn never_called<'a>(
     };
     let of_config = [
         Some(ANY_NODE),
+        (node.language == Language::Python).then_some(PYTHON),
         config.enforces_contract().then_some(CONTRACT),
         (!super::distinct_key(node).is_empty()).then_some(MERGE),
     ];
     let lists = of_materialization.iter().copied();
     let names = lists.chain(of_config.into_iter().flatten()).flatten();
-    names.filter_map(|name| Some(&**macros.override_of(node.package(), name)?))
+    let own = names.filter_map(|name| macros.override_of(node.package(), name));
+    own.map(|own| refusal(own, node)).collect()
+}
+
+/// The same, for a node that is cloned.
+pub(crate) fn never_called_by_clone(node: &Node, macros: &Macros) -> Vec<Diagnostic> {
+    let names = [ANY_NODE, DROPPING, SWAPPING, CLONE].into_iter().flatten();
+    let own = names.filter_map(|name| macros.override_of(node.package(), name));
+    let own = own.chain(macros.materialization("clone"));
+    own.map(|own| refusal(own, node)).collect()
+}
+
+fn refusal(own: &MacroDefinition, node: &Node) -> Diagnostic {
+    let message = format!(
+        "the macro '{}' replaces a built-in one that weirline does not call for {}",
+        own.name, node.name
+    );
+    let hint = format!("remove the macro, or {}", super::support::USE_DBT);
+    let problem = Diagnostic::new(Code::Unsupported, message).with_hint(hint);
+    own.origin.place(problem, own.origin.line)
 }

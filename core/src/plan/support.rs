@@ -5,7 +5,7 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Kind, Language, Macros, Materialization, Node, OnSchemaChange, Strategy};
 use crate::warehouse::Dialect;
 
-const USE_DBT: &str = "leave this node out with --exclude, and build it with dbt";
+pub(super) const USE_DBT: &str = "leave this node out with --exclude, and build it with dbt";
 
 /// All for which the node would be refused when it runs.
 pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -> Vec<Diagnostic> {
@@ -31,15 +31,7 @@ pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -
     if node.config.materialized() == Materialization::Incremental {
         found.extend(strategy_macro(node, macros).err().into_iter().flatten());
     }
-    found.extend(overrides::never_called(node, macros).map(|own| {
-        let message = format!(
-            "the macro '{}' replaces a built-in one that weirline does not call for {}",
-            own.name, node.name
-        );
-        let hint = format!("remove the macro, or {USE_DBT}");
-        let problem = Diagnostic::new(Code::Unsupported, message).with_hint(hint);
-        own.origin.place(problem, own.origin.line)
-    }));
+    found.extend(overrides::never_called(node, macros));
     found
 }
 

@@ -10,6 +10,7 @@ use super::independent::{Finding, Independent};
 use super::{RunResult, Status, schemas};
 use crate::diagnostic::{Code, Error, Result};
 use crate::manifest::Node;
+use crate::plan::overrides::never_called_by_clone;
 use crate::warehouse::{Dialect, Relation, RelationKind, Session};
 
 pub(crate) struct Clones<'a> {
@@ -38,7 +39,10 @@ impl Clones<'_> {
             }
             match session.relation_kind(&node.relation)? {
                 Some(_) if !runtime.invocation.full_refresh => left("it exists"),
-                existing => clone(session, &original, &node.relation, existing),
+                existing => {
+                    Error::check(never_called_by_clone(node, &runtime.manifest.macros))?;
+                    clone(session, &original, &node.relation, existing)
+                }
             }
         })?;
         runtime.pool.close();

@@ -3,12 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde_json::Value as Json;
-
 use super::job::{Done, Job};
 use super::{build, contract};
 use crate::diagnostic::{Error, Result};
-use crate::manifest::Settings;
 use crate::warehouse::RelationKind;
 
 /// A second name for the file that is about to be replaced, since no rollback brings a file back.
@@ -38,7 +35,7 @@ fn export(
     previous: &mut Option<Previous>,
 ) -> Result<Done> {
     let (session, dialect) = (job.session, job.session.dialect());
-    let config = rendered_config(job)?;
+    let config = job.renderer.external_config()?;
     contract::check(job)?;
     let staged = build::stage(job)?;
     let query = format!("select * from {staged}");
@@ -59,29 +56,4 @@ fn keep(job: &Job<'_>, file: &str) -> Option<Previous> {
     let link = file.with_file_name(format!(".weirline-{}", uuid::Uuid::new_v4().simple()));
     fs::hard_link(&file, &link).ok()?;
     Some(Previous { file, link })
-}
-
-fn rendered_config(job: &Job<'_>) -> Result<Settings> {
-    let mut config = job.node.config.explicit_values().clone();
-    for (key, value) in &mut config {
-        match (key.as_str(), value) {
-            ("location" | "format" | "delimiter", value) => render(job, value)?,
-            ("options", Json::Object(options)) => {
-                options
-                    .values_mut()
-                    .try_for_each(|value| render(job, value))?;
-            }
-            _ => {}
-        }
-    }
-    Ok(config)
-}
-
-fn render(job: &Job<'_>, value: &mut Json) -> Result<()> {
-    if let Json::String(text) = value
-        && text.contains('{')
-    {
-        *text = job.renderer.render(text)?;
-    }
-    Ok(())
 }

@@ -15,7 +15,7 @@ pub(super) fn run(
     let (session, table) = (job.session, job.destination);
     let seed = read_seed(job.node)?;
     let built = build::place_to_build(job, replaces);
-    session.execute(&create_statement(job, &built, &seed))?;
+    session.execute(&create_statement(job, &built, &seed)?)?;
     session.with(|connection| connection.load(&built, &seed.rows))?;
     // A table that stays keeps its grants and indexes. One whose types no longer fit would round values.
     if keeps_table && session.columns(table)? == session.columns(&built)? {
@@ -29,7 +29,7 @@ pub(super) fn run(
     Ok(Done::built("seed", Some(seed.rows.num_rows() as u64)))
 }
 
-fn create_statement(job: &Job<'_>, table: &Relation, seed: &Seed) -> String {
+fn create_statement(job: &Job<'_>, table: &Relation, seed: &Seed) -> Result<String> {
     let dialect = job.session.dialect();
     let quotes_all = job.node.config.flag("quote_columns").unwrap_or(true);
     let definition = |column: &SeedColumn| {
@@ -39,14 +39,15 @@ fn create_statement(job: &Job<'_>, table: &Relation, seed: &Seed) -> String {
             .chars()
             .all(|character| character.is_alphanumeric() || character == '_');
         let name = dialect.identifier(&column.name, quotes_all || !is_plain);
-        format!(
-            "{name} {}",
-            column
-                .declared
-                .as_deref()
-                .unwrap_or(dialect.seed_type(column.inferred))
-        )
+        let data_type = match column.declared.as_deref() {
+            Some(declared) => job.sql_from("seed_column_type", &[declared.into()])?,
+            None => dialect.seed_type(column.inferred).to_owned(),
+        };
+        Ok(format!("{name} {data_type}"))
     };
-    let columns: Vec<String> = seed.columns.iter().map(definition).collect();
-    format!("create table {table} (\n    {}\n)", columns.join(",\n    "))
+    let columns: Vec<String> = seed.columns.iter().map(definition).collect::<Result<_>>()?;
+    Ok(format!(
+        "create table {table} (\n    {}\n)",
+        columns.join(",\n    ")
+    ))
 }

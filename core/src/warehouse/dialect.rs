@@ -338,6 +338,17 @@ pub(crate) trait Dialect: Send + Sync {
         Ok(None)
     }
 
+    /// A query over the files that an earlier call wrote for this model.
+    fn read_external(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+        config: &Map<String, Json>,
+    ) -> Result<String> {
+        let query = format!("select * from {relation}");
+        Ok(self.external(connection, relation, config, &query)?.read)
+    }
+
     /// How the rows of `query` go to files. `query` is also probed, so it should read a table.
     fn external(
         &self,

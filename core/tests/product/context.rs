@@ -1,9 +1,9 @@
 //! What templates can use. The expected texts are what dbt 1.11 renders.
 
 use serde_json::json;
-use weirline::CompileOptions;
+use weirline::{CompileOptions, RunOptions};
 
-use crate::sandbox::{PROJECT, Sandbox};
+use crate::sandbox::{PROJECT, Sandbox, succeeded};
 
 /// Each case is a template on one line, and what it renders on the next.
 const CASES: &str = include_str!("context_cases.txt");
@@ -149,4 +149,61 @@ fn a_hook_at_the_end_is_told_the_results() {
         sandbox.rows("from notes"),
         json!([["success", "select 2", "compile", "main_x", "shop.main_x"]])
     );
+}
+
+#[test]
+fn a_result_can_be_saved_in_the_projects_folder() {
+    let model = "{% if execute %}{% set t = run_query(\"select 1 as n, 'a,b' as s, null as x\") %}
+        {% do t.to_csv('out/t.csv') %}{% do t.to_json('out/t.json') %}{% endif %}";
+    let sandbox = Sandbox::new(&[("models/a.sql", model)]);
+    sandbox.compile("a");
+    assert_eq!(sandbox.read("out/t.csv"), "n,s,x\n1,\"a,b\",\n");
+    assert_eq!(
+        sandbox.read("out/t.json"),
+        r#"[{"n": 1, "s": "a,b", "x": null}]"#
+    );
+}
+
+#[test]
+fn a_flag_makes_duckdbs_floats_doubles() {
+    for (is_on, expected) in [(false, "FLOAT"), (true, "DOUBLE")] {
+        let project = format!(
+            "{PROJECT}flags: {{duckdb_float_as_double: {is_on}}}\nseeds: {{+column_types: {{price: float}}}}"
+        );
+        let sandbox = Sandbox::new(&[
+            ("dbt_project.yml", &project),
+            ("seeds/prices.csv", "price\n19.99\n"),
+        ]);
+        sandbox.build();
+        assert_eq!(
+            sandbox.rows("select typeof(price), typeof(1::{{ type_float() }}) from prices"),
+            json!([[expected, expected]])
+        );
+    }
+}
+
+#[test]
+fn external_models_of_an_earlier_call_can_be_registered() {
+    let project = format!("{PROJECT}on-run-start: '{{{{ register_upstream_external_models() }}}}'");
+    for (location, rows) in [("parquet", 2), ("parquet", 0), ("csv", 1), ("csv", 0)] {
+        let files = format!(
+            "{{{{ config(materialized='external', schema='x', location='{{{{ this.name }}}}.{location}') }}}}
+             select range as n, 'a' as s from range({rows})"
+        );
+        let sandbox = Sandbox::new(&[
+            ("dbt_project.yml", &project),
+            ("models/files.sql", &files),
+            ("models/a.sql", "select count(*) from {{ ref('files') }}"),
+        ]);
+        sandbox.build();
+        sandbox.remove("shop.duckdb");
+        for _ in 0..2 {
+            let options = RunOptions {
+                select: "a".into(),
+                ..RunOptions::default()
+            };
+            succeeded(sandbox.open().build(options).unwrap());
+            assert_eq!(sandbox.rows("from a"), json!([[rows]]), "{files}");
+        }
+    }
 }

@@ -23,6 +23,19 @@ pub(super) fn get_relation(
     Ok(kind.map_or(Value::from(()), |kind| value.with_kind(kind).into()))
 }
 
+pub(super) fn already_exists(
+    context: &Context,
+    session: &Session,
+    arguments: &Arguments,
+) -> Result<Value, Fault> {
+    let [schema, name] = arguments.bind("already_exists", ["schema", "name"], 2)?;
+    let target = context.base.foundation.target.clone().unwrap_or_default();
+    let names = [target.get_attr("database").ok(), schema, name];
+    let relation = RelationValue::named(&context.environment, names).relation()?;
+    let kind = session.relation_kind(&relation).map_err(template::raise)?;
+    Ok(kind.is_some().into())
+}
+
 /// None for a relation that does not exist, as in dbt.
 pub(in crate::context) fn columns_of(
     session: &Session,

@@ -38,6 +38,7 @@ fn warehouse_method(name: &str) -> Option<(Action, Placeholder)> {
         "add_query" => (parameters::add_query, no_rows),
         "commit" => (|_, session, _| done(session.commit()), none),
         "ensure_transaction" => (|_, session, _| done(session.begin()), none),
+        "already_exists" => (catalog::already_exists, || false.into()),
         "get_relation" => (catalog::get_relation, none),
         "get_column_schema_from_query" => (catalog::get_column_schema_from_query, no_items),
         "get_missing_columns" => (catalog::get_missing_columns, no_items),
@@ -173,7 +174,7 @@ impl Object for Adapter {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let name = match key.as_str()? {
             "config" => return Some(self.config().clone()),
-            "behavior" => return Some(offline::behavior(self.config().get_attr("flags").ok()?)),
+            "behavior" => return Some(offline::behavior(project_config::flags(&self.environment))),
             "Relation" => return Some(super::relation::class(&self.environment)),
             "Column" => return Some(python::column_class(self.environment.dialect())),
             method => method.to_owned(),

@@ -99,6 +99,14 @@ from (
 ) as model_subq
 {%- endmacro %}
 
+{% macro default__get_column_names() -%}
+    {% set names = [] %}
+    {% for column in model.columns.values() %}
+        {% do names.append(adapter.quote(column.name) if column.quote else column.name) %}
+    {% endfor %}
+    {{ return('(' ~ names | join(', ') ~ ')') }}
+{%- endmacro %}
+
 {% macro default__format_column(column) -%}
     {{ return({'name': column.name, 'data_type': column.dtype, 'formatted': column.name ~ ' ' ~ column.dtype}) }}
 {%- endmacro %}

@@ -10,16 +10,17 @@
 
 {% macro default__create_indexes(relation) -%}
     {%- for entry in config.get('indexes') or [] if adapter.has_capability('indexes') -%}
-        {%- do adapter.execute(get_create_index_sql(relation, entry) or '') -%}
+        {%- set statement = get_create_index_sql(relation, entry) -%}
+        {%- if statement %}{% do run_query(statement) %}{% endif -%}
     {%- endfor -%}
 {%- endmacro %}
 
 {% macro default__persist_docs(relation, model, for_relation=true, for_columns=true) -%}
     {%- if for_relation and config.persist_relation_docs() and model.description -%}
-        {%- do adapter.execute(alter_relation_comment(relation, model.description)) -%}
+        {%- do run_query(alter_relation_comment(relation, model.description)) -%}
     {%- endif -%}
     {%- if for_columns and config.persist_column_docs() and model.columns -%}
-        {%- do adapter.execute(alter_column_comment(relation, model.columns)) -%}
+        {%- do run_query(alter_column_comment(relation, model.columns)) -%}
     {%- endif -%}
 {%- endmacro %}
 

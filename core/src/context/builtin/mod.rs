@@ -3,6 +3,7 @@
 mod create;
 mod ddl;
 mod dispatching;
+mod external;
 mod incremental;
 
 use minijinja::State;
@@ -44,7 +45,11 @@ pub(crate) fn builtin_files(dialect: &dyn Dialect) -> Vec<(&'static str, &'stati
 
 /// The native functions, by macro name.
 pub(crate) fn native_macros(dialect: &dyn Dialect) -> impl Iterator<Item = (String, Value)> {
-    let natives: [(&str, Native); 7] = [
+    let natives: [(&str, Native); 8] = [
+        (
+            "register_upstream_external_models",
+            external::register_upstream,
+        ),
         ("default__create_table_as", create::table),
         ("default__create_view_as", create::view),
         ("is_incremental", incremental::is_incremental),

@@ -77,5 +77,28 @@ limit 0
 
 {% macro convert_datetime(date_str, date_fmt) -%}
     {% set problem = "'" ~ date_str ~ "' is no date of the form " ~ date_fmt %}
-    {{ return(try_or_compiler_error(problem, modules.datetime.datetime.strptime, date_str | string, date_fmt)) }}
+    {{ return(try_or_compiler_error(problem, modules.datetime.datetime.strptime, date_str | trim, date_fmt)) }}
+{%- endmacro %}
+
+{# Both ends count. With no `out_fmt`, the days are datetimes. #}
+{% macro dates_in_range(start_date_str, end_date_str=none, in_fmt='%Y%m%d', out_fmt='%Y%m%d') -%}
+    {% set first = convert_datetime(start_date_str, in_fmt) %}
+    {% set last = first if end_date_str is none else convert_datetime(end_date_str, in_fmt) %}
+    {% if last < first %}{% do exceptions.raise_compiler_error('a range cannot end on ' ~ last ~ ', before it starts on ' ~ first) %}{% endif %}
+    {% set days = [] %}
+    {% for offset in range((last - first).days + 1) %}
+        {% set day = first + modules.datetime.timedelta(offset) %}
+        {% do days.append(day.strftime(out_fmt) if out_fmt else day) %}
+    {% endfor %}
+    {{ return(days) }}
+{%- endmacro %}
+
+{% macro partition_range(raw_partition_date, date_fmt='%Y%m%d') -%}
+    {% set ends = (raw_partition_date | string).split(',', 1) %}
+    {{ return(dates_in_range(ends[0], ends[-1], date_fmt)) }}
+{%- endmacro %}
+
+{% macro default__validate_sql(sql) -%}
+    {% call statement('validate_sql') %}explain {{ sql }}{% endcall %}
+    {{ return(load_result('validate_sql')) }}
 {%- endmacro %}

@@ -9,6 +9,27 @@
     {% if relation is not none %}{% do adapter.drop_relation(relation) %}{% endif %}
 {%- endmacro %}
 
+{% macro default__drop_table(relation) -%}
+    {{ return(dbt.default__get_drop_sql(relation.incorporate(type='table'))) }}
+{%- endmacro %}
+
+{% macro default__drop_view(relation) -%}
+    {{ return(dbt.default__get_drop_sql(relation.incorporate(type='view'))) }}
+{%- endmacro %}
+
+{% macro default__drop_materialized_view(relation) -%}
+    {{ return(dbt.default__get_drop_sql(relation.incorporate(type='materialized_view'))) }}
+{%- endmacro %}
+
+{% macro default__handle_existing_table(full_refresh, old_relation) -%}
+    {% do adapter.drop_relation(old_relation) %}
+{%- endmacro %}
+
+{# A whole materialization, which a project's own may end with. #}
+{% macro create_or_replace_view() -%}
+    {{ return(dbt.materialization_view_default()) }}
+{%- endmacro %}
+
 {% macro default__drop_schema_named(schema_name) -%}
     {% do adapter.drop_schema(api.Relation.create(schema=schema_name)) %}
 {%- endmacro %}

@@ -1,4 +1,8 @@
-{# Loading a seed from a template. The engine's own way does not go through these. #}
+{# Loading a seed from a template. The engine's own way calls only seed_column_type. #}
+
+{% macro default__seed_column_type(column_type) -%}
+    {{ return(column_type) }}
+{%- endmacro %}
 
 {% macro default__get_binding_char() -%}
     {{ return('%s') }}
@@ -20,7 +24,7 @@
     {% set declared = model.config.get('column_types', {}) %}
     {% set definitions = [] %}
     {% for name in agate_table.column_names %}
-        {% set type = declared.get(name) or adapter.convert_type(agate_table, loop.index0) %}
+        {% set type = seed_column_type(declared[name]) if declared.get(name) else adapter.convert_type(agate_table, loop.index0) %}
         {% do definitions.append(get_seed_column_quoted_csv(model, [name]) ~ ' ' ~ type) %}
     {% endfor %}
     {% set statement = 'create table ' ~ this.render() ~ ' (' ~ definitions | join(', ') ~ ')' %}

@@ -117,6 +117,16 @@ impl Dialect for DuckDb {
         location::source_expression(fields)
     }
 
+    fn read_external(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+        config: &Map<String, Json>,
+    ) -> Result<String> {
+        let root = self.external_root.as_deref().unwrap_or(".");
+        external::Files::new(root, relation, config)?.read_back(connection)
+    }
+
     fn external(
         &self,
         connection: &mut dyn Connection,

@@ -74,12 +74,11 @@ impl Files {
         query: &str,
     ) -> Result<ExternalPlan> {
         let columns = DUCKDB.query_columns(connection, query)?;
-        let first_row = texts::<1>(connection, &format!("select 1 from (\n{query}\n) limit 1"))?;
+        let first_row = texts::<1>(connection, &probe(query, 1))?;
         let read = format!("select * from {}", self.reader(&columns));
         let is_local_file = !self.is_folder() && super::paths::scheme(&self.location).is_none();
         let file = is_local_file.then(|| self.location.clone());
-        let keeps_columns = self.format == "parquet" && !self.is_folder();
-        if keeps_columns || !first_row.is_empty() {
+        if self.keeps_columns() || !first_row.is_empty() {
             return Ok(ExternalPlan {
                 write: self.copy(query),
                 read,
@@ -89,15 +88,25 @@ impl Files {
         // Files without rows would have no columns, so one row of NULLs is written and then hidden.
         let nulls =
             format!("select model.* from (select 1) left join (\n{query}\n) as model on false");
-        let has_value = |column: &Column| format!("{} is not null", DUCKDB.quote(&column.name));
         Ok(ExternalPlan {
             write: self.copy(&nulls),
             file,
-            read: format!(
-                "{read} where {}",
-                columns.iter().map(has_value).join(" or ")
-            ),
+            read: without_nulls(&read, &columns),
         })
+    }
+
+    /// Only the files can say that the model had no rows: they hold one, all of NULLs.
+    pub(super) fn read_back(&self, connection: &mut dyn Connection) -> Result<String> {
+        let read = format!("select * from {}", self.reader(&[]));
+        if self.keeps_columns() || texts::<1>(connection, &probe(&read, 2))?.len() != 1 {
+            return Ok(read);
+        }
+        let columns = DUCKDB.query_columns(connection, &read)?;
+        Ok(without_nulls(&read, &columns))
+    }
+
+    fn keeps_columns(&self) -> bool {
+        self.format == "parquet" && !self.is_folder()
     }
 
     fn copy(&self, query: &str) -> String {
@@ -179,7 +188,7 @@ impl Files {
             }
             let has_header = self.switch("header").unwrap_or(true);
             suggest(&["header"], json!(has_header));
-            if !has_header {
+            if !has_header && !columns.is_empty() {
                 suggest(
                     &["names", "column_names", "columns"],
                     self.stored_names(columns),
@@ -207,6 +216,16 @@ impl Files {
             .filter(is_stored)
             .collect()
     }
+}
+
+fn probe(query: &str, rows: usize) -> String {
+    format!("select 1 from (\n{query}\n) limit {rows}")
+}
+
+fn without_nulls(read: &str, columns: &[Column]) -> String {
+    let has_value = |column: &Column| format!("{} is not null", DUCKDB.quote(&column.name));
+    let condition = columns.iter().map(has_value).join(" or ");
+    format!("{read} where {condition}")
 }
 
 fn mapping(config: &Map<String, Json>, key: &str) -> Result<Map<String, Json>> {

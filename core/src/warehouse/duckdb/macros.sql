@@ -1,5 +1,15 @@
 {# DuckDB's forms of the cross-database macros. #}
 
+{% macro duckdb__type_float() -%}
+    {{ return(dbt.duckdb__seed_column_type(api.Column.translate_type('float'))) }}
+{%- endmacro %}
+
+{# DuckDB's `float` has four bytes, where that of other warehouses has eight. #}
+{% macro duckdb__seed_column_type(column_type) -%}
+    {% set widens = column_type | trim | lower == 'float' and adapter.behavior.duckdb_float_as_double %}
+    {{ return('DOUBLE' if widens else column_type) }}
+{%- endmacro %}
+
 {% macro duckdb__current_timestamp() -%}
     now()
 {%- endmacro %}

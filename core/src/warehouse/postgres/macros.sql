@@ -61,3 +61,19 @@
         split_part({{ string_text }}, {{ delimiter_text }}, {{ part_number }})
     {%- endif -%}
 {%- endmacro %}
+
+{% macro postgres__get_show_indexes_sql(relation) -%}
+select
+    class.relname as name,
+    (select amname from pg_am where oid = class.relam) as method,
+    entry.indisunique as "unique",
+    (
+        select string_agg(attname, ',' order by attnum)
+        from pg_attribute
+        where attrelid = entry.indrelid and attnum = any(entry.indkey)
+    ) as column_names
+from pg_index as entry
+join pg_class as class on class.oid = entry.indexrelid
+where entry.indrelid = to_regclass('{{ escape_single_quotes(relation.include(database=false) | string) }}')
+order by name
+{%- endmacro %}

@@ -1,4 +1,6 @@
-//! A table as text, which goes to the template's `print`.
+//! A table as text, which goes to the template's `print` or to a file.
+
+use std::fs;
 
 use bigdecimal::{BigDecimal, RoundingMode};
 use minijinja::State;
@@ -8,6 +10,8 @@ use super::super::class::{Class, Method, Outcome};
 use super::super::decimal::Decimal;
 use super::cell_type::{csvify, jsonify};
 use super::{CellType, Cells, Table};
+use crate::context::node::Context;
+use crate::diagnostic::Error;
 use crate::template::{self, Arguments, Value, fault};
 
 const MORE: &str = "...";
@@ -15,8 +19,24 @@ const MORE: &str = "...";
 pub(super) fn method(name: &str) -> Option<Method<Table>> {
     Some(match name {
         "print_table" => |table, state, arguments| print(state, as_grid(table, arguments)?),
-        "print_csv" => |table, state, arguments| print(state, as_csv(table, arguments)?),
-        "print_json" => |table, state, arguments| print(state, as_json(table, arguments)?),
+        "print_csv" => |table, state, arguments| {
+            let [delimiter] = bind(&arguments, "print_csv", ["delimiter"], 0)?;
+            print(state, as_csv(table, &delimiter)?)
+        },
+        "print_json" => |table, state, arguments| {
+            let layout = bind(&arguments, "print_json", ["key", "newline", "indent"], 0)?;
+            print(state, as_json(table, layout)?)
+        },
+        "to_csv" => |table, state, arguments| {
+            let [path, delimiter] = bind(&arguments, "to_csv", ["path", "delimiter"], 1)?;
+            save(state, &path, as_csv(table, &delimiter)? + "\n")
+        },
+        "to_json" => |table, state, arguments| {
+            let names = ["path", "key", "newline", "indent"];
+            let [path, key, newline, indent] = bind(&arguments, "to_json", names, 1)?;
+            let end = if newline.is_true() { "\n" } else { "" };
+            save(state, &path, as_json(table, [key, newline, indent])? + end)
+        },
         "print_structure" => |table, state, _| print(state, structure(table)),
         _ => return None,
     })
@@ -25,6 +45,20 @@ pub(super) fn method(name: &str) -> Option<Method<Table>> {
 fn print(state: &mut State, text: String) -> Outcome {
     let print = template::globals(state).get_attr("print")?;
     print.call(state, &[text.into()])?;
+    Ok(Value::from(()))
+}
+
+/// A relative path starts at the project's folder, since a host's working directory is its own.
+fn save(state: &State, path: &Argument, text: String) -> Outcome {
+    let context = Context::of(state)?;
+    let Some(execution) = context.execution() else {
+        return Ok(Value::from(()));
+    };
+    let file = execution.runtime.manifest.root.folder.join(path.text()?);
+    let folder = file.parent().map_or(Ok(()), fs::create_dir_all);
+    folder
+        .and_then(|()| fs::write(&file, text))
+        .map_err(|cause| template::raise(Error::io("write", &file, &cause)))?;
     Ok(Value::from(()))
 }
 
@@ -145,8 +179,7 @@ fn with_separators(number: &BigDecimal, places: usize) -> String {
     text
 }
 
-fn as_csv(table: &Table, arguments: Arguments) -> Outcome<String> {
-    let [delimiter] = bind(&arguments, "print_csv", ["delimiter"], 0)?;
+fn as_csv(table: &Table, delimiter: &Argument) -> Outcome<String> {
     let [delimiter] = *delimiter.some().map_or(Ok(","), Argument::text)?.as_bytes() else {
         return Err(delimiter.is_not("one character"));
     };
@@ -157,15 +190,14 @@ fn as_csv(table: &Table, arguments: Arguments) -> Outcome<String> {
     for row in std::iter::once(&table.names).chain(&table.cells) {
         let cells: Vec<Value> = row.iter().map(csvify).collect();
         let written = writer.write_record(cells.iter().map(|it| it.as_str().unwrap_or_default()));
-        written.map_err(|error| fault(format!("print_csv(): {error}")))?;
+        written.map_err(|error| fault(format!("cannot write CSV: {error}")))?;
     }
     drop(writer);
     text.pop();
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
-fn as_json(table: &Table, arguments: Arguments) -> Outcome<String> {
-    let [key, newline, indent] = bind(&arguments, "print_json", ["key", "newline", "indent"], 0)?;
+fn as_json(table: &Table, [key, newline, indent]: [Argument; 3]) -> Outcome<String> {
     let indent = indent.some().map(Argument::integer::<u8>).transpose()?;
     let dump = |value: Value| template::dumps(&value, false, indent.map(usize::from));
     let object =
