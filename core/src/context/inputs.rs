@@ -70,7 +70,7 @@ fn bound(context: &Context, execution: &Execution, input: &Input) -> RelationVal
 }
 
 /// What is read in place of a source's table, such as a file.
-fn source_expression(dialect: &dyn Dialect, node: &Node) -> Result<Option<String>> {
+pub(crate) fn source_expression(dialect: &dyn Dialect, node: &Node) -> Result<Option<String>> {
     let Kind::Source(source) = &node.kind else {
         return Ok(None);
     };

@@ -81,6 +81,9 @@ pub(super) fn member(context: &Arc<Context>, name: &str) -> Option<Value> {
             .get_or_init(|| Adapter::value(environment, &context.base.invocation))
             .clone(),
         "config" => Value::from_object(ConfigObject(Arc::downgrade(context))),
+        template::CALL_LOG if context.is_parsing() => {
+            Value::from_dyn_object(Arc::clone(&context.calls))
+        }
         "execute" => runtime.is_some().into(),
         "this" if node.resource_type() == ResourceType::Operation => Value::from(()),
         "this" => {

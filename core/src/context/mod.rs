@@ -38,7 +38,7 @@ pub(crate) use base::{Base, Foundation};
 pub(crate) use bindings::{Bindings, Input, Window};
 pub(crate) use builtin::{builtin_files, native_macros};
 pub(crate) use environment::{Environment, Runtime};
-pub(crate) use inputs::Expression;
+pub(crate) use inputs::{Expression, source_expression};
 pub use invocation::LogLevel;
 pub(crate) use invocation::{Invocation, Report, Verb};
 pub(crate) use materialization::{Main, Materialized, NativeMaterializer};

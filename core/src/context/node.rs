@@ -14,7 +14,7 @@ use super::{
     Base, Bindings, Environment, Expression, NativeMaterializer, Runtime, members, node_value,
 };
 use crate::manifest::{MacroDefinition, Node, Reference};
-use crate::template::{self, Arguments, Fault, Undefined, Value};
+use crate::template::{self, Arguments, CallLog, Fault, Undefined, Value};
 use crate::warehouse::Session;
 
 pub(super) struct Context {
@@ -27,6 +27,7 @@ pub(super) struct Context {
     /// Spares the lock for each name that a template looks up.
     has_added: AtomicBool,
     model: Mutex<Option<Value>>,
+    pub(super) calls: Arc<CallLog>,
     pub(super) adapter: OnceLock<Value>,
     /// `graph` while the node is parsed.
     pub(super) empty_graph: OnceLock<Value>,
@@ -43,6 +44,7 @@ pub(super) enum Phase {
 pub(crate) struct Findings {
     pub(crate) references: Vec<Reference>,
     pub(crate) configs: Vec<ConfigCall>,
+    /// Those that it called itself, and not through another macro.
     pub(crate) macros: Vec<Arc<str>>,
 }
 
@@ -91,6 +93,7 @@ impl Context {
             added: Mutex::default(),
             has_added: AtomicBool::new(false),
             model: Mutex::default(),
+            calls: Arc::default(),
             adapter: OnceLock::new(),
             empty_graph: OnceLock::new(),
         }
@@ -162,24 +165,11 @@ impl Context {
         own.map_or(self.node.origin.line, |(_, line)| line)
     }
 
-    pub(super) fn use_macro(&self, definition: &MacroDefinition) -> Value {
-        self.note(|findings| {
-            if !findings
-                .macros
-                .iter()
-                .any(|id| Arc::ptr_eq(id, &definition.id))
-            {
-                findings.macros.push(Arc::clone(&definition.id));
-            }
-        });
-        definition.callable.clone()
-    }
-
     /// A macro as a template finds it by name, which a unit test may have replaced by its result.
     pub(super) fn named_macro(&self, package: Option<&str>, found: &MacroDefinition) -> Value {
         match self.overridden(package, &found.name) {
             Some(result) => template::function("override", move |_, _| Ok(result.clone())),
-            None => self.use_macro(found),
+            None => found.callable.clone(),
         }
     }
 

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use super::node::Context;
 use super::record::record;
 use super::{Window, python};
-use crate::manifest::{Group, Manifest, Node, ResourceType, Settings, artifact};
+use crate::manifest::{Group, Manifest, Node, Settings, artifact};
 use crate::template::{self, Fault, Value};
 use crate::warehouse::Dialect;
 

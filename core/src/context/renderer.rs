@@ -14,7 +14,7 @@ use super::{
 };
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{GenericTest, Kind, MacroDefinition, Node, Settings};
-use crate::template::{self, Engine, Source, Value};
+use crate::template::{self, Called, Engine, Source, Value};
 use crate::warehouse::{Column, Relation, Session};
 
 pub(crate) struct Renderer {
@@ -100,6 +100,8 @@ impl Renderer {
 
     fn render_generic_test(&self, test: &GenericTest) -> Result<String> {
         let definition = self.test_macro(test)?;
+        // dbt lists a test's own macro before those of its arguments.
+        (self.context.calls).add(Some(&definition.origin.path), &definition.name);
         let keywords = test_arguments::render(self, test)?;
         Ok(template::to_str(&self.call_with_keywords(
             definition,
@@ -234,9 +236,8 @@ impl Renderer {
         args: &[Value],
         keywords: Vec<(String, Value)>,
     ) -> Result<Value> {
-        let callable = self.context.use_macro(definition);
         self.placed(self.engine().call(
-            &callable,
+            &definition.callable,
             &self.globals,
             args,
             keywords,
@@ -264,11 +265,6 @@ impl Renderer {
         }
     }
 
-    /// The node, as `model`.
-    pub(crate) fn model(&self) -> Value {
-        self.context.model()
-    }
-
     pub(crate) fn relation(&self, relation: &Relation) -> Value {
         RelationValue::new(&self.context.environment, relation).into()
     }
@@ -287,7 +283,20 @@ impl Renderer {
         let mut taken = Findings::default();
         self.context
             .note(|findings| std::mem::swap(findings, &mut taken));
+        let calls = self.context.calls.take();
+        taken.macros = calls.iter().filter_map(|it| self.macro_id(it)).collect();
         taken
+    }
+
+    fn macro_id(&self, called: &Called) -> Option<Arc<str>> {
+        let macros = &self.context.environment.macros;
+        let is_called = |found: &&Arc<MacroDefinition>| match &called.path {
+            Some(path) => *found.origin.path == **path,
+            None => found.is_built_in(),
+        };
+        let packages = macros.package_names();
+        let mut named = packages.filter_map(|package| macros.in_package(package, &called.name));
+        Some(Arc::clone(&named.find(is_called)?.id))
     }
 
     /// The common table expressions that have been named since the last call.

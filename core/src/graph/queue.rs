@@ -44,12 +44,18 @@ impl Queue {
             return Self::with_blocking(dag, selected, None);
         }
         let nodes = &manifest.nodes;
-        let tests = dag.set_of((0..dag.len()).filter(|&node| nodes[node].is_any_test()));
-        let (unit_tests, others): (Vec<_>, Vec<_>) = selected
+        // As in dbt, no test holds back an exposure or a saved query, which build nothing.
+        let is_free = |&node: &NodeIndex| {
+            let node = &nodes[node];
+            node.is_any_test() || matches!(node.kind, Kind::Exposure | Kind::SavedQuery)
+        };
+        let free = dag.set_of((0..dag.len()).filter(is_free));
+        let (unit_tests, data_tests): (Vec<_>, Vec<_>) = selected
             .iter()
+            .filter(|&&node| nodes[node].is_any_test())
             .partition(|&&node| matches!(nodes[node].kind, Kind::UnitTest(_)));
         let mut gated = dag.copy();
-        gates::insert(&mut gated, &tests, &dag.set_of(others));
+        gates::insert(&mut gated, &free, &dag.set_of(data_tests));
         // The model is a unit test's first parent.
         let with_model = |test: NodeIndex| Some((test, *manifest.parents[test].first()?));
         let pairs: Vec<_> = unit_tests.into_iter().filter_map(with_model).collect();

@@ -259,7 +259,7 @@ pub(crate) struct Source {
     /// What the source and the table set of `database`, `schema`, `identifier` and `column`.
     pub(crate) quoting: Settings,
     /// dbt's manifest applies the project's `quoting` to a source, though `source()` does not.
-    /// This is the name that results, where it differs.
+    /// This is the name that results, where it differs, or the file that is read in its place.
     pub(crate) listed_as: Option<String>,
     pub(crate) external: Option<serde_json::Value>,
     pub(crate) unrendered_database: Option<String>,

@@ -12,6 +12,7 @@ use super::setup::quoting_over;
 use super::source_config;
 use super::source_override::{self, SourceOverride};
 use super::units::{Parser, Unit};
+use crate::context::source_expression;
 use crate::manifest::{Kind, Location, Node, NodeId, ResourceType, Source, Target};
 use crate::yaml::Yaml;
 
@@ -141,6 +142,12 @@ fn table(
     let settings = source_config::joined(&common.settings, &settings);
     parser.configure(&mut node, &[(origin, &settings)], unit);
     node.tags.sort();
+    // A location that cannot be filled in is an error where the source is read.
+    if let Ok(Some(file)) = source_expression(&**parser.environment.dialect(), &node)
+        && let Kind::Source(source) = &mut node.kind
+    {
+        source.listed_as = Some(file);
+    }
 
     let described = describe(reader, entry);
     let mut tags = reader.texts(entry, "tags").unwrap_or_default();

@@ -157,6 +157,7 @@ fn attempt(task: &Task<'_>) -> Result<Done> {
     if matches!(node.kind, Kind::Exposure | Kind::SavedQuery) {
         return Ok(Done {
             status: Status::NoOp,
+            failures: Some(0),
             ..Done::built("", None)
         });
     }

@@ -46,7 +46,8 @@ pub(crate) fn read(path: &str, bytes: &[u8], options: &SeedOptions) -> Result<Se
 }
 
 fn read_text(text: &str, options: &SeedOptions) -> Result<Seed> {
-    let table = layout::table(text, options.delimiter)?;
+    let mut table = layout::table(text, options.delimiter)?;
+    table.rows = records::with_null_rows(table.rows);
     let mut columns = Vec::new();
     let mut arrays = Vec::new();
     for (index, name) in table.columns() {

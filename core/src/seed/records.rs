@@ -9,10 +9,13 @@ use crate::diagnostic::Result;
 const STAND_IN: &str = "\0";
 
 /// A row that is not empty.
+#[derive(Default)]
 pub(super) struct Row {
     pub(super) cells: Vec<String>,
     /// Whether an empty row stands above it.
     pub(super) follows_gap: bool,
+    /// How many rows of nothing but delimiters stand between it and the one before.
+    pub(super) nulls_above: usize,
     pub(super) line: usize,
 }
 
@@ -35,6 +38,20 @@ impl Row {
     }
 }
 
+/// Puts back the rows of nothing but delimiters, as rows of nulls. Those at the end stay out:
+/// spreadsheets write them for cells that were once used.
+pub(super) fn with_null_rows(rows: Vec<Row>) -> Vec<Row> {
+    let with_those_above = |row: Row| {
+        let line = row.line;
+        let nulls = (0..row.nulls_above).map(move |_| Row {
+            line,
+            ..Row::default()
+        });
+        nulls.chain([row])
+    };
+    rows.into_iter().flat_map(with_those_above).collect()
+}
+
 /// The rows of `text`, whose lines end in a bare line feed.
 pub(super) fn rows(text: &str, delimiter: char) -> Result<Vec<Row>> {
     let (source, byte) = match u8::try_from(delimiter) {
@@ -49,6 +66,7 @@ pub(super) fn rows(text: &str, delimiter: char) -> Result<Vec<Row>> {
     let mut record = csv::StringRecord::new();
     let mut rows = Vec::new();
     let (mut start, mut breaks, mut follows_gap) = (0, 0, false);
+    let mut nulls_above = 0;
     let hint = "close the quote, and write a quote inside a quoted cell as \"\"";
     while reader
         .read_record(&mut record)
@@ -68,11 +86,15 @@ pub(super) fn rows(text: &str, delimiter: char) -> Result<Vec<Row>> {
         let row = Row {
             cells,
             follows_gap: follows_gap || gap > 0,
+            nulls_above,
             line: breaks + gap + 1,
         };
         // Writers spell the null of a single column `""`, to tell it from an empty row.
         follows_gap = row.extent() == 0 && raw.trim_end() != "\"\"";
-        if !follows_gap {
+        if follows_gap {
+            nulls_above += usize::from(row.cells.len() > 1);
+        } else {
+            nulls_above = 0;
             rows.push(row);
         }
         breaks += with_gap.matches('\n').count();

@@ -32,4 +32,7 @@ pub(crate) use python::{
     BinaryOp, Operand, binary, dict, downcast, dumps, from_json, is_undefined, lenient, list,
     operand, repr, set, to_json, to_str, tuple,
 };
-pub(crate) use runtime::{Macro, call_site, globals, return_function, with_macro_stack};
+pub(crate) use runtime::{
+    CALL_LOG, CallLog, Called, Macro, call_site, globals, note_native_call, return_function,
+    with_macro_stack,
+};

@@ -1,9 +1,9 @@
 //! What templates can use. The expected texts are what dbt 1.11 renders.
 
 use serde_json::json;
-use weirline::{CompileOptions, RunOptions};
+use weirline::{CompileOptions, RunOptions, Status};
 
-use crate::sandbox::{PROJECT, Sandbox, succeeded};
+use crate::sandbox::{PROJECT, Sandbox, result, succeeded};
 
 /// Each case is a template on one line, and what it renders on the next.
 const CASES: &str = include_str!("context_cases.txt");
@@ -128,6 +128,9 @@ fn a_source_can_be_a_file() {
     ]);
     sandbox.build();
     assert_eq!(sandbox.rows("from a"), json!([[7], [7]]));
+    let listed =
+        "select $${{ graph.sources['source.shop.raw.orders'].relation_name if execute }}$$";
+    assert_eq!(sandbox.rows(listed), json!([["'data/orders.csv'"]]));
 }
 
 #[test]
@@ -206,4 +209,39 @@ fn external_models_of_an_earlier_call_can_be_registered() {
             assert_eq!(sandbox.rows("from a"), json!([[rows]]), "{files}");
         }
     }
+}
+
+#[test]
+fn the_graph_lists_only_the_macros_that_a_node_calls_itself() {
+    let macros = "{% macro outer() %}{{ inner() }}{% endmacro %}{% macro inner() %}{% endmacro %}
+        {% macro unused() %}{% endmacro %}{% test odd(model) %}{{ outer() }}{% endtest %}";
+    let sandbox = Sandbox::new(&[
+        ("macros/m.sql", macros),
+        ("models/a.yml", "models: [{name: a, data_tests: [odd]}]"),
+        (
+            "models/a.sql",
+            "{{ outer() }} {{ is_incremental() }} {{ unused is defined }}",
+        ),
+        (
+            "models/b.sql",
+            "{% for node in graph.get('nodes', {}).values() | sort(attribute='name') %}{{ node.depends_on.macros | join(' ') }};{% endfor %}",
+        ),
+    ]);
+    assert_eq!(
+        sandbox.compile("b"),
+        "macro.shop.outer macro.dbt.is_incremental;;macro.shop.test_odd macro.dbt.get_where_subquery;"
+    );
+}
+
+#[test]
+fn a_failed_test_does_not_skip_an_exposure() {
+    let properties = "models: [{name: a, columns: [{name: n, data_tests: [not_null]}]}]
+exposures: [{name: report, type: dashboard, owner: {name: x}, depends_on: [\"ref('a')\"]}]";
+    let sandbox = Sandbox::new(&[
+        ("models/a.yml", properties),
+        ("models/a.sql", "select null as n"),
+    ]);
+    let run = sandbox.try_build();
+    assert!(!run.success);
+    assert_eq!(result(&run, "report").status, Status::NoOp);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use weirline::Status::{Error, Success};
-use weirline::{Code, Event, RunOptions};
+use weirline::{CloneOptions, Code, Event, RunOptions};
 
 use crate::sandbox::{Sandbox, recorder, result, statuses, succeeded};
 
@@ -139,4 +139,34 @@ fn a_config_that_cannot_be_honoured_is_named() {
         )]);
         assert_eq!(sandbox.try_build().results[0].message, expected);
     }
+}
+
+#[test]
+fn a_clone_refuses_a_macro_that_it_would_not_call() {
+    let sandbox = Sandbox::new(&[("models/a.sql", "select 1")]);
+    let options = RunOptions {
+        write_artifacts: true,
+        ..RunOptions::default()
+    };
+    succeeded(sandbox.open().build(options).unwrap());
+    sandbox.write("before/manifest.json", sandbox.read("target/manifest.json"));
+    sandbox.write("models/a.sql", "{{ config(schema='copy') }} select 1");
+    let clone = || {
+        let options = CloneOptions {
+            state: Some(sandbox.path().join("before")),
+            full_refresh: true,
+            ..CloneOptions::default()
+        };
+        sandbox.open().clone_state(options).unwrap()
+    };
+    succeeded(clone());
+    sandbox.write(
+        "macros/own.sql",
+        "{% macro duckdb__can_clone_table() %}{{ return(true) }}{% endmacro %}",
+    );
+    let error = clone().results[0].error.clone().unwrap();
+    assert_eq!(
+        (error.code, error.path.as_deref()),
+        (Code::Unsupported, Some("macros/own.sql"))
+    );
 }

@@ -236,7 +236,7 @@ fn dispatch(context: &Context, args: &[Value]) -> Result<Value, Fault> {
     let namespace = namespace.as_ref().and_then(Value::as_str);
     let (environment, package) = (&context.environment, &context.base.package);
     if let Some(found) = environment.macros.dispatch(package, name, namespace) {
-        return Ok(context.use_macro(found));
+        return Ok(found.callable.clone());
     }
     let place = namespace.map(|namespace| format!(" for the package '{namespace}'"));
     let message = format!(

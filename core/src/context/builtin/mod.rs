@@ -73,7 +73,13 @@ pub(crate) fn native_macros(dialect: &dyn Dialect) -> impl Iterator<Item = (Stri
             )
         });
     functions
-        .map(|(name, native)| (name.to_owned(), template::function(name, native)))
+        .map(|(name, native)| {
+            let noted = move |state: &mut State, arguments: Arguments| {
+                template::note_native_call(state, name);
+                native(state, arguments)
+            };
+            (name.to_owned(), template::function(name, noted))
+        })
         .chain(adapter::default_macros())
         .chain(materializations)
 }

@@ -57,6 +57,8 @@ pub(super) struct Frame {
     pub(super) arguments: Vec<Option<Value>>,
     pub(super) closure: Option<Arc<Closure>>,
     caller: Option<Arc<Frame>>,
+    /// Whether it or a caller runs a macro of a file.
+    pub(super) is_in_macro: bool,
     /// The call that it is making.
     pub(super) position: Mutex<Position>,
     /// Its top-level variables, if it defines macros.
@@ -84,6 +86,7 @@ impl Frame {
             arguments: Vec::new(),
             closure: None,
             caller: None,
+            is_in_macro: false,
             position: Mutex::default(),
             shared: Mutex::default(),
         }
@@ -109,6 +112,7 @@ impl Frame {
         frame.code = Some((Arc::clone(program), routine));
         frame.closure = closure.cloned();
         frame.caller = Some(Arc::clone(self));
+        frame.is_in_macro = self.is_in_macro || closure.is_none();
 
         let fault = match program.run(routine, Value::from_object(frame)) {
             Ok(finished) => return Ok(finished.into_value()),

@@ -67,6 +67,7 @@ impl Macro {
     }
 
     pub(super) fn invoke(&self, caller: &Arc<Frame>, args: Args) -> Outcome {
+        super::calls::note(caller, Some(&self.script.path), &self.name);
         let program = match self.program.get() {
             Some(program) => program,
             None => {

@@ -145,7 +145,7 @@ impl Dialect for DuckDb {
 
     fn seed_type(&self, inferred: SeedType) -> &'static str {
         match inferred {
-            SeedType::Text => "varchar",
+            SeedType::Text => "text",
             SeedType::Boolean => "boolean",
             SeedType::Integer => "integer",
             SeedType::BigInteger => "bigint",
