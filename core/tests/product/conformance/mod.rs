@@ -1,10 +1,15 @@
 //! What must hold on every warehouse.
 
 mod cancelling;
+mod contracts;
 mod cross_database;
+mod incremental;
+mod microbatch;
 mod queries;
 mod relations;
 mod seeds;
+mod snapshots;
+mod unit_tests;
 pub mod warehouse;
 
 /// Makes each `fn(Warehouse)` a test for each warehouse. Those that need a server are in a module

@@ -9,7 +9,32 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use weirline::{Code, Diagnostic, RunOptions, RunResult};
 
+use super::on_every_warehouse;
+use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, succeeded};
+
+on_every_warehouse! {
+    the_timestamp_strategy_follows_the_rows_own_stamps,
+    the_table_has_the_columns_and_ids_that_dbt_gives_it,
+    the_check_strategy_sees_only_its_columns,
+    a_change_whose_stamp_is_older_or_missing_still_follows_its_past,
+    a_null_in_any_part_of_a_key_keeps_one_open_version,
+    keys_that_share_an_id_keep_their_own_histories,
+    a_row_that_is_deleted_and_restored_has_three_versions,
+    the_older_spelling_of_invalidate_ends_deleted_rows,
+    an_end_for_open_versions_can_be_set_later,
+    the_added_columns_can_have_other_names,
+    a_value_that_was_null_stays_null_in_its_version,
+    a_text_column_grows_with_its_values,
+    a_repeated_key_is_refused_and_changes_nothing,
+    a_failure_at_the_end_takes_back_the_whole_run,
+    what_is_not_a_snapshot_is_left_alone,
+    mistakes_are_named,
+    empty_and_full_refresh_change_no_stored_row,
+    runs_at_the_same_time_leave_one_open_version,
+    a_projects_own_clock_and_strategy_are_used,
+    the_table_is_the_history_of_the_rows,
+}
 
 const CHECK: &str = "strategy='check', check_cols='all', unique_key='id'";
 const STAMPED: &str = "strategy='timestamp', updated_at='stamp', unique_key='id'";
@@ -21,9 +46,9 @@ struct Story {
 }
 
 impl Story {
-    fn new(config: &str) -> Self {
+    fn new(warehouse: Warehouse, config: &str) -> Self {
         let story = Self {
-            sandbox: Sandbox::new(&[]),
+            sandbox: Sandbox::on(warehouse, &[]),
             day: Cell::new(0),
         };
         story.configure(config);
@@ -103,9 +128,8 @@ fn day(column: &str) -> String {
     format!("substr(cast({column} as varchar), 3, 8) as {column}_day")
 }
 
-#[test]
-fn the_timestamp_strategy_follows_the_rows_own_stamps() {
-    let story = Story::new(STAMPED);
+fn the_timestamp_strategy_follows_the_rows_own_stamps(warehouse: Warehouse) {
+    let story = Story::new(warehouse, STAMPED);
     story.load("(1, 10, 1), (2, 20, 1), (3, 30, null)");
     story.load("(1, 11, 5), (2, 21, 1), (3, 31, 4), (4, 40, 2)");
     story.load("(1, 12, 3)");
@@ -123,9 +147,8 @@ fn the_timestamp_strategy_follows_the_rows_own_stamps() {
     assert_eq!(versions, expected);
 }
 
-#[test]
-fn the_table_has_the_columns_and_ids_that_dbt_gives_it() {
-    let story = Story::new(&format!("{STAMPED}, hard_deletes='new_record'"));
+fn the_table_has_the_columns_and_ids_that_dbt_gives_it(warehouse: Warehouse) {
+    let story = Story::new(warehouse, &format!("{STAMPED}, hard_deletes='new_record'"));
     story.load("(1, 10, 1)");
     story.load("(1, 11, 2)");
     let names = "select '{{ adapter.get_columns_in_relation(ref('history')) | map(attribute='name') | join(' ') }}'";
@@ -142,9 +165,11 @@ fn the_table_has_the_columns_and_ids_that_dbt_gives_it() {
     );
 }
 
-#[test]
-fn the_check_strategy_sees_only_its_columns() {
-    let story = Story::new("strategy='check', check_cols=['PRICE'], unique_key='id'");
+fn the_check_strategy_sees_only_its_columns(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        "strategy='check', check_cols=['PRICE'], unique_key='id'",
+    );
     for rows in ["(1, 10, 1)", "(1, 10, 2)", "(1, 11, 2)"] {
         story.load(rows);
     }
@@ -152,9 +177,8 @@ fn the_check_strategy_sees_only_its_columns() {
     assert_eq!(story.versions("id, price"), expected);
 }
 
-#[test]
-fn a_change_whose_stamp_is_older_or_missing_still_follows_its_past() {
-    let story = Story::new(&format!("{CHECK}, updated_at='stamp'"));
+fn a_change_whose_stamp_is_older_or_missing_still_follows_its_past(warehouse: Warehouse) {
+    let story = Story::new(warehouse, &format!("{CHECK}, updated_at='stamp'"));
     story.load("(1, 10, 5), (2, 20, 5), (3, 30, 5)");
     story.load("(1, 11, 6), (2, 21, 4), (3, 31, null)");
     let expected = json!([
@@ -168,13 +192,15 @@ fn a_change_whose_stamp_is_older_or_missing_still_follows_its_past() {
     assert_eq!(story.versions("id, price"), expected);
 }
 
-#[test]
-fn a_null_in_any_part_of_a_key_keeps_one_open_version() {
+fn a_null_in_any_part_of_a_key_keeps_one_open_version(warehouse: Warehouse) {
     let keys = ["['id', 'price']", "['price', 'id']", "'id + price'"];
     for (key, deletes) in keys.iter().cartesian_product(["invalidate", "new_record"]) {
-        let story = Story::new(&format!(
-            "strategy='check', check_cols='all', unique_key={key}, hard_deletes='{deletes}'"
-        ));
+        let story = Story::new(
+            warehouse,
+            &format!(
+                "strategy='check', check_cols='all', unique_key={key}, hard_deletes='{deletes}'"
+            ),
+        );
         for _ in 0..3 {
             story.load("(7, null, 1), (8, 1, 1)");
         }
@@ -183,9 +209,11 @@ fn a_null_in_any_part_of_a_key_keeps_one_open_version() {
     }
 }
 
-#[test]
-fn keys_that_share_an_id_keep_their_own_histories() {
-    let story = Story::new("strategy='timestamp', updated_at='stamp', unique_key=['a', 'b']");
+fn keys_that_share_an_id_keep_their_own_histories(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        "strategy='timestamp', updated_at='stamp', unique_key=['a', 'b']",
+    );
     let rows = |day: u32| {
         format!(
             "select 'x|' as a, 'y' as b, date '2020-01-01' as stamp
@@ -202,8 +230,7 @@ fn keys_that_share_an_id_keep_their_own_histories() {
     assert_eq!(story.versions("length(a)"), expected);
 }
 
-#[test]
-fn a_row_that_is_deleted_and_restored_has_three_versions() {
+fn a_row_that_is_deleted_and_restored_has_three_versions(warehouse: Warehouse) {
     let ends = [
         ("", json!(null)),
         (
@@ -213,7 +240,10 @@ fn a_row_that_is_deleted_and_restored_has_three_versions() {
     ];
     let strategies = [(CHECK, "30-01-01"), (STAMPED, "20-01-01")];
     for ((strategy, start), (setting, end)) in strategies.iter().cartesian_product(&ends) {
-        let story = Story::new(&format!("{strategy}, hard_deletes='new_record'{setting}"));
+        let story = Story::new(
+            warehouse,
+            &format!("{strategy}, hard_deletes='new_record'{setting}"),
+        );
         let (both, one) = ("(1, 10, 1), (2, 20, 1)", "(2, 20, 1)");
         for rows in [both, one, one, both, both] {
             story.load(rows);
@@ -229,18 +259,19 @@ fn a_row_that_is_deleted_and_restored_has_three_versions() {
     }
 }
 
-#[test]
-fn the_older_spelling_of_invalidate_ends_deleted_rows() {
-    let story = Story::new(&format!("{STAMPED}, invalidate_hard_deletes=true"));
+fn the_older_spelling_of_invalidate_ends_deleted_rows(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        &format!("{STAMPED}, invalidate_hard_deletes=true"),
+    );
     story.load("(1, 10, 1), (2, 20, 1)");
     story.load("(2, 20, 1)");
     let expected = json!([[1, "20-01-01", "30-01-02"], [2, "20-01-01", null]]);
     assert_eq!(story.versions("id"), expected);
 }
 
-#[test]
-fn an_end_for_open_versions_can_be_set_later() {
-    let story = Story::new(CHECK);
+fn an_end_for_open_versions_can_be_set_later(warehouse: Warehouse) {
+    let story = Story::new(warehouse, CHECK);
     story.load("(1, 10, 1)");
     story.configure(&format!(
         "{CHECK}, dbt_valid_to_current=\"date '9999-12-31'\""
@@ -250,12 +281,14 @@ fn an_end_for_open_versions_can_be_set_later() {
     assert_eq!(story.versions("id"), expected);
 }
 
-#[test]
-fn the_added_columns_can_have_other_names() {
-    let story = Story::new(&format!(
+fn the_added_columns_can_have_other_names(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        &format!(
         "{STAMPED}, hard_deletes='new_record', snapshot_meta_column_names={{'dbt_valid_to': 'Until',
         'dbt_scd_id': 'version_id', 'dbt_updated_at': 'seen', 'dbt_is_deleted': 'gone'}}"
-    ));
+    ),
+    );
     for rows in ["(1, 10, 1)", "(1, 11, 2)", "(2, 20, 1)"] {
         story.load(rows);
     }
@@ -273,10 +306,9 @@ fn the_added_columns_can_have_other_names() {
     assert_eq!(story.select(&columns), expected);
 }
 
-#[test]
-fn a_value_that_was_null_stays_null_in_its_version() {
+fn a_value_that_was_null_stays_null_in_its_version(warehouse: Warehouse) {
     for strategy in [CHECK, STAMPED] {
-        let story = Story::new(strategy);
+        let story = Story::new(warehouse, strategy);
         story.load("(1, null, 1)");
         story.load("(1, 10, 2)");
         story.query(&format!(
@@ -289,17 +321,15 @@ fn a_value_that_was_null_stays_null_in_its_version() {
     }
 }
 
-#[test]
-fn a_text_column_grows_with_its_values() {
-    let story = Story::new(CHECK);
+fn a_text_column_grows_with_its_values(warehouse: Warehouse) {
+    let story = Story::new(warehouse, CHECK);
     story.query("select 1 as id, cast('ab' as varchar(2)) as code");
     story.query("select 1 as id, cast('abcd' as varchar(4)) as code");
     assert_eq!(story.select("id, code"), json!([[1, "ab"], [1, "abcd"]]));
 }
 
-#[test]
-fn a_repeated_key_is_refused_and_changes_nothing() {
-    let story = Story::new(CHECK);
+fn a_repeated_key_is_refused_and_changes_nothing(warehouse: Warehouse) {
+    let story = Story::new(warehouse, CHECK);
     let first = story.refusal(&priced("(null, 1, 1), (null, 2, 1)"));
     story.load("(1, 10, 1)");
     let later = story.refusal(&priced("(1, 11, 1), (1, 12, 1), (2, 20, 1)"));
@@ -312,9 +342,8 @@ fn a_repeated_key_is_refused_and_changes_nothing() {
     );
 }
 
-#[test]
-fn a_failure_at_the_end_takes_back_the_whole_run() {
-    let story = Story::new(CHECK);
+fn a_failure_at_the_end_takes_back_the_whole_run(warehouse: Warehouse) {
+    let story = Story::new(warehouse, CHECK);
     story.load("(1, 10, 1)");
     story.configure(&format!("{CHECK}, post_hook='select * from nowhere'"));
     story.refusal("select 1 as id, 11 as price, 3 as tax");
@@ -326,10 +355,9 @@ fn a_failure_at_the_end_takes_back_the_whole_run() {
     );
 }
 
-#[test]
-fn what_is_not_a_snapshot_is_left_alone() {
+fn what_is_not_a_snapshot_is_left_alone(warehouse: Warehouse) {
     for (kind, reason) in [("table", "it lacks dbt_scd_id"), ("view", "it is a view")] {
-        let sandbox = Sandbox::new(&[]);
+        let sandbox = Sandbox::on(warehouse, &[]);
         let model = format!("{{{{ config(materialized='{kind}') }}}} select 5 as id");
         sandbox.write("models/history.sql", model);
         sandbox.build();
@@ -346,8 +374,7 @@ fn what_is_not_a_snapshot_is_left_alone() {
     }
 }
 
-#[test]
-fn mistakes_are_named() {
+fn mistakes_are_named(warehouse: Warehouse) {
     let cases = [
         (
             CHECK,
@@ -366,14 +393,13 @@ fn mistakes_are_named() {
         ),
     ];
     for (config, sql, message) in cases {
-        let error = Story::new(config).refusal(sql);
+        let error = Story::new(warehouse, config).refusal(sql);
         assert!(error.message.contains(message), "{error}");
     }
 }
 
-#[test]
-fn empty_and_full_refresh_change_no_stored_row() {
-    let story = Story::new(&format!("{CHECK}, hard_deletes='invalidate'"));
+fn empty_and_full_refresh_change_no_stored_row(warehouse: Warehouse) {
+    let story = Story::new(warehouse, &format!("{CHECK}, hard_deletes='invalidate'"));
     story.load("(1, 10, 1)");
     story.load("(1, 11, 1)");
     let before = story.versions("id, price");
@@ -388,9 +414,8 @@ fn empty_and_full_refresh_change_no_stored_row() {
     }
 }
 
-#[test]
-fn runs_at_the_same_time_leave_one_open_version() {
-    let story = Story::new(CHECK);
+fn runs_at_the_same_time_leave_one_open_version(warehouse: Warehouse) {
+    let story = Story::new(warehouse, CHECK);
     for price in 1..=4 {
         story.holds(&format!("select 1 as id, {price} as price"));
         succeeded(story.sandbox.open().run(RunOptions::default()).unwrap());
@@ -407,9 +432,11 @@ fn runs_at_the_same_time_leave_one_open_version() {
     }
 }
 
-#[test]
-fn a_projects_own_clock_and_strategy_are_used() {
-    let story = Story::new("strategy='big_moves', unique_key='id', hard_deletes='invalidate'");
+fn a_projects_own_clock_and_strategy_are_used(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        "strategy='big_moves', unique_key='id', hard_deletes='invalidate'",
+    );
     let macros = "
 {% macro snapshot_get_time() %}cast('2025-05-0{{ run_started_at.day }}' as timestamp){% endmacro %}
 {% macro snapshot_big_moves_strategy(node, old, new, model_config, exists) %}
@@ -460,23 +487,18 @@ fn remembered(days: &[Rows], key: Option<u8>, deletes: &str) -> Vec<Version> {
     versions
 }
 
-proptest! {
-    #![proptest_config(Config {
+fn the_table_is_the_history_of_the_rows(warehouse: Warehouse) {
+    let config = Config {
         cases: 12,
         rng_seed: RngSeed::Fixed(3),
         failure_persistence: None,
         ..Config::default()
-    })]
-
-    #[test]
-    fn the_table_is_the_history_of_the_rows(
-        days in prop::collection::vec(
-            prop::collection::btree_map(prop::option::of(0..3u8), prop::option::of(0..2u8), 0..4),
-            2..6,
-        ),
-        deletes in prop::sample::select(&["ignore", "invalidate", "new_record"]),
-    ) {
-        let story = Story::new(&format!("{CHECK}, hard_deletes='{deletes}'"));
+    };
+    let rows =
+        prop::collection::btree_map(prop::option::of(0..3u8), prop::option::of(0..2u8), 0..4);
+    let policies = prop::sample::select(&["ignore", "invalidate", "new_record"]);
+    proptest!(config, |(days in prop::collection::vec(rows, 2..6), deletes in policies)| {
+        let story = Story::new(warehouse, &format!("{CHECK}, hard_deletes='{deletes}'"));
         for rows in &days {
             let values = rows.iter().map(|(id, price)| format!(", ({}, {}, 1)", json!(id), json!(price)));
             let all = priced(&format!("(9, 9, null){}", values.collect::<String>()));
@@ -493,5 +515,5 @@ proptest! {
         let deleted = if deletes == "new_record" { "dbt_is_deleted = 'True'" } else { "false" };
         let versions = story.versions(&format!("coalesce(id, -1), price, {deleted}"));
         prop_assert_eq!(versions, json!(expected));
-    }
+    });
 }

@@ -7,7 +7,24 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use weirline::{Code, RunOptions, RunResult};
 
+use super::on_every_warehouse;
+use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, succeeded};
+
+on_every_warehouse! {
+    null_keys_match_in_every_strategy,
+    merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one,
+    delete_and_insert_replaces_groups_and_takes_an_expression_as_key,
+    append_keeps_every_row_and_a_full_refresh_starts_again,
+    a_failed_insert_leaves_the_rows_that_were_to_be_replaced,
+    merge_updates_only_the_chosen_columns_of_rows_within_the_predicates,
+    changed_columns_follow_on_schema_change_and_are_never_dropped_unasked,
+    no_value_is_rounded_or_cut_to_fit_a_changed_type,
+    syncing_columns_does_not_round_what_is_stored,
+    an_indexed_table_can_lose_and_retype_columns,
+    an_empty_run_changes_no_stored_row,
+    a_keyed_table_holds_the_latest_row_of_each_key,
+}
 
 /// A model `totals` whose query returns whatever it was last given.
 struct Story {
@@ -16,9 +33,9 @@ struct Story {
 }
 
 impl Story {
-    fn new(config: &str) -> Self {
+    fn new(warehouse: Warehouse, config: &str) -> Self {
         Self {
-            sandbox: Sandbox::new(&[]),
+            sandbox: Sandbox::on(warehouse, &[]),
             config: config.to_owned(),
         }
     }
@@ -44,7 +61,9 @@ impl Story {
     }
 
     fn table(&self) -> Value {
-        self.sandbox.rows("from totals order by all")
+        let each_column = "{{ range(1, adapter.get_columns_in_relation(ref('totals')) | length + 1) | join(', ') }}";
+        self.sandbox
+            .rows(&format!("select * from totals order by {each_column}"))
     }
 }
 
@@ -53,13 +72,13 @@ fn error_code(run: &RunResult) -> Code {
     result(run, "totals").error.as_ref().unwrap().code
 }
 
-#[test]
-fn null_keys_match_in_every_strategy() {
+fn null_keys_match_in_every_strategy(warehouse: Warehouse) {
     for strategy in ["merge", "delete+insert", "default"] {
         for key in ["['shop', 'coupon']", "'coupon'", "'shop, coupon'"] {
-            let story = Story::new(&format!(
-                "incremental_strategy='{strategy}', unique_key={key}"
-            ));
+            let story = Story::new(
+                warehouse,
+                &format!("incremental_strategy='{strategy}', unique_key={key}"),
+            );
             story.load("(7, null, 10), (7, 1, 1)");
             story.load("(7, null, 15)");
             assert_eq!(
@@ -71,16 +90,15 @@ fn null_keys_match_in_every_strategy() {
     }
 }
 
-#[test]
-fn merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one() {
-    let story = Story::new("incremental_strategy='merge', unique_key='shop'");
+fn merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one(warehouse: Warehouse) {
+    let story = Story::new(warehouse, "incremental_strategy='merge', unique_key='shop'");
     let first = story.try_load("(4, 1, 1), (4, 2, 2)");
     assert_eq!(error_code(&first), Code::DuplicateKey);
     assert!(first.results[0].message.contains("(shop)"));
     assert_eq!(
         story
             .sandbox
-            .rows("select count(*) from information_schema.tables"),
+            .rows("select count(*) from information_schema.tables where table_schema = 'main'"),
         json!([[0]])
     );
 
@@ -90,17 +108,15 @@ fn merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one() {
     assert_eq!(story.table(), json!([[4, 0, 0]]));
 }
 
-#[test]
-fn delete_and_insert_replaces_groups_and_takes_an_expression_as_key() {
-    let story = Story::new("unique_key='coalesce(shop, 0) % 10'");
+fn delete_and_insert_replaces_groups_and_takes_an_expression_as_key(warehouse: Warehouse) {
+    let story = Story::new(warehouse, "unique_key='coalesce(shop, 0) % 10'");
     story.load("(1, 1, 1), (11, 2, 2), (2, 3, 3)");
     story.load("(1, 8, 8), (1, 9, 9)");
     assert_eq!(story.table(), json!([[1, 8, 8], [1, 9, 9], [2, 3, 3]]));
 }
 
-#[test]
-fn append_keeps_every_row_and_a_full_refresh_starts_again() {
-    let story = Story::new("incremental_strategy='append', unique_key='n'");
+fn append_keeps_every_row_and_a_full_refresh_starts_again(warehouse: Warehouse) {
+    let story = Story::new(warehouse, "incremental_strategy='append', unique_key='n'");
     let counting = "select {% if is_incremental() %}max(n) + 1 as n from {{ this }}{% else %}1 as n{% endif %}";
     succeeded(story.try_query(counting));
     succeeded(story.try_query(counting));
@@ -117,9 +133,8 @@ fn append_keeps_every_row_and_a_full_refresh_starts_again() {
     assert_eq!(story.table(), json!([[1], [2], [3]]));
 }
 
-#[test]
-fn a_failed_insert_leaves_the_rows_that_were_to_be_replaced() {
-    let story = Story::new("unique_key='shop'");
+fn a_failed_insert_leaves_the_rows_that_were_to_be_replaced(warehouse: Warehouse) {
+    let story = Story::new(warehouse, "unique_key='shop'");
     story.load("(1, 1, 1)");
     assert_eq!(
         error_code(&story.try_load("(1, 1, 'many')")),
@@ -128,9 +143,9 @@ fn a_failed_insert_leaves_the_rows_that_were_to_be_replaced() {
     assert_eq!(story.table(), json!([[1, 1, 1]]));
 }
 
-#[test]
-fn merge_updates_only_the_chosen_columns_of_rows_within_the_predicates() {
+fn merge_updates_only_the_chosen_columns_of_rows_within_the_predicates(warehouse: Warehouse) {
     let story = Story::new(
+        warehouse,
         "incremental_strategy='merge', unique_key='shop', merge_exclude_columns=['coupon'], incremental_predicates=['DBT_INTERNAL_DEST.total > 1']",
     );
     story.load("(1, 1, 1), (2, 2, 2)");
@@ -138,8 +153,7 @@ fn merge_updates_only_the_chosen_columns_of_rows_within_the_predicates() {
     assert_eq!(story.table(), json!([[1, 1, 1], [1, 8, 8], [2, 2, 9]]));
 }
 
-#[test]
-fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked() {
+fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked(warehouse: Warehouse) {
     let outcomes = [
         ("none", Err(Code::SchemaChanged)),
         ("'fail'", Err(Code::SchemaChanged)),
@@ -154,9 +168,15 @@ fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked() {
         ),
     ];
     for (policy, expected) in outcomes {
-        let story = Story::new(&format!("unique_key='id', on_schema_change={policy}"));
-        succeeded(story.try_query("select id, 1 as size, 5 as price from range(1, 3) t(id)"));
-        let run = story.try_query("select 2::bigint as id, 3::double as size, 7 as tax");
+        let story = Story::new(
+            warehouse,
+            &format!("unique_key='id', on_schema_change={policy}"),
+        );
+        succeeded(
+            story
+                .try_query("select id, 1 as size, 5 as price from (values (1::bigint), (2)) t(id)"),
+        );
+        let run = story.try_query("select 2::bigint as id, 3::float8 as size, 7 as tax");
         assert_eq!(
             if run.success {
                 Ok(story.table())
@@ -169,8 +189,12 @@ fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked() {
     }
 }
 
-#[test]
-fn no_value_is_rounded_or_cut_to_fit_a_changed_type() {
+fn no_value_is_rounded_or_cut_to_fit_a_changed_type(warehouse: Warehouse) {
+    let other_number = match warehouse {
+        Warehouse::DuckDb => "'502'",
+        // It refuses any text for a column of numbers.
+        Warehouse::Postgres => "502.0",
+    };
     let cases = [
         (
             "1.25::decimal(9, 2)",
@@ -182,11 +206,11 @@ fn no_value_is_rounded_or_cut_to_fit_a_changed_type() {
             "timestamp '2024-01-02 10:00'",
             "timestamp '2024-01-02'",
         ),
-        ("501", "'00501'", "'502'"),
+        ("501", "'00501'", other_number),
     ];
     for policy in ["none", "'append_new_columns'"] {
         for (stored, lossy, fitting) in cases {
-            let story = Story::new(&format!("on_schema_change={policy}"));
+            let story = Story::new(warehouse, &format!("on_schema_change={policy}"));
             succeeded(story.try_query(&format!("select {stored} as v")));
             let before = story.table();
             let run = story.try_query(&format!("select {lossy} as v"));
@@ -197,10 +221,9 @@ fn no_value_is_rounded_or_cut_to_fit_a_changed_type() {
     }
 }
 
-#[test]
-fn syncing_columns_does_not_round_what_is_stored() {
-    let story = Story::new("on_schema_change='sync_all_columns'");
-    succeeded(story.try_query("select 1.5::double as v"));
+fn syncing_columns_does_not_round_what_is_stored(warehouse: Warehouse) {
+    let story = Story::new(warehouse, "on_schema_change='sync_all_columns'");
+    succeeded(story.try_query("select 1.5::float8 as v"));
     assert_eq!(
         error_code(&story.try_query("select 2 as v")),
         Code::SchemaChanged
@@ -208,18 +231,23 @@ fn syncing_columns_does_not_round_what_is_stored() {
     assert_eq!(story.table(), json!([[1.5]]));
 }
 
-#[test]
-fn an_indexed_table_can_lose_and_retype_columns() {
-    let story = Story::new("on_schema_change='sync_all_columns', indexes=[{'columns': ['id']}]");
+fn an_indexed_table_can_lose_and_retype_columns(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        "on_schema_change='sync_all_columns', indexes=[{'columns': ['id']}]",
+    );
     succeeded(story.try_query("select 1 as gone, 1 as id, 1 as v"));
-    succeeded(story.try_query("select 2 as id, 2.5::double as v"));
+    succeeded(story.try_query("select 2 as id, 2.5::float8 as v"));
     assert_eq!(story.table(), json!([[1, 1.0], [2, 2.5]]));
     assert_eq!(
-        story.sandbox.rows("select count(*) from duckdb_indexes()"),
+        story
+            .sandbox
+            .rows("select count(*) from pg_indexes where tablename = 'totals'"),
         json!([[1]])
     );
 }
 
+/// These configs are dbt-duckdb's.
 #[test]
 fn merge_obeys_conditions_expressions_and_clauses() {
     let cases = [
@@ -243,7 +271,10 @@ fn merge_obeys_conditions_expressions_and_clauses() {
         ),
     ];
     for (config, expected) in cases {
-        let story = Story::new(&format!("incremental_strategy='merge', {config}"));
+        let story = Story::new(
+            Warehouse::DuckDb,
+            &format!("incremental_strategy='merge', {config}"),
+        );
         story.load("(1, 1, 1), (2, 2, 2), (3, 3, 3)");
         story.load("(1, 7, 7), (2, 8, 8), (4, 9, 9)");
         assert_eq!(story.table(), expected, "{config}");
@@ -253,6 +284,7 @@ fn merge_obeys_conditions_expressions_and_clauses() {
 #[test]
 fn a_misspelt_merge_clause_is_named() {
     let story = Story::new(
+        Warehouse::DuckDb,
         "incremental_strategy='merge', unique_key='shop', merge_clauses={'when_matched': [{'action': 'delete', 'conditon': 'false'}]}",
     );
     story.load("(1, 1, 1)");
@@ -264,13 +296,16 @@ fn a_misspelt_merge_clause_is_named() {
     assert_eq!(story.table(), json!([[1, 1, 1]]));
 }
 
-#[test]
-fn an_empty_run_changes_no_stored_row() {
+fn an_empty_run_changes_no_stored_row(warehouse: Warehouse) {
     for full_refresh in [false, true] {
         let story = Story::new(
+            warehouse,
             "unique_key='id', on_schema_change='sync_all_columns', pre_hook='{% if is_incremental() %}delete from {{ this }}{% endif %}', post_hook='delete from {{ this }} where n = 0 or {{ flags.EMPTY }}'",
         );
-        story.sandbox.write("models/events.sql", "from range(3)");
+        story.sandbox.write(
+            "models/events.sql",
+            "select * from (values (0), (1), (2)) t(n)",
+        );
         succeeded(
             story.try_query("select 1 as id, count(*) as n, 5 as old from {{ ref('events') }}"),
         );
@@ -288,15 +323,17 @@ fn an_empty_run_changes_no_stored_row() {
     }
 }
 
-proptest! {
-    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-    #[test]
-    fn a_keyed_table_holds_the_latest_row_of_each_key(
-        strategy in prop_oneof![Just("merge"), Just("delete+insert")],
-        batches in prop::collection::vec(prop::collection::btree_map((0..2, prop::option::of(0..2)), 0..100, 1..5), 2..4),
-    ) {
-        let story = Story::new(&format!("incremental_strategy='{strategy}', unique_key=['shop', 'coupon']"));
+fn a_keyed_table_holds_the_latest_row_of_each_key(warehouse: Warehouse) {
+    let config = Config {
+        cases: 8,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let strategies = prop_oneof![Just("merge"), Just("delete+insert")];
+    let batch = prop::collection::btree_map((0..2, prop::option::of(0..2)), 0..100, 1..5);
+    proptest!(config, |(strategy in strategies, batches in prop::collection::vec(batch, 2..4))| {
+        let story = Story::new(warehouse, &format!("incremental_strategy='{strategy}', unique_key=['shop', 'coupon']"));
         let mut latest = BTreeMap::new();
         for batch in batches {
             let rows: Vec<String> = batch.iter().map(|((shop, coupon), total)| format!("({shop}, {}, {total})", json!(coupon))).collect();
@@ -304,6 +341,6 @@ proptest! {
             latest.extend(batch);
         }
         let expected: Value = latest.iter().map(|((shop, coupon), total)| json!([shop, coupon, total])).collect();
-        prop_assert_eq!(story.sandbox.rows("from totals order by shop, coupon nulls first"), expected);
-    }
+        prop_assert_eq!(story.sandbox.rows("select * from totals order by shop, coupon nulls first"), expected);
+    });
 }

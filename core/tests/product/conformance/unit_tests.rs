@@ -3,7 +3,23 @@
 use serde_json::json;
 use weirline::{NodeResult, RunOptions, Status};
 
+use super::on_every_warehouse;
+use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, statuses, succeeded};
+
+on_every_warehouse! {
+    fixtures_take_the_real_types_and_only_expected_columns_are_compared,
+    a_failure_shows_the_rows_that_differ_and_duplicates_count,
+    no_rows_is_a_fixture_and_an_expectation,
+    values_stay_text_and_whole,
+    fixtures_can_be_csv_or_sql_and_leave_nothing_behind,
+    ephemeral_models_and_sources_of_one_name_are_inputs,
+    an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build,
+    macros_vars_and_the_environment_can_be_overridden,
+    each_version_of_a_model_is_tested,
+    mistakes_are_named_and_placed,
+    in_a_build_a_unit_test_follows_the_parents_and_blocks_its_model,
+}
 
 const ORDERS: &str = "{{ config(materialized='table') }}
 select 1 as id, cast('real' as varchar(4)) as note, cast(9.5 as numeric(6, 2)) as price,
@@ -11,8 +27,8 @@ select 1 as id, cast('real' as varchar(4)) as note, cast(9.5 as numeric(6, 2)) a
 const ALL: &str = "select * from {{ ref('orders') }}";
 
 /// A project with a built table `orders`, and a model `subject` with a unit test `works`.
-fn project(model: &str, test: &str) -> Sandbox {
-    let sandbox = Sandbox::new(&[("models/orders.sql", ORDERS)]);
+fn project(warehouse: Warehouse, model: &str, test: &str) -> Sandbox {
+    let sandbox = Sandbox::on(warehouse, &[("models/orders.sql", ORDERS)]);
     sandbox.build();
     sandbox.write("models/subject.sql", model);
     describe(&sandbox, test);
@@ -41,21 +57,19 @@ fn given(rows: &str, expected: &str) -> String {
     format!("given: [{{input: ref('orders'), rows: {rows}}}], expect: {{rows: {expected}}}")
 }
 
-#[test]
-fn fixtures_take_the_real_types_and_only_expected_columns_are_compared() {
+fn fixtures_take_the_real_types_and_only_expected_columns_are_compared(warehouse: Warehouse) {
     let model = "select id, placed + 1 as due, price * 1.5 as gross, paid, note, labels[1] as label
         from {{ ref('orders') }}";
     let rows =
         "[{ID: 1, placed: 2024-02-28, price: '2', paid: false, labels: [x, y], note: hi}, {id: 2}]";
     let expected = "[{id: 2}, {gross: 3, id: 1, due: '2024-02-29', paid: false, label: x}]";
-    passes(&project(model, &given(rows, expected)));
+    passes(&project(warehouse, model, &given(rows, expected)));
 }
 
-#[test]
-fn a_failure_shows_the_rows_that_differ_and_duplicates_count() {
+fn a_failure_shows_the_rows_that_differ_and_duplicates_count(warehouse: Warehouse) {
     let rows = "[{id: 1, note: a}, {id: 1, note: a}, {id: 2, note: 'null'}, {id: 3, note: same}]";
     let expected = "[{id: 3, note: same}, {id: 2, note: null}, {id: 1, note: a}]";
-    let outcome = outcome(&project(ALL, &given(rows, expected)));
+    let outcome = outcome(&project(warehouse, ALL, &given(rows, expected)));
     assert_eq!((outcome.status, outcome.failures), (Status::Fail, Some(1)));
     let shown = r#"rows differ: 1 missing (-), 2 unexpected (+)
   id  note
@@ -65,9 +79,8 @@ fn a_failure_shows_the_rows_that_differ_and_duplicates_count() {
     assert_eq!(outcome.message, shown);
 }
 
-#[test]
-fn no_rows_is_a_fixture_and_an_expectation() {
-    let sandbox = project(ALL, &given("[]", "[]"));
+fn no_rows_is_a_fixture_and_an_expectation(warehouse: Warehouse) {
+    let sandbox = project(warehouse, ALL, &given("[]", "[]"));
     passes(&sandbox);
     for (rows, expected) in [("[{id: 1}]", "[]"), ("[]", "[{id: 1}]")] {
         describe(&sandbox, &given(rows, expected));
@@ -75,19 +88,19 @@ fn no_rows_is_a_fixture_and_an_expectation() {
     }
 }
 
-#[test]
-fn values_stay_text_and_whole() {
+fn values_stay_text_and_whole(warehouse: Warehouse) {
     let model = "select length(note) as letters, labels[1] as label from {{ ref('orders') }}";
     let rows = r#"[{note: "x'); drop table orders; --\\", labels: ["it's"]}]"#;
     passes(&project(
+        warehouse,
         model,
         &given(rows, r#"[{letters: 27, label: "it's"}]"#),
     ));
 }
 
-#[test]
-fn fixtures_can_be_csv_or_sql_and_leave_nothing_behind() {
+fn fixtures_can_be_csv_or_sql_and_leave_nothing_behind(warehouse: Warehouse) {
     let sandbox = project(
+        warehouse,
         "with kept as (select id from {{ ref('orders') }}) select id * 2 as id from kept -- twice",
         r#"given: [{input: ref('orders'), format: csv, rows: "id,note\n4,\n"}],
         expect: {format: sql, rows: "select 8 as id;"}"#,
@@ -104,9 +117,9 @@ fn fixtures_can_be_csv_or_sql_and_leave_nothing_behind() {
     assert_eq!(sandbox.rows(tables), json!([["orders"]]));
 }
 
-#[test]
-fn ephemeral_models_and_sources_of_one_name_are_inputs() {
+fn ephemeral_models_and_sources_of_one_name_are_inputs(warehouse: Warehouse) {
     let sandbox = project(
+        warehouse,
         "select a.id + b.id + c.doubled as total
         from {{ ref('orders') }} a, {{ source('raw', 'orders') }} b, {{ ref('passing') }} c",
         "given: [{input: ref('orders'), rows: [{id: 1}]},
@@ -122,9 +135,11 @@ fn ephemeral_models_and_sources_of_one_name_are_inputs() {
     passes(&sandbox);
 }
 
-#[test]
-fn an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build() {
+fn an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build(
+    warehouse: Warehouse,
+) {
     let sandbox = project(
+        warehouse,
         "{{ config(materialized='incremental') }} select id from {{ ref('orders') }}
         {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}",
         "overrides: {macros: {is_incremental: true}},
@@ -142,9 +157,9 @@ fn an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build(
     passes(&sandbox);
 }
 
-#[test]
-fn macros_vars_and_the_environment_can_be_overridden() {
+fn macros_vars_and_the_environment_can_be_overridden(warehouse: Warehouse) {
     let sandbox = project(
+        warehouse,
         "select {{ rate() }} + {{ var('fee', 0) }} + {{ env_var('SHOP_TAX', '0') }} as total",
         "overrides: {macros: {rate: 1}, vars: {fee: 20}, env_vars: {SHOP_TAX: '300'}},
         given: [], expect: {rows: [{total: 321}]}",
@@ -153,9 +168,12 @@ fn macros_vars_and_the_environment_can_be_overridden() {
     passes(&sandbox);
 }
 
-#[test]
-fn each_version_of_a_model_is_tested() {
-    let sandbox = project("select 1 as id", "given: [], expect: {rows: [{id: 1}]}");
+fn each_version_of_a_model_is_tested(warehouse: Warehouse) {
+    let sandbox = project(
+        warehouse,
+        "select 1 as id",
+        "given: [], expect: {rows: [{id: 1}]}",
+    );
     sandbox.remove("models/subject.sql");
     sandbox.write("models/subject_v1.sql", "select 1 as id");
     sandbox.write("models/subject_v2.sql", "select 2 as id");
@@ -167,8 +185,7 @@ fn each_version_of_a_model_is_tested() {
     assert_eq!(found, [Status::Pass, Status::Fail]);
 }
 
-#[test]
-fn mistakes_are_named_and_placed() {
+fn mistakes_are_named_and_placed(warehouse: Warehouse) {
     let cases = [
         (given("[{prize: 1}]", "[]"), "column 'prize', and orders does not"),
         (given("[]", "[{prize: 1}]"), "column 'prize', and subject does not"),
@@ -178,7 +195,7 @@ fn mistakes_are_named_and_placed() {
             "lacks columns that the model returns: note,",
         ),
     ];
-    let sandbox = project(ALL, "");
+    let sandbox = project(warehouse, ALL, "");
     for (test, message) in cases {
         describe(&sandbox, &test);
         let error = outcome(&sandbox).error.unwrap();
@@ -187,9 +204,11 @@ fn mistakes_are_named_and_placed() {
     }
 }
 
-#[test]
-fn in_a_build_a_unit_test_follows_the_parents_and_blocks_its_model() {
-    let sandbox = Sandbox::new(&[("models/orders.sql", ORDERS), ("models/subject.sql", ALL)]);
+fn in_a_build_a_unit_test_follows_the_parents_and_blocks_its_model(warehouse: Warehouse) {
+    let sandbox = Sandbox::on(
+        warehouse,
+        &[("models/orders.sql", ORDERS), ("models/subject.sql", ALL)],
+    );
     describe(&sandbox, &given("[{id: 1}]", "[{id: 2}]"));
     let error = outcome(&sandbox).error.unwrap();
     assert!(error.message.contains("does not exist"), "{error}");

@@ -4,7 +4,24 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use weirline::{Batch, RetryOptions, RunOptions, RunResult, Status};
 
+use super::on_every_warehouse;
+use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, succeeded};
+
+on_every_warehouse! {
+    a_first_build_starts_at_begin_and_later_ones_look_back,
+    late_and_deleted_events_count_inside_the_windows_that_run,
+    a_model_whose_time_has_not_come_is_an_empty_table,
+    a_batch_writes_only_its_window_when_the_parent_has_no_event_time,
+    each_event_is_written_once_in_any_time_zone,
+    hourly_batches_write_a_date_once,
+    an_event_that_moves_to_another_day_keeps_its_one_row_under_a_key,
+    a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs,
+    a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows,
+    a_failed_full_refresh_keeps_the_old_table,
+    batches_see_the_earlier_ones_and_hooks_run_once,
+    empty_changes_no_stored_row_of_any_incremental_model,
+}
 
 const DAILY: &str = "begin='2024-03-01', batch_size='day'";
 const COPY: &str = "select id, at_time from {{ ref('events') }}";
@@ -26,9 +43,9 @@ struct Story {
 }
 
 impl Story {
-    fn new(config: &str, sql: &str, rows: &str) -> Self {
+    fn new(warehouse: Warehouse, config: &str, sql: &str, rows: &str) -> Self {
         let story = Self {
-            sandbox: Sandbox::new(&[]),
+            sandbox: Sandbox::on(warehouse, &[]),
         };
         story.model(config, sql);
         story.events(rows);
@@ -90,8 +107,7 @@ fn batches(run: &RunResult) -> [String; 2] {
     [&batches.successful, &batches.failed].map(|list| list.iter().map(start).join(" "))
 }
 
-#[test]
-fn a_first_build_starts_at_begin_and_later_ones_look_back() {
+fn a_first_build_starts_at_begin_and_later_ones_look_back(warehouse: Warehouse) {
     let cases = [
         (
             "hour",
@@ -120,7 +136,7 @@ fn a_first_build_starts_at_begin_and_later_ones_look_back() {
     ];
     for (size, begin, now, expected) in cases {
         let config = format!("begin='{begin}', batch_size='{size}'");
-        let story = Story::new(&config, COPY, THREE_DAYS);
+        let story = Story::new(warehouse, &config, COPY, THREE_DAYS);
         assert_eq!(batches(&story.build(at(now))), [expected, ""]);
         assert_eq!(batches(&story.build(at(now))), [&expected[12..], ""]);
         story.model(&format!("{config}, lookback=0"), COPY);
@@ -128,9 +144,8 @@ fn a_first_build_starts_at_begin_and_later_ones_look_back() {
     }
 }
 
-#[test]
-fn late_and_deleted_events_count_inside_the_windows_that_run() {
-    let story = Story::new(DAILY, LABELLED, THREE_DAYS);
+fn late_and_deleted_events_count_inside_the_windows_that_run(warehouse: Warehouse) {
+    let story = Story::new(warehouse, DAILY, LABELLED, THREE_DAYS);
     story.build(third_day());
     assert_eq!(
         story.column("batch"),
@@ -148,17 +163,20 @@ fn late_and_deleted_events_count_inside_the_windows_that_run() {
     assert_eq!(story.column("id"), json!([3, 4, 5]));
 }
 
-#[test]
-fn a_model_whose_time_has_not_come_is_an_empty_table() {
-    let story = Story::new("begin='2031-01-01', batch_size='day'", COPY, THREE_DAYS);
+fn a_model_whose_time_has_not_come_is_an_empty_table(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        "begin='2031-01-01', batch_size='day'",
+        COPY,
+        THREE_DAYS,
+    );
     story.build(third_day());
     assert_eq!(story.column("id"), json!([]));
 }
 
-#[test]
-fn a_batch_writes_only_its_window_when_the_parent_has_no_event_time() {
+fn a_batch_writes_only_its_window_when_the_parent_has_no_event_time(warehouse: Warehouse) {
     for key in ["", ", unique_key='id'"] {
-        let story = Story::new(&format!("{DAILY}{key}"), LABELLED, THREE_DAYS);
+        let story = Story::new(warehouse, &format!("{DAILY}{key}"), LABELLED, THREE_DAYS);
         story.events_as("timestamp", "", THREE_DAYS);
         for full_refresh in [false, false, true] {
             story.build(RunOptions {
@@ -173,8 +191,7 @@ fn a_batch_writes_only_its_window_when_the_parent_has_no_event_time() {
     }
 }
 
-#[test]
-fn each_event_is_written_once_in_any_time_zone() {
+fn each_event_is_written_once_in_any_time_zone(warehouse: Warehouse) {
     let rows = "(1, '2024-03-01 21:00:00+00'), (2, '2024-03-02 02:00:00+00'), (3, '2024-03-03 00:00:00+00')";
     let zones = ["America/Regina", "Asia/Tokyo"];
     for (zone, data_type) in zones
@@ -182,7 +199,7 @@ fn each_event_is_written_once_in_any_time_zone() {
         .cartesian_product(["date", "timestamp", "timestamptz"])
     {
         let config = format!("{DAILY}, pre_hook=\"set timezone = '{zone}'\"");
-        let story = Story::new(&config, LABELLED, rows);
+        let story = Story::new(warehouse, &config, LABELLED, rows);
         story.events_as(data_type, "event_time='at_time'", rows);
         for _ in 0..2 {
             story.build(third_day());
@@ -192,9 +209,8 @@ fn each_event_is_written_once_in_any_time_zone() {
     }
 }
 
-#[test]
-fn hourly_batches_write_a_date_once() {
-    let story = Story::new("begin='2024-03-01', batch_size='hour'", COPY, "");
+fn hourly_batches_write_a_date_once(warehouse: Warehouse) {
+    let story = Story::new(warehouse, "begin='2024-03-01', batch_size='hour'", COPY, "");
     story.events_as("date", "event_time='at_time'", "(1, '2024-03-02')");
     let whole_day = || RunOptions {
         event_time_start: Some("2024-03-01T22:00:00Z".parse().unwrap()),
@@ -207,9 +223,13 @@ fn hourly_batches_write_a_date_once() {
     }
 }
 
-#[test]
-fn an_event_that_moves_to_another_day_keeps_its_one_row_under_a_key() {
-    let story = Story::new(&format!("{DAILY}, unique_key='id'"), LABELLED, THREE_DAYS);
+fn an_event_that_moves_to_another_day_keeps_its_one_row_under_a_key(warehouse: Warehouse) {
+    let story = Story::new(
+        warehouse,
+        &format!("{DAILY}, unique_key='id'"),
+        LABELLED,
+        THREE_DAYS,
+    );
     story.build(third_day());
     story.events(&THREE_DAYS.replace("03-01", "03-03"));
     story.build(third_day());
@@ -219,9 +239,8 @@ fn an_event_that_moves_to_another_day_keeps_its_one_row_under_a_key() {
     );
 }
 
-#[test]
-fn a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs() {
-    let story = Story::new(DAILY, BREAKS, THREE_DAYS);
+fn a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs(warehouse: Warehouse) {
+    let story = Story::new(warehouse, DAILY, BREAKS, THREE_DAYS);
     story
         .sandbox
         .write("models/child.sql", "select * from {{ ref('copied') }}");
@@ -263,9 +282,8 @@ fn a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs() {
     assert_eq!(story.column("batch"), json!(["1", "20240302", "3"]));
 }
 
-#[test]
-fn a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows() {
-    let story = Story::new(DAILY, LABELLED, THREE_DAYS);
+fn a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows(warehouse: Warehouse) {
+    let story = Story::new(warehouse, DAILY, LABELLED, THREE_DAYS);
     story.build(third_day());
     story.model(DAILY, BREAKS);
     let run = story.try_build(third_day());
@@ -277,9 +295,8 @@ fn a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows() {
     );
 }
 
-#[test]
-fn a_failed_full_refresh_keeps_the_old_table() {
-    let story = Story::new(DAILY, LABELLED, THREE_DAYS);
+fn a_failed_full_refresh_keeps_the_old_table(warehouse: Warehouse) {
+    let story = Story::new(warehouse, DAILY, LABELLED, THREE_DAYS);
     story.build(third_day());
     story.model(DAILY, BREAKS);
     let run = story.try_build(RunOptions {
@@ -297,8 +314,7 @@ fn a_failed_full_refresh_keeps_the_old_table() {
     assert_eq!(story.sandbox.rows(tables), json!([[1]]));
 }
 
-#[test]
-fn batches_see_the_earlier_ones_and_hooks_run_once() {
+fn batches_see_the_earlier_ones_and_hooks_run_once(warehouse: Warehouse) {
     let config = format!(
         "{DAILY}, pre_hook=['create table if not exists {{{{ this.schema }}}}.fired (n bigint)',
             'insert into {{{{ this.schema }}}}.fired values (0)'],
@@ -307,7 +323,7 @@ fn batches_see_the_earlier_ones_and_hooks_run_once() {
     let sql = "select id, at_time,
         {% if is_incremental() %}(select count(*) from {{ this }}){% else %}0{% endif %} as earlier
     from {{ ref('events') }}";
-    let story = Story::new(&config, sql, THREE_DAYS);
+    let story = Story::new(warehouse, &config, sql, THREE_DAYS);
     for full_refresh in [false, true] {
         story.build(RunOptions {
             full_refresh,
@@ -321,9 +337,8 @@ fn batches_see_the_earlier_ones_and_hooks_run_once() {
     assert_eq!(fired, json!([[0], [0], [3], [3]]));
 }
 
-#[test]
-fn empty_changes_no_stored_row_of_any_incremental_model() {
-    let story = Story::new(DAILY, COPY, THREE_DAYS);
+fn empty_changes_no_stored_row_of_any_incremental_model(warehouse: Warehouse) {
+    let story = Story::new(warehouse, DAILY, COPY, THREE_DAYS);
     for (name, strategy) in [
         ("merged", "merge"),
         ("replaced", "delete+insert"),

@@ -1,9 +1,17 @@
 //! Contracts, and the constraints that they put on tables.
 
 use serde_json::json;
-use weirline::{Code, RunOptions, Status};
+use weirline::{Code, Status};
 
-use crate::sandbox::{Sandbox, result};
+use super::on_every_warehouse;
+use super::warehouse::Warehouse;
+use crate::sandbox::{Sandbox, result, selecting};
+
+on_every_warehouse! {
+    every_mismatch_is_listed_and_nothing_is_written,
+    a_table_has_the_contracts_order_and_refuses_rows_that_break_a_constraint,
+    tables_joined_by_a_foreign_key_are_rebuilt_together_or_not_at_all,
+}
 
 const ORDERS: &str = "
 models:
@@ -29,28 +37,42 @@ fn model(materialized: &str, sql: &str) -> String {
     format!("{{{{ config(materialized='{materialized}', on_schema_change='fail') }}}} {sql}")
 }
 
-fn orders(materialized: &str) -> Sandbox {
-    let sandbox = Sandbox::new(&[
-        (
-            "models/orders.sql",
-            &model(materialized, "select 'a' as Note, 1 as id"),
-        ),
-        ("models/orders.yml", ORDERS),
-    ]);
+fn orders(warehouse: Warehouse, materialized: &str) -> Sandbox {
+    let sandbox = Sandbox::on(
+        warehouse,
+        &[
+            (
+                "models/orders.sql",
+                &model(materialized, "select 'a' as \"Note\", 1 as id"),
+            ),
+            ("models/orders.yml", ORDERS),
+        ],
+    );
     sandbox.build();
     sandbox
 }
 
-#[test]
-fn every_mismatch_is_listed_and_nothing_is_written() {
-    let expected = "\
+fn every_mismatch_is_listed_and_nothing_is_written(warehouse: Warehouse) {
+    let expected = match warehouse {
+        Warehouse::Postgres => {
+            "\
+the query breaks the contract of orders
+  column  contract  query    problem
+  id      integer   bigint   the types differ
+  Note    text               not in the query
+  extra             boolean  not in the contract"
+        }
+        Warehouse::DuckDb => {
+            "\
 the query breaks the contract of orders
   column  contract  query    problem
   id      INTEGER   BIGINT   the types differ
   Note    VARCHAR            not in the query
-  extra             BOOLEAN  not in the contract";
+  extra             BOOLEAN  not in the contract"
+        }
+    };
     for materialized in ["table", "view", "incremental"] {
-        let sandbox = orders(materialized);
+        let sandbox = orders(warehouse, materialized);
         sandbox.write(
             "models/orders.sql",
             model(materialized, "select 2::bigint as id, true as extra"),
@@ -62,48 +84,43 @@ the query breaks the contract of orders
         );
         assert_eq!(error.path.as_deref(), Some("models/orders.yml"));
         assert_eq!(
-            sandbox.rows("select id, note from orders"),
+            sandbox.rows("select id, \"Note\" from orders"),
             json!([[1, "a"]])
         );
     }
 }
 
-#[test]
-fn a_table_has_the_contracts_order_and_refuses_rows_that_break_a_constraint() {
+fn a_table_has_the_contracts_order_and_refuses_rows_that_break_a_constraint(warehouse: Warehouse) {
     for materialized in ["table", "incremental"] {
-        let sandbox = orders(materialized);
+        let sandbox = orders(warehouse, materialized);
         for rows in ["(2, 'b'), (2, 'c')", "(-1, 'b')", "(2, null::text)"] {
-            let sql = format!("from (values {rows}) t(id, Note)");
+            let sql = format!("select * from (values {rows}) t(id, \"Note\")");
             sandbox.write("models/orders.sql", model(materialized, &sql));
             assert!(
                 sandbox.try_build().results[0].message.contains("onstraint"),
                 "{rows}"
             );
-            assert_eq!(sandbox.rows("from orders"), json!([[1, "a"]]));
+            assert_eq!(sandbox.rows("select * from orders"), json!([[1, "a"]]));
         }
     }
 }
 
-#[test]
-fn tables_joined_by_a_foreign_key_are_rebuilt_together_or_not_at_all() {
-    let sandbox = orders("table");
+fn tables_joined_by_a_foreign_key_are_rebuilt_together_or_not_at_all(warehouse: Warehouse) {
+    let sandbox = orders(warehouse, "table");
     sandbox.write("models/lines.yml", LINES);
     sandbox.write("models/lines.sql", model("table", "select 1 as order_id"));
     sandbox.build();
     sandbox.build();
 
-    let alone = RunOptions {
-        select: "orders".into(),
-        ..RunOptions::default()
-    };
-    let run = sandbox.open().run(alone).unwrap();
-    assert!(
-        run.results[0]
-            .message
-            .contains("a foreign key of \"shop\".\"main\".\"lines\"")
+    sandbox.write(
+        "models/orders.sql",
+        model("table", "select 'a' as \"Note\", 2 as id"),
     );
+    let message = &sandbox.open().run(selecting("orders")).unwrap().results[0].message;
+    assert!(message.contains("a foreign key of") && message.contains("\"main\".\"lines\""));
+    assert_eq!(sandbox.rows("select id from orders"), json!([[1]]));
 
     sandbox.write("models/lines.sql", model("table", "select 7 as order_id"));
     assert_eq!(result(&sandbox.try_build(), "lines").status, Status::Error);
-    assert_eq!(sandbox.rows("from lines"), json!([[1]]));
+    assert_eq!(sandbox.rows("select * from lines"), json!([[1]]));
 }
