@@ -241,11 +241,11 @@ fn entry<'y>(
             Code::InvalidProfile,
             format!("profiles.yml has no {what} '{key}'"),
         );
-        let problem = problem.with_near_match(
-            key,
-            names.iter().copied(),
-            &format!("it has: {}", names.join(", ")),
-        );
+        let hint = match names.is_empty() {
+            true => format!("it has none: add `{key}:`, with its settings below it"),
+            false => format!("it has: {}", names.join(", ")),
+        };
+        let problem = problem.with_near_match(key, names.iter().copied(), &hint);
         reader
             .problems
             .errors

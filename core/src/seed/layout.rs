@@ -157,6 +157,7 @@ fn title_rows(rows: &[Row]) -> Result<usize, &Row> {
         let is_header = |row: &Row| row.follows_gap && is_column_name(row.cell(0));
         return match rows.get(1) {
             Some(next) if is_alone && !is_named && is_header(next) => Err(next),
+            Some(next) if is_under_group_labels(first, next, &rows[2..]) => Err(next),
             _ => Ok(0),
         };
     };
@@ -190,6 +191,14 @@ fn wider_header(rows: &[Row]) -> Option<usize> {
         widest = widest.max(width);
     }
     None
+}
+
+/// A spreadsheet's merged cells, each over several columns, leave a first row that is half empty.
+fn is_under_group_labels(first: &Row, next: &Row, below: &[Row]) -> bool {
+    2 * first.filled().count() <= next.filled().count()
+        && first.filled().count() > 1
+        && is_header_of(next, below)
+        && has_typed_column(next, below)
 }
 
 fn is_header_of(row: &Row, below: &[Row]) -> bool {

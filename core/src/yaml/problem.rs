@@ -55,6 +55,10 @@ impl Problem {
         let line = self.at.line().clamp(1, text.lines().count().max(1));
         let excerpt = text.lines().nth(line - 1).unwrap_or_default();
         let (code, message, hint) = self.words(excerpt);
+        let hint = match no_break_space(text, line).filter(|_| code == Code::InvalidYaml) {
+            Some(line) => format!("line {line} has a no-break space: type a plain space there"),
+            None => hint.to_owned(),
+        };
         let mut diagnostic = Diagnostic::new(code, message)
             .with_hint(hint)
             .in_file(path)
@@ -105,6 +109,18 @@ impl Problem {
     }
 }
 
+/// Text from a web page has them where YAML needs spaces. They cannot be seen, and the parser may
+/// stumble only on the next line.
+fn no_break_space(text: &str, line: usize) -> Option<usize> {
+    let has_one = |text: &str| {
+        let content = text.trim_start_matches([' ', '-']);
+        let after_key = content.split_once(':').map_or("", |(_, rest)| rest);
+        content.starts_with('\u{a0}') || after_key.starts_with('\u{a0}')
+    };
+    let near = text.lines().zip(1..=line).skip(line.saturating_sub(2));
+    near.filter(|(text, _)| has_one(text)).map(|it| it.1).next()
+}
+
 fn is_about_tabs(kind: &ErrorKind) -> bool {
     matches!(
         kind,
@@ -144,6 +160,9 @@ fn hint_from_line(line: &str) -> Option<&'static str> {
     let content = line.trim_start_matches([' ', '-']);
     if content.starts_with('\t') {
         return Some(USE_SPACES);
+    }
+    if content.starts_with("```") {
+        return Some("remove the lines of backticks, which belong to Markdown");
     }
     let value = content.split_once(": ").map_or(content, |(_, value)| value);
     let value = value.trim_start_matches([' ', '[']);
