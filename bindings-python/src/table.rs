@@ -1,6 +1,6 @@
 //! Rows in memory, in and out of Python by Arrow's PyCapsule interface.
 
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
 use arrow_schema::ArrowError;
 use pyo3::exceptions::PyRuntimeError;
@@ -43,7 +43,7 @@ impl Table {
 }
 
 fn read_all(stream: FFI_ArrowArrayStream) -> Result<ArrowTable, ArrowError> {
-    let reader = ArrowArrayStreamReader::try_new(stream)?;
+    let reader = RecordBatchStreamReader::try_new(stream)?;
     Ok(ArrowTable {
         schema: reader.schema(),
         batches: reader.collect::<Result<_, _>>()?,

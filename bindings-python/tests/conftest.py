@@ -27,6 +27,11 @@ def bank(tmp_path):
 
 
 @pytest.fixture
+def mill(tmp_path):
+    return shutil.copytree(ROOT / "core/tests/product/state/mill", tmp_path / "mill", ignore=BUILT)
+
+
+@pytest.fixture
 def project(folder):
     with weirline.Project(folder) as project:
         yield project

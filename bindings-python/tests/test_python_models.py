@@ -79,7 +79,7 @@ def test_sources_ephemeral_parents_and_configs_are_read(folder, write):
     )
     write("""
         dbt.ref('three')
-        total = dbt.ref('brief').fetchone()[0] + len(dbt.source('raw', 'three'))
+        total = dbt.ref('brief').fetchall()[0][0] + len(dbt.source('raw', 'three'))
         values = [total * dbt.config.get('factor'), dbt.config.get('absent', 1)]
         values += [dbt.config.meta_get('owner'), dbt.this.identifier, dbt.is_incremental]
         return session.sql('select ? a, ? b, ? c, ? d, ? e', params=values)
@@ -92,11 +92,14 @@ def test_an_incremental_model_reads_its_own_table(folder, write):
         dbt.config(materialized='incremental', unique_key='n')
         three = dbt.ref('three')
         if dbt.is_incremental:
-            three = three.filter(f'n >= {session.sql(f"select max(n) from {dbt.this}").fetchone()[0]}')
+            [(latest,)] = session.sql(f'select max(n) from {dbt.this}').fetchall()
+            three = three.filter(f'n >= {latest}')
         return three
     """)
     assert built(folder) == ALL_NUMBERS
-    (folder / "models/three.sql").write_text("select range::int as n, 9::double as half from range(4)")
+    (folder / "models/three.sql").write_text(
+        "select range::int as n, 9::double as half from range(4)"
+    )
     assert built(folder) == [(0, None), (1, 0.5), (2, 9), (3, 9)]
     assert built(folder, full_refresh=True) == [(0, 9), (1, 9), (2, 9), (3, 9)]
 
@@ -175,5 +178,7 @@ def test_a_model_that_never_ends_is_stopped(folder, write, signals, how, work, e
 
 def test_the_command_runs_python_models(folder, write):
     write("return dbt.ref('three').df()")
-    subprocess.run([sys.executable, "-m", "weirline", "run", "-s", "+scores"], cwd=folder, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "weirline", "run", "-s", "+scores"], cwd=folder, check=True
+    )
     assert rows(folder) == ALL_NUMBERS

@@ -87,7 +87,7 @@ class Dbt:
         return self._session.from_arrow(self._tables[request])
 
     def _mirror_own_table(self) -> None:
-        """Lets the session's SQL name the table as the warehouse does, with or without a database."""
+        """Lets the session name the table as the warehouse does, with or without a database."""
         model, session = self._model, self._session
         session.register("weirline_this", self._engine.read(json.dumps({"kind": "this"})))
         for database in map(_quoted, {"memory", model.database or "memory"}):

@@ -41,10 +41,16 @@ class ModelThread(threading.Thread):
         self._session = duckdb.connect(":memory:")
         # Held to change `_in_model`, so that `_Stopped` is raised only where it is caught.
         self._lock = threading.Lock()
-        self._in_model = True
+        self._in_model = False
+        self._is_stopped = False
 
     def run(self) -> None:
-        with contextlib.suppress(_Stopped):
+        # Some libraries expect their thread to have an event loop.
+        with asyncio.Runner(), contextlib.suppress(_Stopped):
+            with self._lock:
+                if self._is_stopped:
+                    return
+                self._in_model = True
             outcome = self._outcome()
             with self._lock:
                 self._in_model = False
@@ -56,6 +62,7 @@ class ModelThread(threading.Thread):
     def stop(self) -> None:
         """Ends the model if it still runs, and frees its session."""
         with self._lock:
+            self._is_stopped = True
             if self._in_model:
                 thread, error = ctypes.c_ulong(self.ident or 0), ctypes.py_object(_Stopped)
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
@@ -70,9 +77,7 @@ class ModelThread(threading.Thread):
 
     def _outcome(self) -> _native.Table | BaseException:
         try:
-            # Some libraries expect their thread to have an event loop.
-            with asyncio.Runner():
-                return self._table(self._call_model())
+            return self._table(self._call_model())
         except BaseException as error:
             return error
 
@@ -91,7 +96,7 @@ class ModelThread(threading.Thread):
             return _native.Table(rows)
         try:
             self._session.register("weirline_result", rows)
-        except duckdb.InvalidInputException as error:
+        except (duckdb.InvalidInputException, TypeError) as error:
             if is_pandas:
                 raise
             expected = "a DuckDB relation, a data frame or an Arrow stream"

@@ -4,7 +4,18 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Self, final
 
-__all__ = ["VERSION", "Call", "Cancel", "Engine", "Project", "Rows", "Table", "call_on_folder", "describe", "main"]
+__all__ = [
+    "VERSION",
+    "Call",
+    "Cancel",
+    "Engine",
+    "Project",
+    "Rows",
+    "Table",
+    "call_on_folder",
+    "describe",
+    "main",
+]
 
 VERSION: str
 

@@ -108,6 +108,11 @@ pub(super) struct Common {
     #[arg(long, global = true, hide = true, overrides_with = "no_use_colors")]
     pub(super) use_colors: bool,
 
+    #[arg(long, global = true, hide = true)]
+    pub(super) no_version_check: bool,
+    #[arg(long, global = true, hide = true, overrides_with = "no_version_check")]
+    pub(super) version_check: bool,
+
     #[command(flatten)]
     pub(super) state: State,
 }

@@ -6,7 +6,7 @@ use super::variables::Variables;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 
 /// Each also has a form with `no-`.
-const IGNORED_SWITCHES: [&str; 22] = [
+const IGNORED_SWITCHES: [&str; 21] = [
     "cache-selected-only",
     "connection",
     "export-saved-queries",
@@ -28,7 +28,6 @@ const IGNORED_SWITCHES: [&str; 22] = [
     "use-colors-file",
     "use-experimental-parser",
     "use-fast-test-edges",
-    "version-check",
 ];
 
 const IGNORED_VALUES: [&str; 9] = [

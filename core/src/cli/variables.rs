@@ -25,7 +25,13 @@ const FOR_SOME_VERBS: [(&str, &[&str]); 6] = [
 ];
 
 /// The project's flags that concern the command. The library reads the others.
-const PROJECT_FLAGS: [&str; 4] = ["debug", "log-level", "use-colors", "write-json"];
+const PROJECT_FLAGS: [&str; 5] = [
+    "debug",
+    "log-level",
+    "use-colors",
+    "version-check",
+    "write-json",
+];
 
 pub(super) struct Variables {
     host: Host,

@@ -13,12 +13,14 @@ use rayon::prelude::*;
 pub use findings::{CompatResult, Finding, FindingKind};
 
 use crate::compile::Compiler;
-use crate::context::{Bindings, Renderer};
+use crate::context::{Bindings, Renderer, Runtime};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::state::State;
-use crate::manifest::{Kind, Language, Materialization, Node};
+use crate::manifest::{Kind, Language, Materialization, Node, NodeIndex};
 use crate::plan;
+use crate::run;
 use crate::warehouse::{Connection, Connector, Pool, Warehouse};
+use behaviour::Tested;
 use findings::Findings;
 
 const NEEDS_WAREHOUSE: &str = "its template asks the warehouse, and compat sends no statement";
@@ -54,20 +56,9 @@ pub(crate) fn check(
         .flatten()
         .for_each(|it| findings.blocked_by(it));
 
-    let tested = behaviour::Tested::of(manifest);
-    let nodes = || {
-        runtime
-            .selected
-            .iter()
-            .map(|&index| (index, &manifest.nodes[index]))
-    };
-    for (index, node) in nodes() {
-        for problem in plan::unsupported(node, &manifest.macros, &**environment.dialect()) {
-            findings.blocks(node, problem);
-        }
-        for difference in behaviour::differences(manifest, index, &tested) {
-            findings.add(FindingKind::Behaviour, difference, node.id.as_str(), None);
-        }
+    let tested = Tested::of(manifest);
+    for &index in &runtime.selected {
+        examine(runtime, index, &tested, &mut findings);
         if let Some(state) = state {
             graph::compare_node(manifest, index, state, &mut findings);
         }
@@ -76,10 +67,8 @@ pub(crate) fn check(
         graph::find_missing(manifest, state, &mut findings);
     }
 
-    let with_sql: Vec<_> = nodes()
-        .map(|(_, node)| node)
-        .filter(|node| has_sql(node))
-        .collect();
+    let nodes = runtime.selected.iter().map(|&index| &manifest.nodes[index]);
+    let with_sql: Vec<_> = nodes.filter(|node| has_sql(node)).collect();
     let rendered: Vec<_> = with_sql
         .par_iter()
         .map(|node| render(&compiler, node))
@@ -92,6 +81,30 @@ pub(crate) fn check(
     let mut result = findings.into_result(runtime.selected.len(), compared);
     result.mask(&environment.foundation.secrets);
     Ok(result)
+}
+
+/// What would stop the node, and where it would depart from dbt on purpose.
+fn examine(runtime: &Runtime, index: NodeIndex, tested: &Tested, findings: &mut Findings) {
+    let (manifest, dialect) = (&runtime.manifest, runtime.environment.dialect());
+    let node = &manifest.nodes[index];
+    let mut problems = plan::unsupported(node, &manifest.macros, &**dialect);
+    let mut differences = behaviour::differences(manifest, index, tested);
+    if node.language == Language::Python {
+        let refusal = run::check_python(node, &runtime.invocation).err();
+        problems.extend(refusal.into_iter().flatten());
+    }
+    if matches!(node.kind, Kind::Seed) {
+        match behaviour::seed_difference(node) {
+            Ok(difference) => differences.extend(difference),
+            Err(error) => problems.extend(error),
+        }
+    }
+    for problem in problems {
+        findings.blocks(node, problem);
+    }
+    for difference in differences {
+        findings.add(FindingKind::Behaviour, difference, node.id.as_str(), None);
+    }
 }
 
 /// Even a `select` can write, and opening a DuckDB file creates it, so templates get no connection.

@@ -180,8 +180,8 @@ impl Renderer {
         }
     }
 
-    /// Calls the macro of `run-operation`. `name` may be `package.name`.
-    pub(crate) fn call_operation(&self, name: &str, arguments: &Settings) -> Result<Value> {
+    /// The macro of `run-operation`. `name` may be `package.name`.
+    pub(crate) fn operation(&self, name: &str) -> Result<&MacroDefinition> {
         let macros = &self.context.environment.macros;
         let found = match name.split_once('.') {
             Some((package, name)) => macros.in_package(package, name),
@@ -197,6 +197,11 @@ impl Renderer {
             let problem = Diagnostic::new(Code::UnknownReference, message);
             return Err(problem.with_near_match(name, names, hint).into());
         };
+        Ok(definition)
+    }
+
+    pub(crate) fn call_operation(&self, name: &str, arguments: &Settings) -> Result<Value> {
+        let definition = self.operation(name)?;
         let keyword = |(key, value): (&String, _)| (key.clone(), template::from_json(value));
         let keywords = arguments.iter().map(keyword).collect();
         let Some(own) = self.context.execution().filter(|_| name.contains('.')) else {

@@ -7,7 +7,7 @@ use super::flags::Intent;
 use super::{OperationOptions, OperationResult, Project};
 use crate::context::{Renderer, Verb};
 use crate::diagnostic::{Code, Error, Result};
-use crate::run::{self, RunResult, Status};
+use crate::run::{self, NodeResult, RunResult, Status};
 use crate::{parse, template};
 
 impl Project {
@@ -35,33 +35,33 @@ impl Project {
         if name.is_empty() {
             return Err(Error::new(Code::InvalidOption, "name the macro to call"));
         }
-        self.call(
-            Intent::of(Verb::RunOperation, options),
-            options.shared(),
-            |call| {
-                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
-                let started = Instant::now();
-                let mut compiler = self.compiler(call, loaded, Vec::new());
-                self.past(options.state(), loaded)
-                    .defer(&mut compiler, false)?;
-                let node = parse::operation(&loaded.environment, &loaded.manifest.root, name, "");
-                let runtime = &compiler.runtime;
-                let (result, value) = run::timed(&compiler, &node, |session| {
-                    let bindings = compiler.bindings.clone();
-                    let renderer = Renderer::for_execution(runtime, &node, session, bindings);
-                    let value = renderer.call_operation(name, &options.args)?;
-                    Ok((Status::Success, String::new(), as_json(&value)))
-                });
-                let secrets = &loaded.environment.foundation.secrets;
-                let value = secrets.mask_json(&value.unwrap_or_default());
-                let id = call.invocation.id.clone();
-                let run = RunResult::of(id, vec![result], started.elapsed().as_secs_f64());
-                Ok((
-                    self.recorded(call, loaded, run, options.write_artifacts)?,
-                    value,
-                ))
-            },
-        )
+        let intent = Intent::of(Verb::RunOperation, options);
+        self.call(intent, options.shared(), |call| {
+            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let started = Instant::now();
+            let mut compiler = self.compiler(call, loaded, Vec::new());
+            let past = self.past(options.state(), loaded);
+            past.defer(&mut compiler, false)?;
+            let node = parse::operation(&loaded.environment, &loaded.manifest.root, name, "");
+            let renderer = |session: &_| {
+                let bindings = compiler.bindings.clone();
+                Renderer::for_execution(&compiler.runtime, &node, session, bindings)
+            };
+            let id = compiler.runtime.pool.session("", |session| -> Result<_> {
+                Ok(renderer(session).operation(name)?.id.to_string())
+            })?;
+            let (result, value) = run::timed(&compiler, &node, |session| {
+                let value = renderer(session).call_operation(name, &options.args)?;
+                Ok((Status::Success, String::new(), as_json(&value)))
+            });
+            let secrets = &loaded.environment.foundation.secrets;
+            let value = secrets.mask_json(&value.unwrap_or_default());
+            let results = vec![NodeResult { id, ..result }];
+            let seconds = started.elapsed().as_secs_f64();
+            let run = RunResult::of(call.invocation.id.clone(), results, seconds);
+            let run = self.recorded(call, loaded, run, options.write_artifacts)?;
+            Ok((run, value))
+        })
     }
 }
 

@@ -33,5 +33,6 @@ pub use event::Event;
 pub(crate) use hooks::run_hooks;
 pub(crate) use independent::{Finding, Independent, thread_pool, timed};
 pub use outcome::{NodeResult, RunResult, Status};
+pub(crate) use python::check as check_python;
 pub(crate) use run_results::write_run_results;
 pub(crate) use scheduler::{Run, catching_panics};

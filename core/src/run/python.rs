@@ -14,7 +14,7 @@ use crate::template;
 use crate::warehouse::{Relation, RelationKind};
 
 /// What will run the model, if it can be run.
-pub(super) fn check<'a>(node: &Node, invocation: &'a Invocation) -> Result<&'a dyn PythonRunner> {
+pub(crate) fn check<'a>(node: &Node, invocation: &'a Invocation) -> Result<&'a dyn PythonRunner> {
     let refused = |message: &str, hint: &str| {
         let problem = Diagnostic::new(Code::Unsupported, message).with_hint(hint);
         node.place(problem).into()

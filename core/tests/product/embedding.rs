@@ -143,6 +143,30 @@ fn a_query_streams_arrow_and_show_stops_at_its_limit() {
 }
 
 #[test]
+fn a_condition_ends_rows_that_are_streaming() {
+    let sandbox = Sandbox::new(&[]);
+    let is_read = Arc::new(std::sync::OnceLock::new());
+    let watched = is_read.clone();
+    let options = QueryOptions {
+        cancel: weirline::Cancel::when(move || watched.get().is_some()),
+        ..QueryOptions::default()
+    };
+    let project = sandbox.open();
+    let mut rows = project
+        .query("from range(100_000_000_000_000)", options)
+        .unwrap();
+    rows.next().unwrap().unwrap();
+    is_read.set(()).unwrap();
+    assert!(
+        rows.next()
+            .unwrap()
+            .unwrap_err()
+            .to_string()
+            .contains("cancelled")
+    );
+}
+
+#[test]
 fn the_graph_keeps_its_order_through_nodes_that_are_left_out() {
     let sandbox = Sandbox::new(&[
         ("models/z.sql", "select 1"),

@@ -25,10 +25,12 @@ fn selecting(select: &str) -> ListOptions {
     }
 }
 
-/// Sorted, and with a source's name before its table's, as dbt lists them.
-fn names(project: &Project, options: ListOptions) -> Vec<String> {
+/// Sorted, and with a source's name and a model's version, as dbt lists them.
+pub(crate) fn names(project: &Project, options: ListOptions) -> Vec<String> {
     let name = |node: weirline::Node| match node.resource_type {
-        ResourceType::Source => node.id.replace("source.shop.", ""),
+        ResourceType::Source | ResourceType::Model => {
+            node.id.splitn(3, '.').last().unwrap().to_owned()
+        }
         _ => node.name,
     };
     let mut names: Vec<String> = project.ls(options).unwrap().into_iter().map(name).collect();

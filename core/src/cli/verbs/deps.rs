@@ -20,7 +20,11 @@ pub(crate) struct Flags {
 
 pub(super) fn deps(flags: Flags, session: &Session) -> Result<Exit> {
     let call = session.call(false)?;
+    let (on, off) = (session.flags.version_check, session.flags.no_version_check);
+    let check = session.variables.either("version-check", on, off)?;
+    let check = check.map(|it| ("DBT_VERSION_CHECK".to_owned(), it.to_string()));
     let options = DepsOptions {
+        env: check.into_iter().collect(),
         upgrade: flags.upgrade,
         lock: flags.lock,
         vars: session.open_options()?.vars,
@@ -28,7 +32,6 @@ pub(super) fn deps(flags: Flags, session: &Session) -> Result<Exit> {
         debug: call.debug,
         cancel: call.cancel.clone(),
         on_event: Some(call.listener.clone()),
-        ..DepsOptions::default()
     };
     let result = call.end(Project::deps(session.folder()?, options))?;
     let verb = if result.installed {

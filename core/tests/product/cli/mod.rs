@@ -1,5 +1,7 @@
 //! The `weirline` command, as a shell runs it.
 
+mod verbs;
+
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
@@ -247,7 +249,7 @@ fn the_manifest_has_dbts_fields_and_values() {
         manifest["disabled"]["model.shop.retired"][0]["name"],
         "retired"
     );
-    for line in include_str!("selection/dbt-nodes.jsonl").lines() {
+    for line in include_str!("../selection/dbt-nodes.jsonl").lines() {
         let expected: Value = serde_json::from_str(line).unwrap();
         let id = expected["unique_id"].as_str().unwrap();
         let mut node = manifest["nodes"]

@@ -1,0 +1,90 @@
+//! The verbs of a deployment's job, and the settings that it gives in other ways than flags.
+
+use serde_json::json;
+
+use super::{artifact, command, finish, recorded, shop, weirline};
+use crate::sandbox::{PROJECT, Sandbox};
+
+#[test]
+fn deps_installs_what_the_other_verbs_ask_for() {
+    let sandbox = shop();
+    sandbox.write("shared/dbt_project.yml", "name: shared");
+    sandbox.write("packages.yml", "packages: [local: shared]");
+    let refusal = weirline(&sandbox, "run").exits(2).stderr;
+    assert!(refusal.contains("run `weirline deps`"), "{refusal}");
+    weirline(&sandbox, "clean").exits(0);
+    assert_eq!(
+        weirline(&sandbox, "deps --lock").stdout,
+        "Locked 1 package\n"
+    );
+    weirline(&sandbox, "parse").exits(2);
+    let installed = weirline(&sandbox, "deps --no-version-check --format json").json();
+    assert_eq!(installed["packages"][0]["name"], "shared");
+    weirline(&sandbox, "parse").exits(0);
+}
+
+#[test]
+fn a_job_retries_on_its_target_then_defers_and_clones() {
+    let mill = Sandbox::copy_of("core/tests/product/state/mill");
+    let costs = mill.read("models/costs.sql");
+    mill.write("models/costs.sql", costs.replace("* price", "* nothing"));
+    weirline(&mill, "build -t prod --target-path prod").exits(1);
+    mill.write("models/costs.sql", &costs);
+    weirline(&mill, "retry --target-path prod -f").exits(0);
+
+    mill.write("models/costs.sql", costs.replace("* price", "* 0"));
+    let variables = [("DBT_STATE", "prod"), ("DBT_DEFER", "true")];
+    finish(command(&mill, "run -s state:modified").envs(variables)).exits(0);
+    weirline(&mill, "clone -s ledger --state prod").exits(0);
+    let highest = "select max(costs.cost), max(ledger.cost) from dev.costs, dev.ledger";
+    assert_eq!(mill.rows(highest), json!([[0, 40_000]]));
+
+    let differs = weirline(&mill, "compat -t prod --state prod")
+        .exits(1)
+        .stdout;
+    assert!(differs.contains("model.mill.costs"), "{differs}");
+    weirline(&mill, "source freshness -o ages/now.json").exits(1);
+    assert!(mill.read("ages/now.json").contains("runtime error"));
+}
+
+#[test]
+fn run_operation_takes_its_arguments_as_yaml() {
+    let greet = "{% macro greet(who) %}{{ print('hello ' ~ who) }}{% endmacro %}";
+    let sandbox = Sandbox::new(&[("macros/greet.sql", greet)]);
+    let ran = finish(command(&sandbox, "run-operation greet --args").arg("who: ann"));
+    assert_eq!(ran.exits(0).stderr, "hello ann\n");
+    weirline(&sandbox, "run-operation absent").exits(2);
+}
+
+#[test]
+fn the_projects_flags_hold_unless_a_variable_or_a_flag_says_otherwise() {
+    let sandbox = shop();
+    let flags = "flags: {write_json: false, use_colors: true, warn_error: true}";
+    sandbox.write("dbt_project.yml", format!("{PROJECT}{flags}"));
+    sandbox.write(
+        "tests/odd.sql",
+        "{{ config(severity='warn') }} from {{ ref('raw') }}",
+    );
+    assert!(weirline(&sandbox, "build").exits(1).stdout.contains('\x1b'));
+    assert!(!sandbox.path().join("target").exists());
+    weirline(&sandbox, "build --write-json").exits(1);
+    assert_eq!(
+        recorded(&sandbox),
+        json!(["success", "fail", "skipped", "skipped", "skipped"])
+    );
+    let lenient = finish(command(&sandbox, "build --no-use-colors").env("DBT_WARN_ERROR", "0"));
+    assert!(!lenient.exits(0).stdout.contains('\x1b'));
+    assert_eq!(weirline(&sandbox, "seed --log-level error").stdout, "");
+}
+
+#[test]
+fn a_variable_holds_only_for_the_verbs_that_have_its_flag() {
+    let sandbox = shop();
+    sandbox.write("tests/none.sql", "from {{ ref('raw') }}");
+    let with_empty = |line| finish(command(&sandbox, line).env("DBT_EMPTY", "1"));
+    with_empty("seed").exits(0);
+    with_empty("run").exits(0);
+    assert_eq!(artifact(&sandbox, "run_results")["args"]["empty"], true);
+    assert_eq!(sandbox.rows("from orders"), json!([]));
+    with_empty("test -s none").exits(1);
+}

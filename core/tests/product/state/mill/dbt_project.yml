@@ -1,0 +1,5 @@
+name: mill
+profile: mill
+models:
+  mill:
+    +materialized: table

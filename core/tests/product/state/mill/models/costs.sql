@@ -1,0 +1,1 @@
+select id, grams * price as cost from {{ ref('weighed') }} join {{ ref('prices') }} using (grain)

@@ -1,0 +1,1 @@
+select 1 as version, current_date as day

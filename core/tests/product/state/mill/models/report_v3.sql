@@ -1,0 +1,1 @@
+select 3 as version, current_date as day

@@ -1,0 +1,1 @@
+select id, grain, {{ grams('kilos') }} as grams from {{ ref('sacks') }}

@@ -1,0 +1,1 @@
+select id from {{ ref('costs') }} except select id from {{ ref('weighed') }}
