@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 # PostgreSQL refuses to run as root.
-OWNER = "postgres" if os.geteuid() == 0 else None
+OWNER = "nobody" if os.geteuid() == 0 else None
 
 # The zone is UTC-6 all year, so that no test passes only because a session is in UTC.
 SETTINGS = """

@@ -14,6 +14,9 @@ import postgres
 def main(command: list[str]) -> int:
     # A plain termination would skip the clean-up, and leave the servers running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # libpq's variables could lead a client to another server.
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        del os.environ[name]
     with postgres.server() as variables:
         return subprocess.call(command, env=os.environ | variables)
 

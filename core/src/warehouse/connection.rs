@@ -53,7 +53,7 @@ pub(crate) trait Connection: Send {
         rows: Rows<'_>,
     ) -> Result<u64>;
 
-    /// False once the warehouse is known to have hung up.
+    /// False once the connection is unfit for another node, as when the warehouse has hung up.
     fn is_open(&mut self) -> bool {
         true
     }

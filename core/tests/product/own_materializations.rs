@@ -6,7 +6,7 @@ use weirline::{Code, Status};
 use crate::sandbox::{PROJECT, Sandbox, result, statuses};
 
 /// Builds beside the target and swaps, as most real ones do.
-const SWAPPING: &str = "
+pub const SWAPPING: &str = "
 {% materialization swapped, default %}
     {% set old = load_cached_relation(this) %}
     {% set target = this.incorporate(type='table') %}
@@ -27,7 +27,7 @@ const SWAPPING: &str = "
     {{ return({'relations': [target]}) }}
 {% endmaterialization %}";
 
-const UPSERTING: &str = "
+pub const UPSERTING: &str = "
 {% materialization incremental, adapter='duckdb' %}
     {% if not load_relation(this) %}
         {% call statement('main') %}{{ create_table_as(false, this, sql) }}{% endcall %}

@@ -173,7 +173,7 @@ fn without_a_runner_the_model_alone_fails() {
 
 /// Gives the rows of `orders`, whatever the model says.
 #[derive(Debug)]
-struct Copier;
+pub struct Copier;
 
 impl PythonRunner for Copier {
     fn run(&self, model: &PythonModel<'_>) -> weirline::Result<ArrowTable> {

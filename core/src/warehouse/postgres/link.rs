@@ -4,7 +4,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -53,6 +53,7 @@ pub(super) struct Link {
 
 struct Driver {
     state: Arc<AtomicU8>,
+    was_interrupted: AtomicBool,
     orders: UnboundedSender<Order>,
     thread: Option<JoinHandle<()>>,
 }
@@ -79,6 +80,7 @@ impl Link {
             .map_err(|cause| failed(&cause))?;
         let driver = Driver {
             state,
+            was_interrupted: AtomicBool::new(false),
             orders,
             thread: Some(thread),
         };
@@ -103,11 +105,18 @@ impl Link {
     }
 
     pub(super) fn finish(&self) {
-        self.driver.state.store(IDLE, Ordering::SeqCst);
+        if self.driver.state.swap(IDLE, Ordering::SeqCst) == INTERRUPTED {
+            self.driver.was_interrupted.store(true, Ordering::SeqCst);
+        }
     }
 
     pub(super) fn is_interrupted(&self) -> bool {
         self.driver.state.load(Ordering::SeqCst) == INTERRUPTED
+    }
+
+    /// A cancel request that is still on its way would stop whatever the connection does next.
+    pub(super) fn is_reusable(&self) -> bool {
+        !self.client.is_closed() && !self.driver.was_interrupted.load(Ordering::SeqCst)
     }
 
     pub(super) fn interrupt(&self) -> Interrupt {

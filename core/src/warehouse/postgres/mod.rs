@@ -8,6 +8,7 @@ mod dialect;
 mod error;
 mod link;
 mod materialized_view;
+mod password_file;
 mod profile;
 mod rows;
 mod session;

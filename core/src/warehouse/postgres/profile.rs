@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tokio_postgres::Config;
 
 use super::dialect::literal;
+use super::password_file;
 use super::tls::Tls;
 use crate::diagnostic::{Code, Error, Result};
 use crate::warehouse::Site;
@@ -42,10 +43,14 @@ impl Profile {
         let (host, port): (String, u16) = (required(output, "host")?, number(output, "port")?);
         let database: String = required(output, "database")?;
         let mut config = Config::new();
-        config.host(&host).port(port).dbname(&database);
-        config.user(required::<String>(output, "user")?);
+        let user: String = required(output, "user")?;
+        config.port(port).dbname(&database).user(&user);
+        for alternative in host.split(',') {
+            config.host(alternative);
+        }
         config.application_name(required::<String>(output, "application_name")?);
-        if let Some(password) = password(output, site)? {
+        let on_file = || password_file::find(site, [&host, &port.to_string(), &database, &user]);
+        if let Some(password) = password(output, site)?.or_else(on_file) {
             site.secrets.add(&password);
             config.password(password);
         }
@@ -58,7 +63,7 @@ impl Profile {
         Ok(Self {
             schema: required(output, "schema")?,
             target_fields: keys::target_fields(output, SHOWN, ALIASES),
-            tls: Tls::read(output, site, host.starts_with('/'))?,
+            tls: Tls::read(output, site, host.split(',').all(|it| it.starts_with('/')))?,
             timeout: seconds(output, "connect_timeout")?,
             retries: number(output, "retries")?,
             address: format!("{host}:{port}"),

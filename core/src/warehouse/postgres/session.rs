@@ -245,7 +245,7 @@ impl Connection for Session {
     }
 
     fn is_open(&mut self) -> bool {
-        self.link().is_ok_and(|link| !link.client.is_closed())
+        self.link().is_ok_and(Link::is_reusable)
     }
 
     /// dbt connects anew for each node, so no hook's `set` may reach the next one.

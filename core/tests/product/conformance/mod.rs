@@ -5,6 +5,7 @@ mod contracts;
 mod cross_database;
 mod incremental;
 mod microbatch;
+mod own_code;
 mod queries;
 mod relations;
 mod seeds;

@@ -1,6 +1,6 @@
 //! Lost connections, other processes and forks.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
@@ -98,6 +98,8 @@ fn cancelling_or_dropping_a_stream_stops_the_servers_work() {
 #[cfg(feature = "cli")]
 #[test]
 fn a_second_process_waits_for_a_snapshot_and_finds_nothing_to_add() {
+    use std::process::Stdio;
+
     let gate =
         "do $$ begin while not exists (table gate) loop perform pg_sleep(0.02); end loop; end $$";
     let config = format!("strategy='check', check_cols='all', unique_key='id', post_hook='{gate}'");

@@ -1,6 +1,8 @@
 //! The keys of a dbt-postgres profile.
 
+use std::fs::{self, Permissions};
 use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 use weirline::{Code, Project, RunOptions};
@@ -29,6 +31,30 @@ fn a_password_comes_from_either_key_or_the_environment() {
     options.env.insert("PGPASSWORD".into(), PASSWORD.into());
     let project = Project::open(sandbox.path(), options).unwrap();
     assert_eq!(rows(&project, "select current_user"), user);
+}
+
+#[test]
+fn a_password_comes_from_the_first_line_that_matches_in_a_private_file() {
+    let sandbox = project(&[]);
+    sandbox.change_target(&json!({"user": "by_password"}));
+    let escaped = PASSWORD.replace(':', r"\:");
+    let lines = format!("*:*:*:other:no\n127.0.0.1:*:*:by_password:{escaped}\n*:*:*:*:no\n");
+    sandbox.write(".pgpass", lines);
+    for (mode, is_read) in [(0o644, false), (0o600, true)] {
+        fs::set_permissions(sandbox.path().join(".pgpass"), Permissions::from_mode(mode)).unwrap();
+        assert_eq!(sandbox.try_execute("select 1").is_ok(), is_read);
+    }
+}
+
+#[test]
+fn hosts_are_tried_in_turn() {
+    let sandbox = project(&[]);
+    let hosts = format!("{},127.0.0.1", sandbox.path().display());
+    sandbox.change_target(&json!({"host": hosts}));
+    assert_eq!(
+        sandbox.rows("select host(inet_server_addr())"),
+        json!([["127.0.0.1"]])
+    );
 }
 
 #[test]
