@@ -53,7 +53,9 @@ create role only_plain login;
 def server() -> Iterator[dict[str, str]]:
     """Gives the environment variables by which the tests find the server."""
     programs = find_programs() or install()
-    with tempfile.TemporaryDirectory(prefix="weirline-postgres-") as name:
+    # Root's own folder for temporary files may be closed to the server's user.
+    parent = "/tmp" if OWNER else None
+    with tempfile.TemporaryDirectory(prefix="weirline-postgres-", dir=parent) as name:
         folder, port = Path(name), str(free_port())
         if OWNER:
             shutil.chown(folder, OWNER)
