@@ -1,8 +1,11 @@
 //! Joins the nodes of all files into a graph, and finds what is wrong between them.
+//!
+//! Every reload does all of this again, so each pass over the nodes runs in parallel.
 
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::fixture::Fixtures;
 use super::macros::defined_twice;
@@ -21,19 +24,10 @@ pub(super) fn link(
     units: &Units,
     problems: &mut Problems,
 ) -> (Manifest, Dag) {
-    let Parser {
-        setup,
-        environment,
-        invocation,
-    } = parser;
-    let (mut nodes, mut tests, mut disabled) = (Vec::new(), Vec::new(), Vec::new());
-    for node in units.nodes() {
-        match (node.config.enabled(), node.is_test()) {
-            (false, _) => disabled.push(Arc::clone(node)),
-            (true, true) => tests.push(node),
-            (true, false) => nodes.push(Arc::clone(node)),
-        }
-    }
+    let (setup, environment) = (parser.setup, parser.environment);
+    let all = Vec::from_iter(units.nodes()).into_par_iter().cloned();
+    let (enabled, disabled): (Vec<_>, Vec<_>) = all.partition(|node| node.config.enabled());
+    let (tests, nodes): (Vec<_>, Vec<_>) = enabled.into_par_iter().partition(|it| it.is_test());
     let mut manifest = Manifest {
         root: Arc::clone(&setup.root.package),
         names: Names::new(
@@ -41,7 +35,7 @@ pub(super) fn link(
             setup.name(),
             setup.flag("require_ref_searches_node_package_before_root"),
         ),
-        parents: Vec::with_capacity(nodes.len() + tests.len()),
+        parents: Vec::new(),
         nodes,
         disabled,
         stranded_tests: Vec::new(),
@@ -58,28 +52,44 @@ pub(super) fn link(
         by_id: OnceLock::new(),
     };
     add_unit_tests(&mut manifest, snapshot, units, problems);
-    for index in 0..manifest.nodes.len() {
-        let node = &manifest.nodes[index];
-        let (parents, missing) = parents_of(&manifest, node);
-        problems.errors.extend(
-            missing
-                .iter()
-                .map(|reference| unknown(&manifest, node, reference)),
-        );
-        manifest.parents.push(parents);
+    let resolved = resolve_all(&manifest, &manifest.nodes);
+    let mut parents = Vec::with_capacity(manifest.nodes.len() + tests.len());
+    for (node, (found, missing)) in manifest.nodes.iter().zip(resolved) {
+        let missing = missing.iter().map(|it| unknown(&manifest, node, it));
+        problems.errors.extend(missing);
+        parents.push(found);
     }
-    for test in tests {
-        add_test(&mut manifest, test, problems);
+    manifest.parents = parents;
+    for (test, resolved) in tests.iter().zip(resolve_all(&manifest, &tests)) {
+        add_test(&mut manifest, test, resolved, problems);
     }
-    find_duplicate_names(&manifest, problems);
-    find_shared_relations(&manifest, environment, problems);
-    governance::check(setup, &manifest, invocation.now, problems);
-    unused::check(setup, &manifest, problems);
-    let dag = Dag::new(&manifest.parents);
-    problems
-        .errors
-        .extend(dag.cycles().iter().map(|cycle| circular(&manifest, cycle)));
+    let dag = check(parser, &manifest, problems);
     (manifest, dag)
+}
+
+fn check(parser: Parser<'_>, manifest: &Manifest, problems: &mut Problems) -> Dag {
+    let checks: [&(dyn Fn(&mut Problems) + Sync); 4] = [
+        &|found| find_duplicate_names(manifest, found),
+        &|found| find_shared_relations(manifest, parser.environment, found),
+        &|found| governance::check(parser.setup, manifest, parser.invocation.now, found),
+        &|found| unused::check(parser.setup, manifest, found),
+    ];
+    let run_checks = || -> Vec<Problems> {
+        let results = checks.par_iter().map(|check| {
+            let mut found = Problems::default();
+            check(&mut found);
+            found
+        });
+        results.collect()
+    };
+    let (found, (cycles, dag)) = rayon::join(run_checks, || {
+        let dag = Dag::new(&manifest.parents);
+        (dag.cycles(), dag)
+    });
+    found.iter().for_each(|found| problems.include(found));
+    let cycles = cycles.iter().map(|cycle| circular(manifest, cycle));
+    problems.errors.extend(cycles);
+    dag
 }
 
 fn add_unit_tests(
@@ -99,8 +109,15 @@ fn add_unit_tests(
     }
 }
 
-/// What the node's references resolve to, and those that do not.
-fn parents_of<'a>(manifest: &Manifest, node: &'a Node) -> (Vec<NodeIndex>, Vec<&'a Reference>) {
+/// What a node's references resolve to, and those that do not.
+type Resolved<'a> = (Vec<NodeIndex>, Vec<&'a Reference>);
+
+fn resolve_all<'a>(manifest: &Manifest, nodes: &'a [Arc<Node>]) -> Vec<Resolved<'a>> {
+    let resolved = nodes.par_iter().map(|node| parents_of(manifest, node));
+    resolved.collect()
+}
+
+fn parents_of<'a>(manifest: &Manifest, node: &'a Node) -> Resolved<'a> {
     let (mut parents, mut missing) = (Vec::new(), Vec::new());
     let is_source = |reference: &&Reference| matches!(reference.target, Target::Source { .. });
     let sources = node.references.iter().filter(is_source);
@@ -133,8 +150,12 @@ fn at_reference(node: &Node, reference: &Reference, problem: Diagnostic) -> Diag
 }
 
 /// As in dbt, a test of something that is disabled or missing is itself disabled.
-fn add_test(manifest: &mut Manifest, test: &Arc<Node>, problems: &mut Problems) {
-    let (parents, missing) = parents_of(manifest, test);
+fn add_test(
+    manifest: &mut Manifest,
+    test: &Arc<Node>,
+    (parents, missing): Resolved<'_>,
+    problems: &mut Problems,
+) {
     if missing.is_empty() {
         manifest.nodes.push(Arc::clone(test));
         manifest.parents.push(parents);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::Problems;
 use super::config_tree::Setting;
@@ -46,9 +47,11 @@ pub(super) fn assign<'a>(
     let index = Index::new(files);
     let mut assigned: Vec<Vec<&Arc<Patch>>> = vec![Vec::new(); files.len()];
     let mut inherited = Vec::new();
-    for patch in properties.iter().flat_map(|unit| &unit.declared.patches) {
-        let mut found = patch.defined_as().map(|name| index.find(patch, name));
-        let Some(positions) = found.find(|positions| !positions.is_empty()) else {
+    let patches = properties.par_iter();
+    let patches = patches.flat_map_iter(|unit| &unit.declared.patches);
+    let found: Vec<_> = patches.map(|it| (it, index.described_by(it))).collect();
+    for (patch, positions) in found {
+        let Some(positions) = positions else {
             problems.warnings.push(index.describes_nothing(patch));
             continue;
         };
@@ -104,6 +107,11 @@ impl<'a> Index<'a> {
 
     fn named(&self, name: &str) -> impl Iterator<Item = usize> + Clone {
         self.by_name.get(name).into_iter().flatten().copied()
+    }
+
+    fn described_by(&self, patch: &Patch) -> Option<Vec<usize>> {
+        let mut found = patch.defined_as().map(|name| self.find(patch, name));
+        found.find(|positions| !positions.is_empty())
     }
 
     /// Those of the patch's own package, and failing that of another. Several files may share a

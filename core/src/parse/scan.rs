@@ -171,7 +171,7 @@ impl Snapshot {
         }
         snapshot
             .files
-            .sort_by(|(a, _), (b, _)| a.origin.path.cmp(&b.origin.path));
+            .par_sort_by(|(a, _), (b, _)| a.origin.path.cmp(&b.origin.path));
         // One folder may be listed for several purposes.
         snapshot
             .files
