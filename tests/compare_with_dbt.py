@@ -4,8 +4,9 @@
 Compares the graph (manifest.json), each node's status (run_results.json) and
 every table and view in the project's DuckDB files: column names, types and rows.
 Each tool works on its own copy. profiles.yml must sit beside dbt_project.yml and
-name DuckDB files inside the project. A column that differs between two runs of
-dbt itself (a clock, a random value) is left out. Needs the `duckdb` package.
+name DuckDB files inside the project. What differs between two runs of dbt itself
+is left out: a column with a clock or a random value, the order of columns made
+from a set, the status of a test on random data. Needs the `duckdb` package.
 """
 
 import argparse
@@ -93,6 +94,12 @@ def record_differences(what: str, theirs: Records, ours: Records) -> Iterator[st
                 yield f"{what} {key}: {field} is {ours[key][field]!r}, dbt has {expected!r}"
 
 
+def status_differences(theirs: Records, ours: Records, again: Records) -> Iterator[str]:
+    """A status that either run of dbt gave is no difference."""
+    as_again = {key: status for key, status in again.items() if ours.get(key) == status}
+    return record_differences("result", theirs | as_again, ours)
+
+
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
@@ -159,7 +166,8 @@ def table_difference(
     if found is None:
         # A table that only one of dbt's two runs left has a random name.
         return "missing" if again is None or relation in again.columns else None
-    if expected != found:
+    is_ordered = again is None or again.columns.get(relation) == expected
+    if expected != found and (is_ordered or sorted(expected) != sorted(found)):
         odd = [c for c in found if c not in expected] or "order or count"
         return f"columns differ ({odd}), dbt has {[c for c in expected if c not in found]}"
     return row_difference(relation, theirs, ours, again)
@@ -175,10 +183,11 @@ def compare(theirs: Path, ours: Path, run_dbt_again: Callable[[], Path]) -> tupl
     """The differences between two built copies, and a line that sums them up."""
     nodes = graph(theirs)
     found = [*record_differences("node", nodes, graph(ours))]
-    found += record_differences("result", statuses(theirs), statuses(ours))
     their_tables, our_tables = Tables(theirs), Tables(ours)
-    if any(table_differences(their_tables, our_tables, None)):
-        found += table_differences(their_tables, our_tables, Tables(run_dbt_again()))
+    if statuses(theirs) != statuses(ours) or any(table_differences(their_tables, our_tables, None)):
+        again = run_dbt_again()
+        found += status_differences(statuses(theirs), statuses(ours), statuses(again))
+        found += table_differences(their_tables, our_tables, Tables(again))
     tables = len(their_tables.columns)
     return found, f"{len(found)} differences in {len(nodes)} nodes and {tables} tables"
 
