@@ -38,8 +38,7 @@ impl Row {
     }
 }
 
-/// Puts back the rows of nothing but delimiters, as rows of nulls. Those at the end stay out:
-/// spreadsheets write them for cells that were once used.
+/// Puts back the rows of nothing but delimiters, as rows of nulls.
 pub(super) fn with_null_rows(rows: Vec<Row>) -> Vec<Row> {
     let with_those_above = |row: Row| {
         let line = row.line;
@@ -99,6 +98,10 @@ pub(super) fn rows(text: &str, delimiter: char) -> Result<Vec<Row>> {
         }
         breaks += with_gap.matches('\n').count();
         start = end;
+    }
+    // A file that ends in such rows is a spreadsheet's export, where they only space the others.
+    if nulls_above > 0 {
+        rows.iter_mut().for_each(|row| row.nulls_above = 0);
     }
     Ok(rows)
 }
