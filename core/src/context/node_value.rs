@@ -121,10 +121,7 @@ fn as_own(fields: &mut Settings, dialect: &dyn Dialect) {
     let translates = fields
         .get("contract")
         .is_some_and(|it| it["alias_types"] == true);
-    fields.retain(|_, value| !value.is_null());
-    if let Some(Json::Object(config)) = fields.get_mut("config") {
-        config.retain(|_, value| !value.is_null());
-    }
+    drop_unset(fields);
     let Some(Json::Object(columns)) = fields.get_mut("columns") else {
         return;
     };
@@ -132,6 +129,16 @@ fn as_own(fields: &mut Settings, dialect: &dyn Dialect) {
         column.retain(|_, value| !value.is_null());
         if let Some(Json::String(data_type)) = column.get_mut("data_type").filter(|_| translates) {
             *data_type = dialect.translate_type(data_type).to_string();
+        }
+    }
+}
+
+/// The user's own mappings, such as `meta`, keep their nulls.
+fn drop_unset(fields: &mut Settings) {
+    fields.retain(|_, value| !value.is_null());
+    for key in ["config", "contract", "docs"] {
+        if let Some(Json::Object(inner)) = fields.get_mut(key) {
+            drop_unset(inner);
         }
     }
 }

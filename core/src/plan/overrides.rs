@@ -98,6 +98,8 @@ const INCREMENTAL: &[&str] = &[
     "make_temp_relation",
     "incremental_validate_on_schema_change",
     "dispatch_temporary_relation",
+    "get_quoted_csv",
+    "normalize_incremental_predicates",
 ];
 
 const MERGE: &[&str] = &[
@@ -107,6 +109,8 @@ const MERGE: &[&str] = &[
     "merge_clause_defaults",
     "equals",
 ];
+
+const COMMENTS: &[&str] = &["duckdb_escape_comment", "postgres_escape_comment"];
 
 const PYTHON: &[&str] = &[
     "py_write_table",
@@ -181,6 +185,7 @@ const SNAPSHOT: &[&str] = &[
     "unique_key_is_not_null",
     "equals",
     "get_snapshot_table_column_names",
+    "get_true_sql",
     "make_temp_relation",
     "get_columns_in_relation",
     "alter_column_type",
@@ -212,16 +217,17 @@ pub(super) fn never_called(node: &Node, macros: &Macros) -> Vec<Diagnostic> {
         Materialization::Table => &[DROPPING, SWAPPING, TABLE],
         Materialization::Incremental => &[DROPPING, SWAPPING, TABLE, INCREMENTAL],
         Materialization::MaterializedView => &[DROPPING, SWAPPING, MATERIALIZED_VIEW],
-        Materialization::External => &[DROPPING, SWAPPING, EXTERNAL],
+        Materialization::External => &[DROPPING, SWAPPING, TABLE, EXTERNAL],
         Materialization::Seed => &[DROPPING, TABLE, SEED],
         Materialization::Snapshot => &[TABLE, SNAPSHOT],
-        Materialization::Test if node.has_relation() => &[DROPPING, TEST, STORED_TEST],
+        Materialization::Test if node.has_relation() => &[DROPPING, TABLE, TEST, STORED_TEST],
         Materialization::Test => &[TEST],
         Materialization::Unit => &[UNIT_TEST],
         Materialization::Ephemeral | Materialization::Custom(_) => &[],
     };
     let of_config = [
         Some(ANY_NODE),
+        config.explicit("persist_docs").and(Some(COMMENTS)),
         (node.language == Language::Python).then_some(PYTHON),
         config.enforces_contract().then_some(CONTRACT),
         (!super::distinct_key(node).is_empty()).then_some(MERGE),

@@ -265,3 +265,20 @@ fn a_built_in_one_cannot_be_started_from_inside_itself() {
         "{error:?}"
     );
 }
+
+#[test]
+fn one_can_end_in_the_built_in_way_of_making_a_view() {
+    let own = "{% materialization shown, default %}
+        {% do context.update(sql='from (' ~ sql ~ ') as renamed ' ~ get_column_names()) %}
+        {{ return(create_or_replace_view()) }}{% endmaterialization %}";
+    let sandbox = Sandbox::new(&[
+        ("macros/own.sql", own),
+        ("models/a.yml", "models: [{name: a, columns: [{name: n}]}]"),
+        (
+            "models/a.sql",
+            "{{ config(materialized='shown') }} select 7",
+        ),
+    ]);
+    sandbox.build();
+    assert_eq!(sandbox.rows("select n from a"), json!([[7]]));
+}
