@@ -7,7 +7,7 @@ impl Node {
     pub(crate) fn own_macros(&self) -> Vec<&str> {
         let ids = self.macros.iter().map(|id| &**id);
         if let Kind::GenericTest(test) = &self.kind {
-            return of_generic_test(test, ids);
+            return of_generic_test(test, &Vec::from_iter(ids));
         }
         let hooks = [HookTime::Before, HookTime::After].into_iter();
         let hooks = hooks.flat_map(|time| self.config.hooks(time).map(|hook| hook.sql));
@@ -17,16 +17,16 @@ impl Node {
     }
 }
 
-/// The test's macro, then those of its arguments.
-fn of_generic_test<'a>(test: &GenericTest, ids: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let is_test = |id: &&str| name_in(id).strip_prefix("test_") == Some(&test.name);
-    let (mut own, others): (Vec<_>, Vec<_>) = ids.partition(is_test);
-    own.truncate(1);
-    if !others.is_empty() {
-        let arguments = serde_json::Value::from(test.arguments.clone()).to_string();
-        own.extend(others.iter().filter(|id| calls(&arguments, name_in(id))));
-    }
-    own
+/// The test's macro, and the one that wraps its model. dbt renders neither for its two plainest tests.
+fn of_generic_test<'a>(test: &GenericTest, ids: &[&'a str]) -> Vec<&'a str> {
+    let named = |name: &str| ids.iter().copied().find(|id| name_in(id) == name);
+    let own = named(&format!("test_{}", test.name));
+    let is_plain = matches!(
+        own,
+        Some("macro.dbt.test_unique" | "macro.dbt.test_not_null")
+    );
+    let wrapper = named("get_where_subquery").filter(|_| !is_plain);
+    own.into_iter().chain(wrapper).collect()
 }
 
 fn name_in(id: &str) -> &str {

@@ -92,7 +92,6 @@ models:
             ],
             [
                 "macro.dbt.test_accepted_values",
-                "macro.shop.net",
                 "macro.dbt.get_where_subquery"
             ],
         ])
