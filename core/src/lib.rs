@@ -49,6 +49,8 @@ mod parse;
 
 mod compile;
 
+mod state;
+
 mod plan;
 
 mod run;
@@ -71,8 +73,9 @@ pub use freshness::{FreshnessResult, SourceAge};
 pub use graph::IndirectSelection;
 pub use manifest::ResourceType;
 pub use plan::batches::{Batch, BatchResults};
+pub use plan::{Action, Cause, Decision};
 pub use project::*;
-pub use run::{Event, NodeResult, RunResult, Status};
+pub use run::{Event, NodeResult, PlannedNode, RunResult, Status};
 
 /// The manual's examples must compile.
 #[cfg(doctest)]

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::console::{Console, counted};
 use crate::manifest::ResourceType;
+use crate::plan::{Action, Cause};
 use crate::run::{Event, NodeResult, RunResult, Status};
 
 const BAR: &str = "{bar:24} {pos}/{len} {elapsed:>3}  {wide_msg}";
@@ -111,7 +112,7 @@ impl Progress {
         let is_shown = match result.status {
             Status::Fail | Status::Error | Status::PartialSuccess => true,
             Status::Warn | Status::Cancelled => !self.console.quiet,
-            _ => !self.console.quiet && state.bar.is_none(),
+            _ => !self.console.quiet && (state.bar.is_none() || is_unasked_rebuild(result)),
         };
         if !is_shown {
             return;
@@ -141,8 +142,9 @@ impl Progress {
         );
         let is_plain =
             result.status == Status::Pass && result.resource_type != ResourceType::Source;
-        if !result.message.is_empty() && result.error.is_none() && !is_plain {
-            line += &format!(": {}", result.message);
+        let message = telling_reason(result).unwrap_or(&result.message);
+        if !message.is_empty() && result.error.is_none() && !is_plain {
+            line += &format!(": {message}");
         }
         if let Some(rows) = result.rows_affected {
             line += &format!(", {}", counted(rows as usize, "row"));
@@ -169,6 +171,21 @@ impl State {
             None => print(),
         }
     }
+}
+
+/// The reason for what was done with an incremental model, where it says more than the message.
+fn telling_reason(result: &NodeResult) -> Option<&String> {
+    let decision = result
+        .decision
+        .as_ref()
+        .filter(|_| result.batches.is_none())?;
+    let is_plain = matches!(decision.action, Action::Build | Action::Increment);
+    (!is_plain && result.status == Status::Success).then_some(&decision.reason)
+}
+
+fn is_unasked_rebuild(result: &NodeResult) -> bool {
+    let mut decision = result.decision.iter();
+    decision.any(|it| it.action == Action::Rebuild && it.cause != Cause::FullRefresh)
 }
 
 pub(super) fn style(status: Status) -> Style {

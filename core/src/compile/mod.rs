@@ -50,7 +50,16 @@ impl Compiler {
 
     /// The node's SQL, with the ephemeral models that it reads. `renderer` is the node's own.
     pub(crate) fn compile(&self, renderer: &Renderer, session: &Arc<Session>) -> Result<String> {
-        let sql = renderer.render_node()?;
+        self.complete(renderer.render_node()?, renderer, session)
+    }
+
+    /// Gives SQL that `renderer` has rendered the ephemeral models that it reads.
+    pub(crate) fn complete(
+        &self,
+        sql: String,
+        renderer: &Renderer,
+        session: &Arc<Session>,
+    ) -> Result<String> {
         let named = renderer.take_expressions();
         let Some(bindings) = renderer.bindings().filter(|_| !named.is_empty()) else {
             return Ok(sql);

@@ -21,6 +21,8 @@ pub(crate) struct Bindings {
     pub(crate) empty: bool,
     /// Filters the inputs that have an `event_time`, and is `model.batch`.
     pub(crate) window: Option<Window>,
+    /// What `incremental_window` covers. With none, it covers everything.
+    pub(crate) span: Option<super::TimeSpan>,
     pub(crate) overrides: Option<Overrides>,
 }
 
@@ -51,6 +53,7 @@ impl Bindings {
             is_incremental: None,
             this: None,
             window: None,
+            span: None,
             ..self.clone()
         }
     }

@@ -3,7 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Foundation, Invocation, LogLevel};
-use crate::manifest::{Location, Macros, Manifest, NodeIndex, Origin, QueryComment, Settings};
+use crate::manifest::{
+    Location, Macros, Manifest, NodeIndex, Origin, Policy, QueryComment, Settings,
+};
 use crate::template::Value;
 use crate::warehouse::{Dialect, Pool, Quoting, Relation, Schema, StatementLog, Warehouse};
 
@@ -13,6 +15,7 @@ pub(crate) struct Environment {
     pub(crate) warehouse: Arc<Warehouse>,
     pub(crate) quoting: Quoting,
     pub(crate) macros: Arc<Macros>,
+    pub(crate) policy: Policy,
     pub(crate) query_comment: Option<QueryComment>,
     /// Each dbt_project.yml, the root's first.
     pub(crate) project_files: Vec<Origin>,

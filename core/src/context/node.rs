@@ -62,6 +62,8 @@ pub(super) struct Execution {
     pub(super) bindings: Bindings,
     /// Those that `ref`, `source` and `this` have named, in order.
     pub(super) expressions: Mutex<Vec<Expression>>,
+    /// The calls of `incremental_window`, in order.
+    pub(super) filters: Mutex<Vec<super::TimeFilter>>,
     /// Present while a project's own materialization runs.
     pub(super) materializer: Mutex<Option<NativeMaterializer>>,
     /// What `statement` has stored, by name.

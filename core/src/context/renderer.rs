@@ -58,6 +58,7 @@ impl Renderer {
             session: Arc::clone(session),
             bindings,
             expressions: Mutex::default(),
+            filters: Mutex::default(),
             materializer: Mutex::default(),
             results: Mutex::default(),
         }));
@@ -309,6 +310,14 @@ impl Renderer {
         let execution = self.context.execution();
         execution
             .map(|execution| std::mem::take(&mut *execution.expressions.lock()))
+            .unwrap_or_default()
+    }
+
+    /// The calls of `incremental_window` since the last call.
+    pub(crate) fn take_filters(&self) -> Vec<super::TimeFilter> {
+        let execution = self.context.execution();
+        execution
+            .map(|it| std::mem::take(&mut *it.filters.lock()))
             .unwrap_or_default()
     }
 

@@ -46,6 +46,12 @@ pub enum Code {
     DuplicateKey,
     /// A query's columns no longer fit its table.
     SchemaChanged,
+    /// A rebuild that nobody forced would lose history, or is ruled out.
+    RebuildRefused,
+    /// Rows break a rule that the model's config relies on.
+    InvalidData,
+    /// What weirline remembers in the warehouse cannot be read or written.
+    State,
     /// A package cannot be found, agreed on, fetched or installed.
     Package,
     /// A Python model is wrongly written, or raised an exception.

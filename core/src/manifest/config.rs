@@ -22,6 +22,7 @@ pub(crate) enum Materialization<'a> {
     View,
     Table,
     Incremental,
+    Episodes,
     Ephemeral,
     Seed,
     Test,
@@ -39,6 +40,7 @@ pub(crate) enum Strategy<'a> {
     DeleteInsert,
     Merge,
     Microbatch,
+    ChangedKeys,
     Custom(&'a str),
 }
 
@@ -169,6 +171,7 @@ impl Config {
             "view" => Materialization::View,
             "table" => Materialization::Table,
             "incremental" => Materialization::Incremental,
+            "episodes_incremental" => Materialization::Episodes,
             "ephemeral" => Materialization::Ephemeral,
             "seed" => Materialization::Seed,
             "test" => Materialization::Test,
@@ -187,6 +190,7 @@ impl Config {
             "delete+insert" => Strategy::DeleteInsert,
             "merge" => Strategy::Merge,
             "microbatch" => Strategy::Microbatch,
+            "changed_keys" => Strategy::ChangedKeys,
             other => Strategy::Custom(other),
         })
     }

@@ -4,9 +4,11 @@ pub(crate) mod artifact;
 mod config;
 mod config_history;
 mod config_rules;
+mod config_upkeep;
 mod macros;
 mod node;
 mod own_calls;
+mod policy;
 mod properties;
 mod resolve;
 pub(crate) mod state;
@@ -23,11 +25,13 @@ pub(crate) use config_history::{
     BatchSize, CheckColumns, Freshness, HardDeletes, Microbatch, SnapshotColumns, SnapshotStrategy,
     Threshold, instant,
 };
+pub(crate) use config_upkeep::{Bucket, ChangedKeys, ChangesFrom, Lookback, PLACED_CONFIGS};
 pub(crate) use macros::{BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros};
 pub use node::ResourceType;
 pub(crate) use node::{
     GenericTest, Kind, Language, Location, Node, NodeId, Origin, Package, Source, Version,
 };
+pub(crate) use policy::Policy;
 pub(crate) use properties::{
     ColumnProperties, Constraint, ConstraintKind, Group, MacroProperties, Properties,
 };

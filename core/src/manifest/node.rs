@@ -200,6 +200,8 @@ pub(crate) struct Node {
     pub(crate) config: Config,
     /// The config as written, before Jinja, so that it compares across targets.
     pub(crate) unrendered_config: Settings,
+    /// Where each of `PLACED_CONFIGS` was set, in the order of the layers.
+    pub(crate) config_origins: Vec<(&'static str, Origin)>,
     /// Those of the config, and for a test those of its column.
     pub(crate) tags: Vec<String>,
     pub(crate) properties: Option<Arc<Properties>>,

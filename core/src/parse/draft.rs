@@ -9,7 +9,9 @@ use super::units::{Parser, Unit};
 use super::validate;
 use crate::context::{ConfigCall, Environment, Findings, Renderer};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::{Config, HookTime, Kind, Language, Location, Node, NodeId, Origin, Package};
+use crate::manifest::{
+    Config, HookTime, Kind, Language, Location, Node, NodeId, Origin, PLACED_CONFIGS, Package,
+};
 use crate::template::{self, Value};
 
 /// A node with nothing known but its name, in the target's own schema.
@@ -34,6 +36,7 @@ pub(super) fn draft(environment: &Environment, kind: Kind, name: &str, origin: O
         language: Language::Sql,
         version: None,
         unrendered_config: Default::default(),
+        config_origins: Vec::new(),
         tags: Vec::new(),
         properties: None,
         references: Vec::new(),
@@ -158,16 +161,26 @@ impl Parser<'_> {
                 .iter()
                 .map(move |setting| (*origin, setting, as_written))
         });
+        let (mut configs, mut under_meta) = (Vec::new(), Vec::new());
         for (origin, setting, as_written) in own.chain(layered).chain(root) {
             let written = setting.unrendered.as_ref().filter(|_| as_written);
             let written = written.unwrap_or(&setting.value);
             node.unrendered_config
                 .insert(setting.key.clone(), written.clone());
-            if let Err(message) = node.config.set(&setting.key, setting.value.clone()) {
-                unit.problems
-                    .errors
-                    .push(origin.place(invalid(message, setting), setting.line));
+            configs.push((origin, setting, setting.key.as_str(), &setting.value));
+            let ours = (setting.key == "meta").then(|| setting.value["weirline"].as_object());
+            let ours = ours.flatten().into_iter().flatten();
+            under_meta.extend(ours.map(|(key, value)| (origin, setting, key.as_str(), value)));
+        }
+        // What stands under `meta.weirline` wins, so that dbt can be given another value.
+        for (origin, setting, key, value) in configs.into_iter().chain(under_meta) {
+            if let Err(message) = node.config.set(key, value.clone()) {
+                let problem = origin.place(invalid(message, setting), setting.line);
+                unit.problems.errors.push(problem);
             }
+            let placed = PLACED_CONFIGS.into_iter().find(|it| *it == key);
+            node.config_origins
+                .extend(placed.map(|key| (key, origin.at_line(setting.line))));
         }
         node.config.settle();
         for tag in node.config.texts("tags") {

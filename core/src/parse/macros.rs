@@ -92,6 +92,7 @@ impl Libraries {
             warehouse: Arc::clone(&setup.warehouse),
             quoting: setup.quoting(),
             macros: Arc::new(macros),
+            policy: setup.policy.clone(),
             query_comment: setup.query_comment().cloned(),
             project_settings: Default::default(),
             project_files: [&setup.root]

@@ -18,6 +18,7 @@ mod macros;
 mod metrics;
 mod node_file;
 mod patches;
+mod policy;
 mod profile;
 mod project_file;
 mod properties;

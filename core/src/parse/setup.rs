@@ -16,7 +16,7 @@ use super::{Problems, Request};
 use crate::context::{Base, Foundation, Invocation, VarScopes};
 use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
 use crate::host::Host;
-use crate::manifest::{Origin, Package, QueryComment, Settings};
+use crate::manifest::{Origin, Package, Policy, QueryComment, Settings};
 use crate::template::{Engine, Value};
 use crate::warehouse::{Quoting, Site, Warehouse};
 use crate::yaml::{self, Yaml};
@@ -39,6 +39,7 @@ pub(crate) struct Setup {
     pub(crate) host: Arc<Host>,
     pub(super) root: ProjectFile,
     pub(super) packages: Vec<ProjectFile>,
+    pub(crate) policy: Policy,
     given_vars: Settings,
     selectors: Vec<NamedSelector>,
 }
@@ -48,7 +49,7 @@ impl PartialEq for Setup {
         (&self.profile, &self.host, &self.given_vars)
             == (&other.profile, &other.host, &other.given_vars)
             && (&self.root, &self.packages) == (&other.root, &other.packages)
-            && self.selectors == other.selectors
+            && (&self.selectors, &self.policy) == (&other.selectors, &other.policy)
     }
 }
 
@@ -265,6 +266,7 @@ impl Loader {
         let root = read_project(disk, &base, (&origin, &yaml), problems)?;
         let packages = self.packages(disk, &base, &root, problems)?;
         let selectors = selectors::read(disk, &base, &root.origin, problems);
+        let policy = super::policy::read(disk, &base, &root.origin, problems);
         Error::check(problems.errors.clone())?;
         let setup = Setup {
             profile,
@@ -273,6 +275,7 @@ impl Loader {
             root,
             packages,
             selectors,
+            policy,
             given_vars: request.vars.clone(),
         };
         Ok((setup, early.is_volatile() || base.is_volatile()))

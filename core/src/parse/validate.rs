@@ -1,5 +1,6 @@
 //! The rules between the configs of one enabled node.
 
+use crate::context::check_window;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::manifest::{
     CheckColumns, Config, ConstraintKind, Kind, Language, Macros, Materialization, Node,
@@ -13,6 +14,14 @@ pub(super) fn check(node: &Node, macros: &Macros, errors: &mut Vec<Diagnostic>) 
     let mistake = match node.kind {
         Kind::Snapshot if node.config.enabled() => snapshot(&node.config),
         Kind::Model if node.config.enabled() => {
+            errors.extend(node.upkeep_mistakes());
+            if node
+                .macros
+                .iter()
+                .any(|id| &**id == "macro.dbt.incremental_window")
+            {
+                errors.extend(check_window(node).err().into_iter().flatten());
+            }
             errors.extend(microbatch(node, macros).map(|it| node.place(it)));
             errors.extend(node.properties.as_deref().and_then(second_primary_key));
             model(node)

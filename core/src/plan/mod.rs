@@ -1,14 +1,20 @@
 //! Decides what to do with a node. It is pure: `run` observes the warehouse, and acts.
 
+pub(crate) mod arrivals;
 pub(crate) mod batches;
+mod decision;
 pub(crate) mod overrides;
+pub(crate) mod rebuild;
 mod support;
+pub(crate) mod window;
 
 use crate::diagnostic::Result;
 use crate::manifest::{Kind, Materialization, Node, Strategy};
 use crate::warehouse::RelationKind;
 
-pub(crate) use support::{strategy_macro, unsupported};
+pub(crate) use decision::moment;
+pub use decision::{Action, Cause, Decision};
+pub(crate) use support::{check_replaceable, has_known_edits, strategy_macro, unsupported};
 
 /// What the warehouse and the caller contribute to the decision.
 #[derive(Debug, Clone, Copy)]
@@ -73,8 +79,8 @@ pub(crate) fn step_as(
             replaces,
             keeps_table,
         },
-        (Kind::Model, As::Incremental) if keeps_table => Step::Increment,
-        (Kind::Model, As::Table | As::Incremental) => build(RelationKind::Table),
+        (Kind::Model, As::Incremental | As::Episodes) if keeps_table => Step::Increment,
+        (Kind::Model, As::Table | As::Incremental | As::Episodes) => build(RelationKind::Table),
         (Kind::Model, As::MaterializedView) if keeps(RelationKind::MaterializedView) => {
             Step::Refresh
         }
@@ -95,7 +101,7 @@ pub(crate) fn step_as(
 pub(crate) fn guards_rows(materialization: Materialization<'_>, situation: Situation) -> bool {
     let accumulates = matches!(
         materialization,
-        Materialization::Incremental | Materialization::Snapshot
+        Materialization::Incremental | Materialization::Episodes | Materialization::Snapshot
     );
     accumulates && situation.empty && situation.existing == Some(RelationKind::Table)
 }
@@ -106,9 +112,9 @@ pub(crate) fn is_always_replaced(node: &Node, full_refresh: bool) -> bool {
         Materialization::View | Materialization::Table | Materialization::External => {
             matches!(node.kind, Kind::Model)
         }
-        Materialization::Incremental | Materialization::MaterializedView => {
-            node.config.full_refresh(full_refresh)
-        }
+        Materialization::Incremental
+        | Materialization::Episodes
+        | Materialization::MaterializedView => node.config.full_refresh(full_refresh),
         _ => false,
     }
 }

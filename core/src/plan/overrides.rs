@@ -215,7 +215,9 @@ pub(super) fn never_called(node: &Node, macros: &Macros) -> Vec<Diagnostic> {
     let of_materialization: &[&[&str]] = match config.materialized() {
         Materialization::View => &[DROPPING, SWAPPING],
         Materialization::Table => &[DROPPING, SWAPPING, TABLE],
-        Materialization::Incremental => &[DROPPING, SWAPPING, TABLE, INCREMENTAL],
+        Materialization::Incremental | Materialization::Episodes => {
+            &[DROPPING, SWAPPING, TABLE, INCREMENTAL]
+        }
         Materialization::MaterializedView => &[DROPPING, SWAPPING, MATERIALIZED_VIEW],
         Materialization::External => &[DROPPING, SWAPPING, TABLE, EXTERNAL],
         Materialization::Seed => &[DROPPING, TABLE, SEED],

@@ -28,6 +28,9 @@ pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -
     found.extend(missing_capability(node, dialect));
     found.extend(unsupported_configs(node));
     found.extend(loose_contract(node));
+    if node.follows_keys() {
+        found.extend(check_replaceable(node).err().into_iter().flatten());
+    }
     if node.config.materialized() == Materialization::Incremental {
         found.extend(strategy_macro(node, macros).err().into_iter().flatten());
     }
@@ -41,6 +44,7 @@ fn beyond_own_materialization(node: &Node) -> Option<Diagnostic> {
     let what = match node.kind {
         Kind::UnitTest(_) => "a unit test",
         _ if node.language == Language::Python => "a Python model",
+        _ if is_incremental && node.follows_keys() => "changed_keys",
         _ if is_incremental && node.config.strategy() == Some(Strategy::Microbatch) => "microbatch",
         _ => return None,
     };
@@ -63,6 +67,7 @@ pub(super) fn unknown_materialization(node: &Node) -> Diagnostic {
         "view",
         "table",
         "incremental",
+        "episodes_incremental",
         "ephemeral",
         "materialized_view",
         "external",
@@ -82,7 +87,7 @@ pub(crate) fn strategy_macro(node: &Node, macros: &Macros) -> Result<String> {
     let named = |strategy: &str| format!("get_incremental_{}_sql", strategy.replace('+', "_"));
     let strategy = match node.config.strategy() {
         None => "default",
-        Some(Strategy::Append) => "append",
+        Some(Strategy::Append | Strategy::ChangedKeys) => "append",
         Some(Strategy::DeleteInsert) => "delete_insert",
         Some(Strategy::Merge) => "merge",
         Some(Strategy::Microbatch) => {
@@ -99,9 +104,16 @@ pub(crate) fn strategy_macro(node: &Node, macros: &Macros) -> Result<String> {
         return Ok(name);
     }
     let message = format!("there is no incremental_strategy '{strategy}'");
-    let hint =
-        format!("use append, delete+insert, merge or microbatch, or define the macro {name}");
-    let known = ["append", "delete+insert", "merge", "microbatch"];
+    let hint = format!(
+        "use append, delete+insert, merge, microbatch or changed_keys, or define the macro {name}"
+    );
+    let known = [
+        "append",
+        "delete+insert",
+        "merge",
+        "microbatch",
+        "changed_keys",
+    ];
     let problem =
         Diagnostic::new(Code::Unsupported, message).with_near_match(strategy, known, &hint);
     Err(node.place(problem).into())
@@ -162,4 +174,57 @@ fn loose_contract(node: &Node) -> Option<Diagnostic> {
 fn refusal(node: &Node, what: &str) -> Diagnostic {
     let problem = Diagnostic::new(Code::Unsupported, format!("{what} is not supported"));
     node.place(problem.with_hint(USE_DBT))
+}
+
+/// Those by which a merge writes other rows than the query returns.
+const MERGE_CONFIGS: [&str; 8] = [
+    "merge_update_columns",
+    "merge_exclude_columns",
+    "merge_clauses",
+    "merge_insert_condition",
+    "merge_update_condition",
+    "merge_update_set_expressions",
+    "merge_on_using_columns",
+    "merge_returning_columns",
+];
+
+/// Refuses what would be ignored where stored rows are replaced by the query's.
+pub(crate) fn check_replaceable(node: &Node) -> Result<()> {
+    let is_set = |key: &&str| node.config.explicit(key).is_some();
+    let what = match MERGE_CONFIGS.into_iter().find(is_set) {
+        Some(key) => format!("the config '{key}'"),
+        None if node.language == Language::Python => "Python".to_owned(),
+        None if matches!(node.config.strategy(), Some(Strategy::Custom(_))) => {
+            "a project's own incremental_strategy".to_owned()
+        }
+        None => return Ok(()),
+    };
+    let message = format!("a model whose window or keys are replaced cannot use {what}");
+    let problem = Diagnostic::new(Code::Unsupported, message);
+    Err(node
+        .place(problem.with_hint("remove it, or write the model with is_incremental()"))
+        .into())
+}
+
+/// Whether each write adds the query's rows as they are, and removes only those that the engine names.
+pub(crate) fn has_known_edits(node: &Node, macros: &Macros) -> bool {
+    const WRITERS: [&str; 7] = [
+        "get_incremental_default_sql",
+        "get_incremental_append_sql",
+        "get_incremental_merge_sql",
+        "get_incremental_delete_insert_sql",
+        "get_insert_into_sql",
+        "get_merge_sql",
+        "get_delete_insert_merge_sql",
+    ];
+    let config = &node.config;
+    !matches!(
+        config.strategy(),
+        Some(Strategy::Custom(_) | Strategy::Microbatch)
+    ) && MERGE_CONFIGS
+        .iter()
+        .all(|key| config.explicit(key).is_none())
+        && WRITERS
+            .iter()
+            .all(|name| macros.override_of(node.package(), name).is_none())
 }

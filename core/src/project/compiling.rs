@@ -120,6 +120,7 @@ pub(super) fn sql_of(
             session,
             Bindings {
                 is_incremental,
+                span: crate::run::preview_span(&compiler.runtime, (node, session), is_incremental)?,
                 ..compiler.bindings.clone()
             },
         ),

@@ -1,6 +1,7 @@
 //! `Project`, the facade that every caller uses.
 
 mod artifacts;
+mod backfilling;
 mod call;
 mod checking;
 mod clean;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+pub use backfilling::BackfillOptions;
 pub use control::{Cancel, Listener};
 pub use deps::{DepsOptions, DepsResult};
 pub use options::*;

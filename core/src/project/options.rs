@@ -140,6 +140,8 @@ selecting_options! {
     RunOptions {
         /// Rebuilds incremental models and seeds from nothing.
         pub full_refresh: bool,
+        /// Lets a rebuild that weirline decides on go ahead, even if it loses history.
+        pub allow_row_loss: bool,
         /// Stops everything at the first failure. By default the project's flag.
         pub fail_fast: Option<bool>,
         /// Reads every `ref` and `source` with no rows, to check the SQL cheaply.

@@ -3,14 +3,31 @@
 use std::collections::BTreeMap;
 
 use super::call::Call;
+use super::control::Shared;
+use super::earlier::StateRequest;
 use super::flags::{self, Intent};
 use super::retrying::Retry;
+use super::selection::Request;
 use super::{Project, RunOptions};
-use crate::context::Verb;
+use crate::context::{TimeSpan, Verb};
 use crate::diagnostic::{Code, Error, Result};
 use crate::manifest::{Node, ResourceType};
 use crate::parse::Loaded;
-use crate::run::{Run, RunResult};
+use crate::run::{Maintenance, PlannedNode, Purpose, Run, RunResult};
+use crate::state::Stores;
+
+/// What every call that runs nodes says.
+pub(super) struct Asked<'a> {
+    /// Decides which kinds of node run.
+    pub(super) verb: Verb,
+    pub(super) intent: Intent,
+    pub(super) shared: Shared<'a>,
+    pub(super) state: StateRequest<'a>,
+    pub(super) selection: Request<'a>,
+    pub(super) threads: Option<usize>,
+    pub(super) empty: bool,
+    pub(super) retry: Option<&'a Retry>,
+}
 
 impl Project {
     /// Loads seeds, builds models and snapshots and runs tests, in the order of the graph. A failed
@@ -46,46 +63,91 @@ impl Project {
         options: &RunOptions,
         retry: Option<&Retry>,
     ) -> Result<RunResult> {
+        self.with_options(verb, options, retry, |run, call, loaded| {
+            self.recorded(call, loaded, run.execute()?, options.write_artifacts)
+        })
+    }
+
+    /// Says for each selected node what `build` would do with these options, and why. It changes
+    /// nothing. A node that would fail has the action `fail`.
+    pub fn plan(&self, options: RunOptions) -> Result<Vec<PlannedNode>> {
+        self.with_options(Verb::Build, &options, None, |run, _, _| run.predict())
+    }
+
+    fn with_options<T: Send>(
+        &self,
+        verb: Verb,
+        options: &RunOptions,
+        retry: Option<&Retry>,
+        work: impl FnOnce(Run<'_>, &Call, &Loaded) -> Result<T> + Send,
+    ) -> Result<T> {
         check_event_time(options)?;
-        let intent = Intent::of(verb, options);
         // Every retry plans its batches from the first attempt's logical time.
         let clock = retry
             .map(|it| it.clock)
             .or(options.now)
             .or(self.inner.options.now);
-        let intent = intent.with("batches_as_of", clock.map(|it| it.to_string()));
-        self.call(intent, options.shared(), |call| {
+        let intent = Intent::of(verb, options);
+        let asked = Asked {
+            verb,
+            intent: intent.with("batches_as_of", clock.map(|it| it.to_string())),
+            shared: options.shared(),
+            state: options.state(),
+            selection: options.selection(),
+            threads: options.threads,
+            empty: options.empty,
+            retry,
+        };
+        self.with_run(asked, |mut run, call, loaded| {
+            run.store_failures = options.store_failures;
+            run.event_time = TimeSpan {
+                start: options.event_time_start,
+                end: options.event_time_end,
+            };
+            run.maintenance.allow_row_loss = options.allow_row_loss;
+            work(run, call, loaded)
+        })
+    }
+
+    /// Lends `work` a run of the nodes that are asked for, for it to adjust and use.
+    pub(super) fn with_run<T: Send>(
+        &self,
+        asked: Asked<'_>,
+        work: impl FnOnce(Run<'_>, &Call, &Loaded) -> Result<T> + Send,
+    ) -> Result<T> {
+        let (verb, retry) = (asked.verb, asked.retry);
+        self.call(asked.intent, asked.shared, |call| {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
-            let past = self.past(options.state(), loaded);
+            let past = self.past(asked.state, loaded);
             let applies = |node: &Node| runs(verb, node);
             let selected = match retry {
                 Some(retry) => retry.nodes(&loaded.manifest, applies),
-                None => {
-                    options
-                        .selection()
-                        .resolve(call, loaded, &past, applies)?
-                        .nodes
-                }
+                None => asked.selection.resolve(call, loaded, &past, applies)?.nodes,
             };
             let mut compiler = self.compiler(call, loaded, selected);
-            compiler.bindings.empty = options.empty;
+            compiler.bindings.empty = asked.empty;
             past.defer(&mut compiler, true)?;
             let flag = |name| flags::read::<bool>(&call.invocation.arguments, name);
             let run = Run {
                 compiler: &compiler,
                 dag: &loaded.dag,
                 target: &loaded.setup.profile.target,
-                threads: threads(options.threads, loaded)?,
+                threads: threads(asked.threads, loaded)?,
                 fail_fast: flag("fail_fast")?,
                 tests_block: verb == Verb::Build,
-                store_failures: options.store_failures,
-                event_time: (options.event_time_start, options.event_time_end),
+                store_failures: false,
+                event_time: TimeSpan::default(),
+                maintenance: Maintenance {
+                    stores: Stores::new(&loaded.environment),
+                    purpose: Purpose::Build,
+                    allow_row_loss: false,
+                },
                 retried_at: retry.map(|it| it.clock),
                 retry_batches: retry.map(|it| it.batches.clone()).unwrap_or_default(),
                 needs_start_hooks: flag("skip_nodes_if_on_run_start_fails")?,
                 emit: &|event| call.emit(event),
             };
-            self.recorded(call, loaded, run.execute()?, options.write_artifacts)
+            work(run, call, loaded)
         })
     }
 

@@ -76,6 +76,12 @@ verbs! {
         test(RunOptions) -> RunResult;
         /// Brings the selected snapshots up to date.
         snapshot(RunOptions) -> RunResult;
+        /// Says for each selected node what `build` would do, and why. It changes nothing.
+        plan(RunOptions) -> Vec<PlannedNode>;
+        /// Recomputes a range of time in the selected models, in the graph's order.
+        backfill(BackfillOptions) -> RunResult;
+        /// Says what `backfill` would do with each selected model. It changes nothing.
+        plan_backfill(BackfillOptions) -> Vec<PlannedNode>;
         /// Repeats the command that wrote run_results.json, for the nodes that did not succeed.
         retry(RetryOptions) -> RunResult;
         /// Makes the selected nodes clones or views of their relations in `state`.

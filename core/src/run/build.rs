@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::job::{Done, Job};
+use super::maintain::guard;
 use super::{constraints, contract, foreign_keys, incremental};
 use crate::diagnostic::Result;
 use crate::plan::overrides::Part;
@@ -20,6 +21,7 @@ pub(super) fn run(
         let built = place_to_build(job, replaces);
         let rows = job.execute(&create_statement(job, &built, kind)?)?;
         incremental::check_distinct_key(job, &built)?;
+        guard::check(job, &built)?;
         publish(job, (&built, kind), replaces)?;
         rows
     };

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::contract::{self, Promised};
 use super::job::Job;
+use super::maintain::guard;
 use super::{build, foreign_keys, incremental};
 use crate::context::Input;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
@@ -56,6 +57,7 @@ pub(super) fn build(job: &Job<'_>, replaces: Option<RelationKind>) -> Result<Opt
     }
     let built = build::place_to_build(job, replaces);
     let rows = create_and_fill(job, &built, &parts, &columns)?;
+    guard::check(job, &built)?;
     build::publish(job, (&built, RelationKind::Table), replaces)?;
     // Until the swap, the old table holds the names of these.
     for clause in own {
@@ -73,6 +75,7 @@ fn build_in_place(
     columns: &[Promised<'_>],
 ) -> Result<Option<u64>> {
     let staged = build::stage(job)?;
+    guard::check(job, &staged)?;
     foreign_keys::release(job, old)?;
     job.session
         .execute(&job.session.dialect().drop(job.destination, old))?;

@@ -83,7 +83,8 @@ pub(super) fn judge(job: &Job<'_>, [failures, should_warn, should_error]: [Json;
     };
     Done {
         status,
-        failures: Some(failures),
+        // As in dbt, what stays under the thresholds does not count.
+        failures: Some(if status == Status::Pass { 0 } else { failures }),
         ..Done::built(&message, None)
     }
 }

@@ -33,6 +33,22 @@ pub(super) fn write(job: &Job<'_>, new_rows: &Relation) -> Result<Done> {
     Ok(done)
 }
 
+/// Like `write`, whatever the model's strategy: `clear` deletes the rows that the new ones replace.
+pub(super) fn replace(
+    job: &Job<'_>,
+    new_rows: &Relation,
+    clear: impl FnOnce() -> Result<()>,
+) -> Result<Done> {
+    let columns = schema_change::reconcile(job, new_rows)?;
+    clear()?;
+    let arguments = [strategy_arguments(job, new_rows, &columns)];
+    let rows = job
+        .session
+        .execute(&job.sql_from("get_incremental_append_sql", &arguments)?)?;
+    build::drop_table(job, new_rows)?;
+    Ok(Done::built("incremental", rows))
+}
+
 fn strategy_arguments(job: &Job<'_>, new_rows: &Relation, columns: &[Column]) -> Value {
     let config = &job.node.config;
     let optional = |value: Option<_>| value.map_or(Value::from(()), template::from_json);

@@ -1,13 +1,14 @@
 //! One node from start to end: observe, plan, render, execute.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use super::{
     NodeResult, Run, Status, build, catching_panics, custom, data_test, external, incremental,
-    materialized_view, microbatch, python, seed, snapshot, unit_test,
+    maintain, materialized_view, python, seed, snapshot, unit_test,
 };
 use crate::compile::Compiler;
 use crate::context::{Bindings, Renderer};
@@ -16,11 +17,12 @@ use crate::host;
 use crate::manifest::{HookTime, Kind, Language, Materialization, Node, NodeIndex};
 use crate::plan::batches::BatchResults;
 use crate::plan::overrides::Part;
-use crate::plan::{self, Situation, Step};
+use crate::plan::{self, Decision, Situation, Step};
 use crate::template::{self, Value};
 use crate::warehouse::{Column, Fetched, Relation, RelationKind, Session};
 
 /// A node that is about to run, and has not been rendered yet.
+#[derive(Clone, Copy)]
 pub(super) struct Task<'a> {
     pub(super) node: &'a Arc<Node>,
     pub(super) session: &'a Arc<Session>,
@@ -29,7 +31,23 @@ pub(super) struct Task<'a> {
     pub(super) run: &'a Run<'a>,
     /// Filled in on the way, so that a node which fails still reports its SQL.
     pub(super) result: &'a Mutex<NodeResult>,
+    /// A full build may replace the table only if it keeps the table's history.
+    pub(super) guards_history: bool,
+    pub(super) hook_scope: HookScope,
+    /// Rows of the table have changed in ways that its log does not hold, as by a hook.
+    pub(super) has_unlogged_edits: &'a AtomicBool,
 }
+
+/// Which of a node's hooks run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum HookScope {
+    All,
+    /// Not a pre-hook that edits the table: it clears rows that only a usual run brings back.
+    NoClearing,
+}
+
+/// The last work of a write's transaction.
+pub(super) type Seal<'a> = &'a dyn Fn(&Job<'_>) -> Result<()>;
 
 /// What a step needs in order to act.
 #[derive(Clone, Copy)]
@@ -45,6 +63,7 @@ pub(super) struct Job<'a> {
     pub(super) task: &'a Task<'a>,
     /// Which of the node's hooks `writing` runs.
     pub(super) fires: &'a [HookTime],
+    pub(super) seal: Option<Seal<'a>>,
 }
 
 /// What a step that ran to its end has to say.
@@ -72,17 +91,30 @@ impl Done {
 }
 
 pub(super) fn run(run: &Run<'_>, index: NodeIndex) -> NodeResult {
-    let compiler = run.compiler;
-    let node = &compiler.runtime.manifest.nodes[index];
-    compiler.runtime.pool.session(node.id.as_str(), |session| {
-        concluding(compiler, node, |result| {
-            attempt(&Task {
-                node,
-                session,
-                compiler,
-                run,
-                result,
-            })
+    let runtime = &run.compiler.runtime;
+    let node = &runtime.manifest.nodes[index];
+    runtime.pool.session(node.id.as_str(), |session| {
+        with_task(run, node, session, attempt)
+    })
+}
+
+/// Lends `work` the node's task, and makes the node's result of what comes of it.
+pub(super) fn with_task(
+    run: &Run<'_>,
+    node: &Arc<Node>,
+    session: &Arc<Session>,
+    work: impl FnOnce(&Task<'_>) -> Result<Done>,
+) -> NodeResult {
+    concluding(run.compiler, node, |result| {
+        work(&Task {
+            node,
+            session,
+            compiler: run.compiler,
+            run,
+            result,
+            guards_history: false,
+            hook_scope: HookScope::All,
+            has_unlogged_edits: &AtomicBool::new(false),
         })
     })
 }
@@ -165,23 +197,22 @@ fn attempt(task: &Task<'_>) -> Result<Done> {
     if node.language == Language::Python {
         python::check(node, &task.compiler.runtime.invocation)?;
     }
-    task.lock_early()?;
-    let situation = task.situation()?;
     if let Some(definition) = custom::find(node, macros) {
-        return custom::run(task, definition, situation);
+        task.explain(Decision::of_own_materialization(node));
+        if node.is_maintained() {
+            task.lock_early(false)?;
+        }
+        return custom::run(task, definition, task.situation()?);
     }
+    if node.is_maintained() {
+        return maintain::run(task);
+    }
+    let situation = task.situation()?;
     let step = plan::step(node, situation)?;
-    let bindings = Bindings {
-        is_incremental: Some(step == Step::Increment && !situation.full_refresh),
-        ..task.compiler.bindings.clone()
-    };
+    task.explain(Decision::of_step(step, situation));
     match step {
         Step::UnitTest => unit_test::run(task),
-        Step::Batches {
-            replaces,
-            keeps_table,
-        } => microbatch::run(task, replaces, keeps_table),
-        _ => task.render(bindings, |job| native(job, step)),
+        _ => task.render(task.compiler.bindings.clone(), |job| native(job, step)),
     }
 }
 
@@ -218,16 +249,23 @@ fn not_supported(what: &str) -> Error {
 
 impl Task<'_> {
     /// What an incremental model finds in the warehouse, and what its template reads from its
-    /// table, must still be true when it writes. Another process may be writing now.
-    fn lock_early(&self) -> Result<()> {
+    /// table, must still be true when it writes. Where no other process can write, it locks only
+    /// when it writes, as under dbt, unless it `keeps_watermarks`.
+    pub(super) fn lock_early(&self, keeps_watermarks: bool) -> Result<()> {
         let dialect = self.session.dialect();
-        let is_incremental = self.node.config.materialized() == Materialization::Incremental;
-        if !is_incremental || dialect.capabilities().embedded {
+        if dialect.capabilities().embedded && !keeps_watermarks {
             return Ok(());
         }
         self.session.begin()?;
         self.session
             .with(|connection| dialect.lock_for_write(connection, &self.node.relation))
+    }
+
+    /// Puts a decision in the result, whatever comes of it. Tests need none.
+    pub(super) fn explain(&self, decision: Decision) {
+        if !self.node.is_any_test() {
+            self.result.lock().decision = Some(decision);
+        }
     }
 
     /// Observes the warehouse, for `plan::step`.
@@ -284,6 +322,7 @@ impl Task<'_> {
             compiler,
             task: self,
             fires: &[HookTime::Before, HookTime::After],
+            seal: None,
         })
     }
 }

@@ -1,8 +1,9 @@
 //! Builds an incremental model one span of event time after another.
 
 use super::job::{Done, Job, Task};
+use super::maintain::guard;
 use super::{Status, build, incremental};
-use crate::context::{Bindings, Input, Window};
+use crate::context::{Bindings, Input, TimeSpan, Window};
 use crate::diagnostic::{Code, Error, Result};
 use crate::manifest::{HookTime, Microbatch};
 use crate::plan::batches::{self, Batch, BatchResults, Request};
@@ -29,11 +30,12 @@ pub(super) fn run(
     task: &Task<'_>,
     replaces: Option<RelationKind>,
     keeps_table: bool,
+    asked: TimeSpan,
 ) -> Result<Done> {
     let (node, run) = (task.node, task.run);
     let request = Request {
-        start: run.event_time.0,
-        end: run.event_time.1,
+        start: asked.start,
+        end: asked.end,
         retry: run.retry_batches.get(node.id.as_str()).cloned(),
         clock: run.retried_at,
     };
@@ -50,7 +52,7 @@ pub(super) fn run(
         config,
     };
     let progress = match replaces {
-        Some(old) if !continues => series.refresh(old),
+        Some(old) if !continues => series.refresh(old)?,
         _ => series.each_by_itself(continues),
     };
     Ok(series.outcome(progress, earlier.unwrap_or_default()))
@@ -75,7 +77,7 @@ impl Series<'_> {
                     progress
                         .first_error
                         .get_or_insert(self.naming(batch, error));
-                    if index == 0 || is_over || self.roll_back().is_err() {
+                    if index == 0 || is_over || self.task.session.roll_back().is_err() {
                         break;
                     }
                 }
@@ -85,8 +87,9 @@ impl Series<'_> {
     }
 
     /// One transaction for all, beside the old table, which stays unless every batch succeeds.
-    fn refresh(&self, old: RelationKind) -> Progress {
-        match self.try_refresh(old) {
+    fn refresh(&self, old: RelationKind) -> Result<Progress> {
+        Ok(match self.try_refresh(old) {
+            Err(error) if error.code() == Code::RebuildRefused => return Err(error),
             Ok(rows) => Progress {
                 written: self.batches.clone(),
                 rows,
@@ -96,7 +99,7 @@ impl Series<'_> {
                 first_error: Some(error),
                 ..Progress::default()
             },
-        }
+        })
     }
 
     fn try_refresh(&self, old: RelationKind) -> Result<u64> {
@@ -118,6 +121,7 @@ impl Series<'_> {
                 }
                 job.writing(TABLE, || {
                     let done = write()?;
+                    guard::check(job, built)?;
                     build::publish(job, (built, TABLE), Some(old))?;
                     Ok(done)
                 })
@@ -200,15 +204,6 @@ impl Series<'_> {
         let [start, end] = [batch.start, batch.end].map(|time| dialect.timestamp_literal(time));
         let time = self.config.event_time;
         format!("{time} >= {start} and {time} < {end}")
-    }
-
-    fn roll_back(&self) -> Result<()> {
-        let session = self.task.session;
-        if session.in_transaction() {
-            session.execute("rollback")?;
-            session.expect_anything("rollback");
-        }
-        Ok(())
     }
 
     fn naming(&self, batch: Batch, error: Error) -> Error {

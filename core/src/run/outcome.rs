@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
 use crate::manifest::{Node, ResourceType};
+use crate::plan::Decision;
 use crate::plan::batches::BatchResults;
 
 /// How a node ended.
@@ -55,6 +56,8 @@ pub struct NodeResult {
     pub status: Status,
     /// What was done, or why not, in a few words.
     pub message: String,
+    /// What was done with a model, seed or snapshot, and why: the same as `plan` says.
+    pub decision: Option<Decision>,
     /// Why it has the status `error`.
     pub error: Option<Diagnostic>,
     /// What a test counted.
@@ -87,6 +90,7 @@ impl NodeResult {
             resource_type: node.resource_type(),
             status,
             message,
+            decision: None,
             error: None,
             failures: None,
             rows_affected: None,

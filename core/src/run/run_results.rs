@@ -70,6 +70,8 @@ struct AdapterResponse<'a> {
     message: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rows_affected: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
 }
 
 impl<'a> Entry<'a> {
@@ -96,6 +98,7 @@ impl<'a> Entry<'a> {
             adapter_response: AdapterResponse {
                 message: (answered && !is_hook).then_some(&result.message),
                 rows_affected: result.rows_affected,
+                reason: result.decision.as_ref().map(|it| it.reason.as_str()),
             },
             message: (status != Status::Pass && !message.is_empty()).then_some(message),
             failures: result.failures,

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
 
 use super::hooks::Hooks;
-use super::{Event, NodeResult, RunResult, Status, grants, job, schemas};
+use super::{Event, Maintenance, NodeResult, RunResult, Status, grants, job, schemas};
 use crate::compile::Compiler;
+use crate::context::TimeSpan;
 use crate::diagnostic::{Code, Error, Result};
 use crate::graph::{Dag, Queue};
 use crate::manifest::{HookTime, Node, NodeIndex};
@@ -29,7 +30,8 @@ pub(crate) struct Run<'a> {
     /// `--store-failures`: for the tests whose config does not say.
     pub(crate) store_failures: bool,
     /// `--event-time-start` and `--event-time-end`.
-    pub(crate) event_time: (Option<Timestamp>, Option<Timestamp>),
+    pub(crate) event_time: TimeSpan,
+    pub(crate) maintenance: Maintenance,
     /// For a retry: the time of the first attempt, and what became of each model's batches, by id.
     pub(crate) retried_at: Option<Timestamp>,
     pub(crate) retry_batches: HashMap<String, BatchResults>,

@@ -28,27 +28,17 @@ pub(super) fn create_missing(compiler: &Compiler, store_failures: bool) -> Resul
         // A warehouse that cannot be reached is one error, not one for each node.
         session.with(|_| Ok(()))?;
         for (schema, node) in schemas {
-            if exists(session, schema)? {
+            if session.schema_exists(schema)? {
                 continue;
             }
             let created = create(compiler, session, schema, node);
             // Another process may have made it meanwhile.
-            if created.is_err() && !exists(session, schema).unwrap_or(false) {
+            if created.is_err() && !session.schema_exists(schema).unwrap_or(false) {
                 return created;
             }
         }
         Ok(())
     })
-}
-
-/// Asked first, because creating needs a privilege even where the schema exists.
-fn exists(session: &Session, schema: &Schema) -> Result<bool> {
-    let dialect = session.dialect();
-    let existing =
-        session.with(|connection| dialect.list_schemas(connection, schema.database.as_ref()))?;
-    let wanted = dialect.fold(&schema.name);
-    let is_wanted = |name: &String| dialect.fold(&dialect.identifier(name, true)) == wanted;
-    Ok(existing.iter().any(is_wanted))
 }
 
 /// `node` is any that will be built in the schema.

@@ -1,6 +1,11 @@
 //! What surrounds every write: the lock, the transaction, the node's hooks, grants and comments.
 
-use super::job::{Done, Job};
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
+
+use regex::Regex;
+
+use super::job::{Done, HookScope, Job};
 use super::{docs, grants};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{HookTime, Materialization};
@@ -29,6 +34,7 @@ impl Job<'_> {
                 job.hooks(HookTime::After, true)?;
             }
         }
+        self.seal.map_or(Ok(()), |seal| seal(self))?;
         job.commit(kind)?;
         job.hooks(HookTime::After, false)?;
         Ok(done)
@@ -60,7 +66,10 @@ impl Job<'_> {
         let dialect = self.session.dialect();
         let changes_rows_in_place = matches!(
             self.node.config.materialized(),
-            Materialization::Incremental | Materialization::Snapshot | Materialization::Seed
+            Materialization::Incremental
+                | Materialization::Episodes
+                | Materialization::Snapshot
+                | Materialization::Seed
         );
         let writes_files = self.node.config.materialized() == Materialization::External;
         if dialect.capabilities().embedded && !changes_rows_in_place && !writes_files {
@@ -96,6 +105,12 @@ impl Job<'_> {
         let hooks = self.node.config.hooks(time);
         for hook in hooks.filter(|hook| hook.in_transaction == in_transaction) {
             let sql = self.renderer.render(hook.sql)?;
+            if self.is_edited_by(&sql) {
+                if self.task.hook_scope == HookScope::NoClearing && time == HookTime::Before {
+                    continue;
+                }
+                self.task.has_unlogged_edits.store(true, Ordering::Relaxed);
+            }
             if !in_transaction {
                 self.session.commit()?;
             }
@@ -106,6 +121,20 @@ impl Job<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the SQL changes rows of the destination, as far as its words tell.
+    fn is_edited_by(&self, sql: &str) -> bool {
+        static EDIT: LazyLock<Regex> = LazyLock::new(|| {
+            let verb = r"delete\s+from|update|insert\s+into|merge\s+into|truncate(?:\s+table)?";
+            let pattern = format!(r#"(?i)\b(?:{verb})\s+((?:"[^"]*"|[^\s(;"])+)"#);
+            Regex::new(&pattern).expect("the pattern is a valid constant")
+        });
+        let name = self.destination.name.name.to_lowercase();
+        EDIT.captures_iter(sql).any(|found| {
+            let table = found[1].to_lowercase().replace(['"', '`'], "");
+            table == name || table.ends_with(&format!(".{name}"))
+        })
     }
 }
 

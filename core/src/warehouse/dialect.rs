@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
 
 use super::{
-    Capabilities, Column, ColumnFlavour, Connection, ExternalPlan, Identifier, Quoting, Relation,
-    RelationKind, Schema, TableOptions,
+    Capabilities, Column, ColumnFlavour, Connection, ExternalPlan, Family, Identifier, Quoting,
+    Relation, RelationKind, Schema, TableOptions,
 };
 use crate::diagnostic::{Code, Error, Result};
 
@@ -127,6 +127,43 @@ pub(crate) trait Dialect: Send + Sync {
     /// A condition that holds when two expressions are equal or both NULL.
     fn null_safe_equals(&self, left: &str, right: &str) -> String {
         format!("{left} is not distinct from {right}")
+    }
+
+    /// A value in a form that can be compared, grouped and sorted.
+    fn comparable(&self, value: &str, family: Family) -> String {
+        match family {
+            Family::Json => format!("cast({value} as {})", self.seed_type(SeedType::Text)),
+            _ => value.to_owned(),
+        }
+    }
+
+    /// An integer that depends on all the values and their order, and that `sum` can add up.
+    fn row_hash(&self, values: &[String]) -> String {
+        format!("hash({})", values.join(", "))
+    }
+
+    /// Tells the planner about a temporary table that has just been filled, if it must be told.
+    fn gather_statistics(&self, _table: &Relation) -> Option<String> {
+        None
+    }
+
+    /// A text that changes when a table is made anew or a view is redefined, if there is one.
+    fn identity(
+        &self,
+        _connection: &mut dyn Connection,
+        _relation: &Relation,
+        _kind: RelationKind,
+    ) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// The statements around a query that may be refused, so that the transaction lives on: before
+    /// it, and after it.
+    fn shelter(&self) -> [&'static str; 2] {
+        [
+            "savepoint weirline",
+            "rollback to savepoint weirline; release savepoint weirline",
+        ]
     }
 
     /// The schemas of a database.

@@ -7,6 +7,7 @@ mod credentials;
 mod dialect;
 mod duckdb;
 mod index;
+mod key_set;
 mod keys;
 mod offline;
 mod pool;
@@ -14,11 +15,13 @@ mod pool;
 mod postgres;
 mod process;
 mod relation;
+mod row;
 mod script;
 mod session;
 mod stop;
 #[cfg(test)]
 pub(crate) mod testing;
+mod types;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -33,10 +36,12 @@ pub(crate) use capabilities::{
 };
 pub(crate) use connection::{Connection, Connector, Interrupt, Rows, rows_error};
 pub(crate) use dialect::{Alteration, Dialect, SeedType, Swap};
+pub(crate) use key_set::KeySet;
 pub(crate) use pool::{Pool, StatementLog};
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 pub(crate) use session::{Fetched, Session};
 pub(crate) use stop::Stop;
+pub(crate) use types::{Family, find_column};
 
 /// The types that have a driver.
 const CONNECTED: &[&str] = &[

@@ -13,13 +13,16 @@ use super::pool::Open;
 use super::{
     Alteration, Column, Connection, Dialect, Pool, Relation, RelationKind, Swap, rows_error,
 };
-use crate::diagnostic::{Code, Result};
+use super::{Schema, script};
+use crate::diagnostic::{Code, Error, Result};
 
 pub(crate) struct Session {
     pool: Arc<Pool>,
     node: String,
     open: Mutex<Option<Open>>,
     in_transaction: AtomicBool,
+    /// Nothing that it writes will last.
+    is_rehearsal: AtomicBool,
     comment: Mutex<Comment>,
 }
 
@@ -36,6 +39,7 @@ impl Session {
             node: node.to_owned(),
             open: Mutex::default(),
             in_transaction: AtomicBool::new(false),
+            is_rehearsal: AtomicBool::new(false),
             comment: Mutex::default(),
         }
     }
@@ -81,6 +85,36 @@ impl Session {
     }
 
     fn send<T>(
+        &self,
+        sql: &str,
+        work: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
+    ) -> Result<T> {
+        if self.is_rehearsal() {
+            return self.send_in_rehearsal(sql, work);
+        }
+        self.send_as_it_is(sql, work)
+    }
+
+    fn send_in_rehearsal<T>(
+        &self,
+        sql: &str,
+        work: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
+    ) -> Result<T> {
+        if !self.in_transaction.swap(true, Ordering::Relaxed) {
+            self.with(|connection| connection.execute("begin"))?;
+        }
+        let statements = script::statements(sql);
+        if statements
+            .iter()
+            .any(|it| it.is_one_of(&script::COMMITTING))
+        {
+            let message = "a template commits, which cannot be done where nothing may change";
+            return Err(Error::new(Code::Unsupported, message));
+        }
+        self.send_as_it_is(sql, work)
+    }
+
+    fn send_as_it_is<T>(
         &self,
         sql: &str,
         work: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
@@ -136,7 +170,7 @@ impl Session {
         if CHANGES_RELATIONS.is_match(sql) {
             self.pool.forget_listings();
         }
-        for statement in sql.split(';') {
+        for statement in sql.split(';').filter(|_| !self.is_rehearsal()) {
             match statement.trim().to_ascii_lowercase().as_str() {
                 "begin" | "begin transaction" | "start transaction" => {
                     self.set_in_transaction(true)
@@ -157,8 +191,8 @@ impl Session {
 
     /// Opens a transaction, unless one is open.
     pub(crate) fn begin(&self) -> Result<()> {
-        if !self.in_transaction() {
-            self.execute("begin")?;
+        if !self.in_transaction.load(Ordering::Relaxed) {
+            self.send_as_it_is("begin", |connection, sql| connection.execute(sql))?;
             self.set_in_transaction(true);
         }
         Ok(())
@@ -166,11 +200,71 @@ impl Session {
 
     /// Commits the transaction, if one is open.
     pub(crate) fn commit(&self) -> Result<()> {
-        if self.in_transaction() {
+        if self.in_transaction() && !self.is_rehearsal() {
             self.execute("commit")?;
             self.set_in_transaction(false);
         }
         Ok(())
+    }
+
+    /// Takes back the transaction, if one is open.
+    pub(crate) fn roll_back(&self) -> Result<()> {
+        if self.in_transaction() {
+            self.execute("rollback")?;
+            self.set_in_transaction(false);
+        }
+        Ok(())
+    }
+
+    /// From now on, all that is sent is part of one transaction, which is never committed.
+    pub(crate) fn rehearse(&self) {
+        self.is_rehearsal.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_rehearsal(&self) -> bool {
+        self.is_rehearsal.load(Ordering::Relaxed)
+    }
+
+    /// Lends `work` a rehearsal: this session if it is one, and else another.
+    pub(crate) fn aside<T>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Arc<Self>) -> Result<T>,
+    ) -> Result<T> {
+        if self.is_rehearsal() {
+            return work(self);
+        }
+        self.pool.session(&self.node, |other| {
+            other.rehearse();
+            work(other)
+        })
+    }
+
+    /// The columns of a query. `None` if the warehouse refuses it, which the transaction survives.
+    pub(crate) fn try_columns(&self, sql: &str) -> Result<Option<Vec<Column>>> {
+        let (dialect, is_sheltered) = (self.dialect(), self.in_transaction());
+        let [before, after] = dialect.shelter();
+        self.with(|connection| {
+            if is_sheltered {
+                connection.execute(before)?;
+            }
+            let described = match dialect.query_columns(connection, sql) {
+                Err(error) if error.code() != Code::Warehouse => return Err(error),
+                described => described.ok(),
+            };
+            if is_sheltered {
+                connection.execute(after)?;
+            }
+            Ok(described)
+        })
+    }
+
+    /// Worth asking before `create_schema`, which needs a privilege even where the schema exists.
+    pub(crate) fn schema_exists(&self, schema: &Schema) -> Result<bool> {
+        let dialect = self.dialect();
+        let existing = self.with(|it| dialect.list_schemas(it, schema.database.as_ref()))?;
+        let wanted = dialect.fold(&schema.name);
+        let is_wanted = |name: &String| dialect.fold(&dialect.identifier(name, true)) == wanted;
+        Ok(existing.iter().any(is_wanted))
     }
 
     /// What `relation` is, if it exists.

@@ -6,7 +6,7 @@ use weirline::{Event, RunOptions};
 
 use crate::sandbox::{PROJECT, Sandbox, recorder, result, statuses, succeeded};
 
-const KINDS: &str = "select table_name, table_type from information_schema.tables order by 1";
+const KINDS: &str = "select table_name, table_type from information_schema.tables where table_schema = 'main' order by 1";
 
 #[test]
 fn the_example_builds_twice() {
@@ -308,8 +308,8 @@ models:
             ["a lacks columns that are described: absent"]
         );
         let comments = sandbox.rows(
-            "select comment from duckdb_tables() union all select comment from duckdb_views() where not internal
-             union all select comment from duckdb_columns() where not internal order by 1",
+            "select comment from duckdb_tables() where table_name = 'a' union all select comment from duckdb_views() where view_name = 'a'
+             union all select comment from duckdb_columns() where table_name = 'a' order by 1",
         );
         assert_eq!(
             comments,

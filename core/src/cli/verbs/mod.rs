@@ -1,5 +1,6 @@
 //! The verbs. Each has a line here, and its flags and output in a file of its own.
 
+mod backfill;
 mod cloning;
 mod compat;
 mod compile;
@@ -9,6 +10,7 @@ mod freshness;
 mod list;
 mod operation;
 mod parse;
+mod plan;
 mod retry;
 mod run;
 mod show;
@@ -68,6 +70,12 @@ verbs! {
     /// Do all four, in dependency order
     #[command(after_help = run::EXAMPLES)]
     Build(run::Run) => |flags, session| run::execute(Project::build, flags, session);
+    /// Say what build would do with each node, and why
+    #[command(after_help = plan::EXAMPLES)]
+    Plan(run::Run) => plan::plan;
+    /// Recompute a range of time, through the selected models in order
+    #[command(after_help = backfill::EXAMPLES)]
+    Backfill(backfill::Flags) => backfill::backfill;
     /// Print the first rows of a model or a query, without building it
     #[command(after_help = show::EXAMPLES)]
     Show(show::Flags) => show::show;

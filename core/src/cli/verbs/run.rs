@@ -22,6 +22,9 @@ pub(crate) struct Run {
     /// Rebuild incremental models and seeds from nothing
     #[arg(long, short)]
     full_refresh: bool,
+    /// Let a rebuild that weirline decides on lose history
+    #[arg(long)]
+    allow_row_loss: bool,
     #[command(flatten)]
     empty: Empty,
     /// Keep the failing rows of tests in tables
@@ -40,14 +43,20 @@ pub(super) fn execute(
     flags: Run,
     session: &Session,
 ) -> Result<Exit> {
+    let call = session.call(true)?;
+    let options = options(&flags, &call, session)?;
+    finish(&call, verb(&call.project, options), session)
+}
+
+pub(super) fn options(flags: &Run, call: &Call, session: &Session) -> Result<RunOptions> {
     let selection = session.selection(&flags.select)?;
     let (common, variables) = (&session.flags, &session.variables);
-    let call = session.call(true)?;
-    let options = call_options!(
+    Ok(call_options!(
         call,
         selection,
         RunOptions {
             full_refresh: session.full_refresh(flags.full_refresh)?,
+            allow_row_loss: flags.allow_row_loss,
             fail_fast: variables.either("fail-fast", common.fail_fast, common.no_fail_fast)?,
             empty: session.empty(&flags.empty)?,
             store_failures: variables.is_on("store-failures", flags.store_failures, false)?,
@@ -56,8 +65,7 @@ pub(super) fn execute(
             threads: session.threads(),
             write_artifacts: session.write_artifacts,
         }
-    );
-    finish(&call, verb(&call.project, options), session)
+    ))
 }
 
 pub(super) fn finish(call: &Call, outcome: Result<RunResult>, session: &Session) -> Result<Exit> {

@@ -24,9 +24,9 @@ pub(super) fn should_full_refresh(state: &mut State, _: Arguments) -> Result<Val
 pub(super) fn is_incremental(state: &mut State, _: Arguments) -> Result<Value, Fault> {
     let context = Context::of(state)?;
     let config = &context.node.config;
-    let execution = context
-        .execution()
-        .filter(|_| config.materialized() == Materialization::Incremental);
+    let execution = context.execution().filter(|_| {
+        config.materialized() == Materialization::Incremental && !context.node.follows_keys()
+    });
     let Some(execution) = execution else {
         return Ok(false.into());
     };

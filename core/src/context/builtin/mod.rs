@@ -45,7 +45,8 @@ pub(crate) fn builtin_files(dialect: &dyn Dialect) -> Vec<(&'static str, &'stati
 
 /// The native functions, by macro name.
 pub(crate) fn native_macros(dialect: &dyn Dialect) -> impl Iterator<Item = (String, Value)> {
-    let natives: [(&str, Native); 8] = [
+    let natives: [(&str, Native); 9] = [
+        ("incremental_window", super::span::incremental_window),
         (
             "register_upstream_external_models",
             external::register_upstream,

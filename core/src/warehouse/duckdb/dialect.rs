@@ -11,8 +11,6 @@ use crate::warehouse::{
     RelationKind, Schema, SeedType, script,
 };
 
-const POLICY: &str = "set current_transaction_invalidation_policy";
-
 pub(super) struct DuckDb {
     /// The folder of the files of `external` models that name no location.
     pub(super) external_root: Option<String>,
@@ -143,6 +141,35 @@ impl Dialect for DuckDb {
         identifier.name.to_ascii_lowercase()
     }
 
+    /// The hash of several values is close to linear in each, and a sum would miss swaps.
+    fn row_hash(&self, values: &[String]) -> String {
+        format!("hash(hash({}))", values.join(", "))
+    }
+
+    /// A table has no number that outlasts the process.
+    fn identity(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+        kind: RelationKind,
+    ) -> Result<Option<String>> {
+        if kind != RelationKind::View {
+            return Ok(None);
+        }
+        let sql = format!(
+            "select sql from duckdb_views() where {}",
+            is_beside("view_name", relation)
+        );
+        Ok(texts::<1>(connection, &sql)?.concat().pop())
+    }
+
+    fn shelter(&self) -> [&'static str; 2] {
+        [
+            "set current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'",
+            "set current_transaction_invalidation_policy = 'STANDARD_POLICY'",
+        ]
+    }
+
     fn seed_type(&self, inferred: SeedType) -> &'static str {
         match inferred {
             SeedType::Text => "text",
@@ -209,9 +236,10 @@ fn probe(
     relation: &Relation,
 ) -> Result<Option<Option<RelationKind>>> {
     let name = DUCKDB.string_literal(&relation.to_string());
-    connection.execute(&format!("{POLICY} = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"))?;
+    let [before, after] = DUCKDB.shelter();
+    connection.execute(before)?;
     let outcome = connection.execute(&format!("from pragma_storage_info({name}) limit 0"));
-    let restored = connection.execute(&format!("{POLICY} = 'STANDARD_POLICY'"));
+    let restored = connection.execute(after);
     let error = match outcome {
         Ok(_) => return restored.map(|_| Some(Some(RelationKind::Table))),
         Err(error) if error.code() == Code::Cancelled => return Err(error),

@@ -156,6 +156,35 @@ impl Dialect for Postgres {
         )
     }
 
+    fn row_hash(&self, values: &[String]) -> String {
+        format!(
+            "hashtextextended(cast(row({}) as text), 0)",
+            values.join(", ")
+        )
+    }
+
+    /// Autovacuum never sees a temporary table.
+    fn gather_statistics(&self, table: &Relation) -> Option<String> {
+        Some(format!("analyze {table}"))
+    }
+
+    fn identity(
+        &self,
+        connection: &mut dyn Connection,
+        relation: &Relation,
+        kind: RelationKind,
+    ) -> Result<Option<String>> {
+        let field = match kind {
+            RelationKind::View => "pg_get_viewdef(oid)",
+            _ => "oid::text",
+        };
+        let sql = format!(
+            "select {field} from pg_class where {}",
+            catalog::is(self, relation)?
+        );
+        Ok(catalog::list(connection, &sql)?.pop())
+    }
+
     fn list_schemas(
         &self,
         connection: &mut dyn Connection,

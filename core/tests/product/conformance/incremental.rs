@@ -134,7 +134,7 @@ fn append_keeps_every_row_and_a_full_refresh_starts_again(warehouse: Warehouse) 
 }
 
 fn a_failed_insert_leaves_the_rows_that_were_to_be_replaced(warehouse: Warehouse) {
-    let story = Story::new(warehouse, "unique_key='shop'");
+    let story = Story::new(warehouse, "unique_key='shop', on_schema_change='ignore'");
     story.load("(1, 1, 1)");
     assert_eq!(
         error_code(&story.try_load("(1, 1, 'many')")),
@@ -155,7 +155,7 @@ fn merge_updates_only_the_chosen_columns_of_rows_within_the_predicates(warehouse
 
 fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked(warehouse: Warehouse) {
     let outcomes = [
-        ("none", Err(Code::SchemaChanged)),
+        ("none", Err(Code::RebuildRefused)),
         ("'fail'", Err(Code::SchemaChanged)),
         ("'ignore'", Err(Code::Warehouse)),
         (
@@ -208,15 +208,20 @@ fn no_value_is_rounded_or_cut_to_fit_a_changed_type(warehouse: Warehouse) {
         ),
         ("501", "'00501'", other_number),
     ];
-    for policy in ["none", "'append_new_columns'"] {
+    // With no policy the table would be rebuilt, but this query does not return the stored row.
+    for (policy, refusal) in [
+        ("none", Code::RebuildRefused),
+        ("'append_new_columns'", Code::SchemaChanged),
+    ] {
         for (stored, lossy, fitting) in cases {
             let story = Story::new(warehouse, &format!("on_schema_change={policy}"));
             succeeded(story.try_query(&format!("select {stored} as v")));
             let before = story.table();
             let run = story.try_query(&format!("select {lossy} as v"));
-            assert_eq!(error_code(&run), Code::SchemaChanged, "{lossy}");
+            assert_eq!(error_code(&run), refusal, "{lossy}");
             assert_eq!(story.table(), before);
-            succeeded(story.try_query(&format!("select {fitting} as v")));
+            let run = story.try_query(&format!("select {fitting} as v"));
+            assert_eq!(run.success, policy != "none", "{fitting}");
         }
     }
 }

@@ -11,6 +11,7 @@ mod relations;
 mod seeds;
 mod snapshots;
 mod unit_tests;
+mod upkeep;
 pub mod warehouse;
 
 /// Makes each `fn(Warehouse)` a test for each warehouse. Those that need a server are in a module

@@ -1,0 +1,78 @@
+//! `plan`, as a line for each model, seed and snapshot.
+
+use super::run::{self, Run};
+use crate::cli::Exit;
+use crate::cli::console::{Console, counted};
+use crate::cli::progress::style;
+use crate::cli::session::Session;
+use crate::diagnostic::Result;
+use crate::plan::Action;
+use crate::run::{PlannedNode, Status};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  weirline plan -s +account_balances
+  weirline plan --now 2025-03-08T00:00:00Z --format json
+
+Exit status: 1 if a node would fail.";
+
+pub(super) fn plan(flags: Run, session: &Session) -> Result<Exit> {
+    let call = session.call(false)?;
+    let options = run::options(&flags, &call, session)?;
+    Ok(report(
+        &call.end(call.project.plan(options))?,
+        &session.console,
+    ))
+}
+
+pub(super) fn report(planned: &[PlannedNode], console: &Console) -> Exit {
+    let is_listed = |it: &&PlannedNode| it.decision.action != Action::Test;
+    let listed = || planned.iter().filter(is_listed);
+    if !console.is_json() {
+        let width = listed()
+            .map(|it| it.name.chars().count())
+            .max()
+            .unwrap_or(0);
+        console.lines(listed().map(|node| line(node, width, console)));
+        planned
+            .iter()
+            .filter_map(|it| it.error.as_ref())
+            .for_each(|it| console.problem(it));
+    }
+    let (nodes, tests) = (listed().count(), planned.len() - listed().count());
+    let mut summary = format!(
+        "Planned {} and {}, and changed nothing",
+        counted(nodes, "node"),
+        counted(tests, "test")
+    );
+    if planned.iter().any(|it| it.provisional) {
+        summary += ". A ? marks what may change once its parents are built";
+    }
+    console.note(summary);
+    console.document(&planned);
+    Exit::after(
+        planned.iter().all(|it| it.decision.action != Action::Fail),
+        false,
+    )
+}
+
+fn line(node: &PlannedNode, width: usize, console: &Console) -> String {
+    let (word, status) = match node.decision.action {
+        Action::Build => ("build", Status::Success),
+        Action::Rebuild => ("rebuild", Status::Warn),
+        Action::Increment => ("add", Status::Success),
+        Action::ReplaceWindow => ("window", Status::Success),
+        Action::ReplaceKeys => ("keys", Status::Success),
+        Action::Test | Action::Nothing => ("nothing", Status::NoOp),
+        Action::Fail => ("fail", Status::Error),
+    };
+    let word = format!("{word}{}", if node.provisional { "?" } else { "" });
+    let word = console.paint(style(status), &format!("{word:<8}"));
+    let mut text = format!("{word} {:width$}  {}", node.name, node.decision.reason);
+    text.extend(
+        node.notes
+            .iter()
+            .map(|note| format!("\n{:8} note: {note}", "")),
+    );
+    text
+}

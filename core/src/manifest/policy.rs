@@ -1,0 +1,9 @@
+//! The settings of a whole project that are weirline's own: weirline.yml.
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Policy {
+    /// In place of `<target schema>_weirline`.
+    pub(crate) state_schema: Option<String>,
+    /// No larger table is rebuilt unless the caller forces it.
+    pub(crate) max_rebuild_rows: Option<u64>,
+}

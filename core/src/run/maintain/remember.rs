@@ -1,0 +1,194 @@
+//! Makes the record of a write, and logs its rows for the models that follow the table.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering;
+
+use super::decide::Order;
+use super::follow;
+use super::observe::Upkeep;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::run::job::Job;
+use crate::state::{Backfilled, Fingerprint, Journal, Record, Store};
+use crate::warehouse::{Column, Relation};
+
+impl Order {
+    pub(super) fn progress(&self) -> Option<Backfilled> {
+        match self {
+            Self::Backfill { progress, .. } => Some(progress.clone()),
+            _ => None,
+        }
+    }
+}
+
+impl Upkeep<'_> {
+    /// The record after a run that keeps the table.
+    pub(super) fn next_record(&self, order: &Order, writes: bool) -> Record {
+        let standing = self.standing();
+        let adopted = || Record::new(standing.now, standing.logic.map(str::to_owned));
+        let mut record = self.record.clone().unwrap_or_else(adopted);
+        record.cursor.sequence += u64::from(writes);
+        match order {
+            Order::Backfill { .. } => record.backfill = order.progress(),
+            Order::WithoutSchedule => {
+                (record.run_at, record.refreshed_at) = (standing.now, standing.now)
+            }
+            Order::Usual | Order::Rebuild(_) => record.run_at = standing.now,
+        }
+        // Ticks from before the model had a schedule are not owed.
+        if self
+            .task
+            .node
+            .config
+            .explicit("full_refresh_schedule")
+            .is_none()
+        {
+            record.refreshed_at = standing.now;
+        }
+        record
+    }
+
+    /// A hook outside the transaction lets go of the lock for a moment.
+    pub(super) fn check_nobody_wrote(&self) -> Result<()> {
+        let (session, node) = (self.task.session, self.task.node);
+        let Some(store) = self
+            .store
+            .as_ref()
+            .filter(|_| node.follows_keys() || follow::is_followed(self.task))
+        else {
+            return Ok(());
+        };
+        if store.load(session, &node.relation)?.map(|it| it.cursor) == self.stored_cursor {
+            return Ok(());
+        }
+        let message = format!("another run has just written {}", node.relation);
+        Err(Diagnostic::new(Code::State, message)
+            .with_hint("run it again")
+            .into())
+    }
+
+    /// Call it last in the transaction, once the hooks have had their way with the table.
+    pub(super) fn remember(&self, job: &Job<'_>, record: Record) -> Result<()> {
+        let had_log = self.record.as_ref().is_some_and(|it| it.log.is_some());
+        if let Some(store) = self
+            .store
+            .as_ref()
+            .filter(|_| had_log && record.log.is_none())
+        {
+            store.drop_log(job.session, job.destination)?;
+        }
+        self.save(record)
+    }
+
+    pub(super) fn save(&self, mut record: Record) -> Result<()> {
+        let (session, node) = (self.task.session, self.task.node);
+        let Some(store) = &self.store else {
+            return Ok(());
+        };
+        let counts = node.follows_keys() || follow::is_followed(self.task);
+        record.table = Fingerprint::take(session, &node.relation, counts)?;
+        store.save(session, &node.relation, &record)
+    }
+}
+
+/// The changes that one write makes to the rows of a table.
+pub(super) struct Edits<'a> {
+    upkeep: &'a Upkeep<'a>,
+    record: RefCell<Record>,
+    /// Opened with the first edit, inside the write's transaction.
+    journal: RefCell<Option<Journal>>,
+    /// The table's columns before the write, if the write is logged.
+    columns: Option<Vec<Column>>,
+    readers: Vec<crate::state::Reader>,
+}
+
+impl<'a> Edits<'a> {
+    pub(super) fn new(upkeep: &'a Upkeep<'a>, job: &Job<'_>, record: Record) -> Result<Self> {
+        let readers = follow::readers(upkeep, &record.cursor)?;
+        let columns = (!readers.is_empty()).then(|| job.session.columns(job.destination));
+        let has_all = |columns: &Vec<Column>| {
+            let mut wanted = readers.iter().flat_map(|it| &it.columns);
+            wanted.all(|name| columns.iter().any(|it| it.name == *name))
+        };
+        Ok(Self {
+            columns: columns.transpose()?.filter(has_all),
+            upkeep,
+            record: RefCell::new(record),
+            journal: RefCell::default(),
+            readers,
+        })
+    }
+
+    pub(super) fn are_logged(&self) -> bool {
+        self.columns.is_some() && !self.upkeep.task.has_unlogged_edits.load(Ordering::Relaxed)
+    }
+
+    /// Deletes the table's rows that meet the condition.
+    pub(super) fn delete(&self, job: &Job<'_>, condition: &str) -> Result<()> {
+        self.note_removed(job, condition)?;
+        let statement = format!("delete from {}\nwhere {condition}", job.destination);
+        job.session.execute(&statement).map(drop)
+    }
+
+    pub(super) fn note_removed(&self, job: &Job<'_>, condition: &str) -> Result<()> {
+        self.note(job, job.destination, condition)
+    }
+
+    pub(super) fn note_added(&self, job: &Job<'_>, new_rows: &Relation) -> Result<()> {
+        let Some(stored) = &self.columns else {
+            return Ok(());
+        };
+        let returned = job.session.columns(new_rows)?;
+        let fits = |old: &Column| {
+            returned
+                .iter()
+                .any(|new| new.name == old.name && old.holds(new))
+        };
+        let is_wanted = |it: &&Column| {
+            self.readers
+                .iter()
+                .any(|reader| reader.columns.contains(&it.name))
+        };
+        if stored.iter().filter(is_wanted).all(fits) {
+            return self.note(job, new_rows, "true");
+        }
+        self.upkeep
+            .task
+            .has_unlogged_edits
+            .store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn note(&self, job: &Job<'_>, rows: &Relation, condition: &str) -> Result<()> {
+        let Some(store) = self.store() else {
+            return Ok(());
+        };
+        let mut journal = self.journal.borrow_mut();
+        let journal = match &mut *journal {
+            Some(open) => open,
+            closed => {
+                let record = &mut self.record.borrow_mut();
+                closed.insert(store.journal(job.session, job.destination, record, &self.readers)?)
+            }
+        };
+        journal.note(job.session, rows, condition)
+    }
+
+    fn store(&self) -> Option<&Store> {
+        self.upkeep.store.as_ref().filter(|_| self.are_logged())
+    }
+
+    /// The record. If the log lacks any change, it has none, and readers find a gap.
+    pub(super) fn finish(&self, job: &Job<'_>) -> Result<Record> {
+        let mut record = self.record.borrow().clone();
+        let has_unlogged = self.upkeep.task.has_unlogged_edits.load(Ordering::Relaxed);
+        let is_complete = match &self.columns {
+            Some(before) => !has_unlogged && *before == job.session.columns(job.destination)?,
+            None => false,
+        };
+        if !is_complete {
+            record.log = None;
+        }
+        record.cursor.sequence += u64::from(has_unlogged);
+        Ok(record)
+    }
+}

@@ -1,0 +1,142 @@
+//! What a run would do with each node, found by asking what the run itself asks.
+
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::job::{self, Task};
+use super::{Run, custom, maintain, thread_pool};
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::manifest::{Kind, NodeIndex, ResourceType};
+use crate::plan::{self, Action, Cause, Decision};
+
+/// What `build` would do with one node.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PlannedNode {
+    /// The node's `unique_id`.
+    pub id: String,
+    /// The node's name.
+    pub name: String,
+    /// What the node is.
+    #[serde(rename = "type")]
+    pub resource_type: ResourceType,
+    /// The table or view, as SQL.
+    pub relation: Option<String>,
+    /// What would be done, and why. A run's result carries the same.
+    pub decision: Decision,
+    /// The decision may change once the node's parents have been built.
+    pub provisional: bool,
+    /// What else is worth knowing, such as that the model's logic has changed.
+    pub notes: Vec<String>,
+    /// Why it would fail.
+    pub error: Option<Diagnostic>,
+}
+
+impl Run<'_> {
+    /// In the order of the graph. Nothing is changed in the warehouse.
+    pub(crate) fn predict(&self) -> Result<Vec<PlannedNode>> {
+        let runtime = &self.compiler.runtime;
+        let mut order = self.dag.order();
+        let all = order.clone();
+        order.retain(|index| runtime.selected.binary_search(index).is_ok());
+        if !order.is_empty() {
+            runtime
+                .pool
+                .session("", |session| session.with(|_| Ok(())))?;
+        }
+        let each = || {
+            order
+                .par_iter()
+                .map(|&index| self.predict_node(index))
+                .collect()
+        };
+        let mut planned: Vec<PlannedNode> = thread_pool(self.threads)?.install(each);
+        runtime.invocation.stop.check()?;
+
+        let mut will_change = vec![false; all.len()];
+        let mut selected = order.iter().zip(&mut planned).peekable();
+        for index in all {
+            let parents = &runtime.manifest.parents[index];
+            will_change[index] = parents.iter().any(|&parent| will_change[parent]);
+            if let Some((_, node)) = selected.next_if(|(it, _)| **it == index) {
+                let is_maintained = runtime.manifest.nodes[index].is_maintained();
+                wait_for_parents(node, will_change[index] && is_maintained);
+                will_change[index] |=
+                    !matches!(node.decision.action, Action::Nothing | Action::Test);
+            }
+        }
+        Ok(planned)
+    }
+
+    fn predict_node(&self, index: NodeIndex) -> PlannedNode {
+        let (runtime, mut found) = (&self.compiler.runtime, None);
+        let node = &runtime.manifest.nodes[index];
+        let result = runtime.pool.session(node.id.as_str(), |session| {
+            session.rehearse();
+            job::with_task(self, node, session, |task| {
+                found = Some(decide(task)?);
+                Ok(job::Done::built("", None))
+            })
+        });
+        let failing = || {
+            (
+                Decision::new(Action::Fail, Cause::Routine, &result.message),
+                Vec::new(),
+            )
+        };
+        let (decision, notes) = found.unwrap_or_else(failing);
+        PlannedNode {
+            id: result.id,
+            name: result.name,
+            resource_type: result.resource_type,
+            relation: result.relation,
+            decision,
+            provisional: false,
+            notes,
+            error: result.error,
+        }
+    }
+}
+
+fn decide(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
+    let (node, macros) = (task.node, &task.compiler.runtime.manifest.macros);
+    if matches!(node.kind, Kind::Exposure | Kind::SavedQuery) {
+        return Ok((
+            Decision::new(Action::Nothing, Cause::Routine, "it builds nothing"),
+            Vec::new(),
+        ));
+    }
+    Error::check(plan::unsupported(node, macros, task.session.dialect()))?;
+    if custom::find(node, macros).is_some() {
+        return Ok((Decision::of_own_materialization(node), Vec::new()));
+    }
+    if node.is_maintained() {
+        return maintain::predict(task);
+    }
+    let situation = task.situation()?;
+    Ok((
+        Decision::of_step(plan::step(node, situation)?, situation),
+        Vec::new(),
+    ))
+}
+
+/// A query may fail only because a parent is not there yet, or not as it will be.
+fn wait_for_parents(node: &mut PlannedNode, depends_on_them: bool) {
+    let is_certain = matches!(node.decision.cause, Cause::FirstBuild | Cause::FullRefresh);
+    node.provisional = depends_on_them && !is_certain;
+    if let Some(error) = node
+        .error
+        .take_if(|it| node.provisional && it.code == Code::Warehouse)
+    {
+        node.decision = Decision::new(
+            Action::Increment,
+            Cause::Routine,
+            "decided once its parents are built",
+        );
+        node.notes.push(format!(
+            "as things are, the warehouse says: {}",
+            error.message
+        ));
+    }
+}

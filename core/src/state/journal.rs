@@ -1,0 +1,105 @@
+//! The log of the rows that each write of a table removed and added, for the models that read it.
+//!
+//! It holds only the columns that those models take their keys from, and only until all have read it.
+
+use itertools::Itertools;
+
+use super::{Log, Record, Store, digest, name_of};
+use crate::diagnostic::Result;
+use crate::warehouse::{Dialect, Relation, RelationKind, Session};
+
+const SEQUENCE: &str = "weirline_sequence";
+
+/// A model that is this many writes behind rebuilds, so that a forgotten one holds nothing for ever.
+const MOST_WRITES: u64 = 1_000;
+
+/// What one model has read of a log, and needs of it.
+pub(crate) struct Reader {
+    pub(crate) sequence: u64,
+    pub(crate) columns: Vec<String>,
+}
+
+/// Takes the entries of one write, in that write's transaction.
+pub(crate) struct Journal {
+    log: Relation,
+    /// The list of a `select` that gives an entry.
+    entry: String,
+}
+
+impl Store {
+    fn log_of(&self, dialect: &dyn Dialect, table: &Relation) -> Relation {
+        self.table(
+            dialect,
+            &format!("changes_{}", digest([name_of(dialect, table)])),
+        )
+    }
+
+    /// What follows `from` in a query of the rows that changed after the write `sequence`.
+    pub(crate) fn changes(&self, dialect: &dyn Dialect, table: &Relation, sequence: u64) -> String {
+        format!(
+            "{} where {SEQUENCE} > {sequence}",
+            self.log_of(dialect, table)
+        )
+    }
+
+    /// Readers that have not seen the writes so far will find a gap.
+    pub(crate) fn drop_log(&self, session: &Session, table: &Relation) -> Result<()> {
+        let dialect = session.dialect();
+        session
+            .execute(&dialect.drop(&self.log_of(dialect, table), RelationKind::Table))
+            .map(drop)
+    }
+
+    /// Makes the log ready for the write whose number `record` has.
+    pub(crate) fn journal(
+        &self,
+        session: &Session,
+        table: &Relation,
+        record: &mut Record,
+        readers: &[Reader],
+    ) -> Result<Journal> {
+        let (dialect, sequence) = (session.dialect(), record.cursor.sequence);
+        let wanted = readers
+            .iter()
+            .flat_map(|it| it.columns.clone())
+            .sorted()
+            .dedup();
+        let columns = wanted.collect_vec();
+        let names = columns.iter().map(|name| dialect.quote(name)).join(", ");
+        let journal = Journal {
+            log: self.log_of(dialect, table),
+            entry: format!("cast({sequence} as bigint) as {SEQUENCE}, {names}"),
+        };
+        let after = match record.log.as_ref().filter(|log| log.columns == columns) {
+            Some(kept) => {
+                let read = readers.iter().map(|it| it.sequence).min().unwrap_or(0);
+                let after = read
+                    .max(kept.after)
+                    .max(sequence.saturating_sub(MOST_WRITES));
+                session.execute(&format!(
+                    "delete from {} where {SEQUENCE} <= {after}",
+                    journal.log
+                ))?;
+                after
+            }
+            None => {
+                self.drop_log(session, table)?;
+                let none = format!("select {} from {table} where false", journal.entry);
+                session.execute(&dialect.create_table_as(&journal.log, false, &none))?;
+                sequence - 1
+            }
+        };
+        record.log = Some(Log { after, columns });
+        Ok(journal)
+    }
+}
+
+impl Journal {
+    /// Logs the rows of `rows` that meet the condition.
+    pub(crate) fn note(&self, session: &Session, rows: &Relation, condition: &str) -> Result<()> {
+        let Self { log, entry } = self;
+        let sql =
+            format!("insert into {log}\nselect distinct {entry} from {rows} where {condition}");
+        session.execute(&sql).map(drop)
+    }
+}

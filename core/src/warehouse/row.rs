@@ -1,0 +1,57 @@
+//! The values of a query that gives one row.
+
+use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
+use arrow_array::types::TimestampMicrosecondType;
+use arrow_schema::{DataType, TimeUnit};
+use jiff::Timestamp;
+
+use super::Session;
+use crate::diagnostic::Result;
+
+/// A query with no rows reads as a row of NULLs.
+pub(crate) struct Row(Vec<ArrayRef>);
+
+impl Session {
+    pub(crate) fn row(&self, sql: &str) -> Result<Row> {
+        let batches = self.fetch(sql)?.batches;
+        let first = batches.iter().find(|batch| batch.num_rows() > 0);
+        Ok(Row(first.map_or_else(Vec::new, |it| {
+            it.slice(0, 1).columns().to_vec()
+        })))
+    }
+}
+
+impl Row {
+    fn cast(&self, column: usize, to: &DataType) -> Option<ArrayRef> {
+        let value = arrow_cast::cast(self.0.get(column)?, to).ok()?;
+        value.is_valid(0).then_some(value)
+    }
+
+    pub(crate) fn text(&self, column: usize) -> Option<String> {
+        let value = self.cast(column, &DataType::Utf8)?;
+        Some(value.as_string::<i32>().value(0).to_owned())
+    }
+
+    /// NULL counts as zero.
+    pub(crate) fn count(&self, column: usize) -> u64 {
+        let text = self.text(column);
+        text.and_then(|it| it.parse().ok()).unwrap_or(0)
+    }
+
+    /// A date, or a time with no zone, is read as UTC. Infinity is the calendar's end.
+    pub(crate) fn instant(&self, column: usize) -> Option<Timestamp> {
+        let zone = match self.0.get(column)?.data_type() {
+            DataType::Timestamp(_, zone) => zone.clone(),
+            _ => None,
+        };
+        let value = self.cast(column, &DataType::Timestamp(TimeUnit::Microsecond, zone))?;
+        let microseconds = value.as_primitive::<TimestampMicrosecondType>().value(0);
+        let end = if microseconds < 0 {
+            Timestamp::MIN
+        } else {
+            Timestamp::MAX
+        };
+        Some(Timestamp::from_microsecond(microseconds).unwrap_or(end))
+    }
+}

@@ -1,0 +1,338 @@
+//! Changed keys.
+
+use serde_json::json;
+use weirline::{Action, Cause, Code, RunOptions};
+
+use super::{PAYMENTS, STATUS, Story, decision, kind, on};
+use crate::conformance::on_every_warehouse;
+use crate::conformance::warehouse::Warehouse;
+use crate::sandbox::succeeded;
+
+pub fn keyed(key: &str, changes_from: &str) -> String {
+    format!(
+        "materialized='incremental', incremental_strategy='changed_keys', unique_key='{key}', changes_from={{{changes_from}}}"
+    )
+}
+
+pub const FROM_PAYMENTS: &str = "'events.payments': 'loaded_at'";
+
+pub fn balances(from: &str) -> String {
+    format!(
+        "select account, sum(amount) as balance, max(loaded_at) as loaded_at from {from} group by 1 having sum(amount) <> 0"
+    )
+}
+
+fn bank(warehouse: Warehouse) -> Story {
+    let story = Story::new(warehouse);
+    story.model("m", &keyed("account", FROM_PAYMENTS), &balances(PAYMENTS));
+    story.pay(&[
+        (1, 1, 10, "1", "1"),
+        (2, 2, 10, "1", "5"),
+        (3, 0, 10, "1", "5"),
+        (4, 3, 10, "1", "5"),
+    ]);
+    story.build("6");
+    story
+}
+
+fn only_keys_with_new_rows_are_recomputed_and_emptied_ones_go(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    assert_eq!(
+        kind(&story.exact("m", "7")),
+        (Action::Nothing, Cause::NothingNew)
+    );
+    story.pay(&[(5, 1, -10, "1999-01-01 00:00:00", "7"), (6, 0, 5, "2", "7")]);
+    let planned = story.project.plan(on("8")).unwrap();
+    let done = story.exact("m", "8");
+    assert_eq!(
+        done.reason,
+        "recomputes 2 account, changed in events.payments since 2030-01-05 00:00:00 UTC"
+    );
+    assert_eq!(
+        planned.iter().find(|it| it.name == "m").unwrap().decision,
+        done
+    );
+    assert_eq!(
+        story.rows("select account, balance from main.m order by 1"),
+        json!([[2, 10], [3, 10], [null, 15]])
+    );
+}
+
+fn rows_stamped_at_or_just_before_the_watermark_are_not_missed(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    for (id, stamp) in [(5, "5"), (6, "4 23:30")] {
+        story.pay(&[(id, 1, 1, "1", stamp)]);
+        assert_eq!(story.exact("m", "7").action, Action::ReplaceKeys);
+    }
+    story.pay(&[(7, 1, 1, "1", "2")]);
+    assert_eq!(
+        kind(&story.exact("m", "7")),
+        (Action::Rebuild, Cause::InputChanged)
+    );
+}
+
+fn an_arrival_in_2099_does_not_freeze_the_watermark(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    story.pay(&[(5, 1, 1, "1", "2099-01-01 00:00:00")]);
+    story.exact("m", "7");
+    assert_eq!(story.exact("m", "8").action, Action::Nothing);
+    story.pay(&[(6, 2, 1, "1", "8")]);
+    assert_eq!(story.exact("m", "9").action, Action::ReplaceKeys);
+}
+
+fn a_row_that_arrives_during_a_run_is_picked_up_by_the_next(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    let hook =
+        "pre_hook=\"insert into main.payments values (9, 3, 7, '2030-01-07', '2030-01-07')\"";
+    story.lone_model(
+        "m",
+        &format!("{}, {hook}", keyed("account", FROM_PAYMENTS)),
+        &balances(PAYMENTS),
+    );
+    story.pay(&[(5, 1, 1, "1", "7")]);
+    story.build("8");
+    story.model("m", &keyed("account", FROM_PAYMENTS), &balances(PAYMENTS));
+    assert_eq!(story.exact("m", "8").action, Action::ReplaceKeys);
+}
+
+fn a_null_arrival_is_an_error(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    story.pay(&[(5, 1, 1, "1", "null")]);
+    assert_eq!(story.refused("m", "7").code, Code::InvalidData);
+}
+
+fn an_input_that_loses_its_oldest_rows_is_an_error_until_that_is_allowed(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    story.pay(&[(5, 1, 5, "1", "7")]);
+    story.execute("delete from main.payments where id = 1");
+    let error = story.refused("m", "8");
+    assert_eq!(error.code, Code::RebuildRefused);
+    assert!(error.hint.unwrap().contains("--allow-row-loss"));
+    succeeded(
+        story
+            .project
+            .run(RunOptions {
+                allow_row_loss: true,
+                ..on("8")
+            })
+            .unwrap(),
+    );
+    assert_eq!(story.drift("m"), json!([]));
+}
+
+fn a_change_in_an_unlisted_input_or_in_old_rows_rebuilds(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    let joined = format!(
+        "select account, region, sum(amount) as total from {PAYMENTS} left join {{{{ source('events', 'regions') }}}} using (account) group by 1, 2"
+    );
+    story.model("r", &keyed("account", FROM_PAYMENTS), &joined);
+    story.execute("insert into main.regions values (1, 'north'), (2, 'south')");
+    story.build("7");
+    story.execute("update main.regions set account = 3 - account");
+    assert_eq!(
+        story.exact("r", "7").reason,
+        "rebuilds, because events.regions has changed, and is not in changes_from"
+    );
+    story.execute("update main.payments set amount = 11 where id = 1");
+    assert_eq!(story.exact("r", "7").cause, Cause::InputChanged);
+}
+
+fn a_child_follows_its_parents_log_through_removed_and_regrouped_rows(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    let sizes = "select balance, count(*) as accounts from {{ ref('m') }} group by 1";
+    story.model("child", &keyed("balance", "'m': 'loaded_at'"), sizes);
+    story.build("6");
+    // The child runs less often than its parent.
+    for (id, account, amount) in [(5, 1, -10), (6, 2, 5), (7, 2, 5)] {
+        story.pay(&[(id, account, amount, "1", "7")]);
+        succeeded(
+            story
+                .project
+                .run(RunOptions {
+                    select: "m".into(),
+                    ..on("8")
+                })
+                .unwrap(),
+        );
+    }
+    assert_eq!(story.exact("child", "8").changed_keys, Some(3));
+    assert_eq!(story.exact("child", "9").action, Action::Nothing);
+    succeeded(
+        story
+            .project
+            .run(RunOptions {
+                select: "m".into(),
+                full_refresh: true,
+                ..on("9")
+            })
+            .unwrap(),
+    );
+    assert_eq!(
+        story.exact("child", "9").reason,
+        "rebuilds, because m was rebuilt"
+    );
+}
+
+fn a_merge_parent_logs_its_updates_and_a_hooks_edit_leaves_a_gap(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    let merge = "materialized='incremental', incremental_strategy='merge', unique_key='id'";
+    let new = "{% if is_incremental() %} where loaded_at > (select max(loaded_at) from {{ this }}) {% endif %}";
+    story.model("base", merge, &format!("select * from {PAYMENTS} {new}"));
+    story.model(
+        "m",
+        &keyed("account", "'base': 'loaded_at'"),
+        &balances("{{ ref('base') }}"),
+    );
+    story.pay(&[
+        (1, 1, 10, "1", "1"),
+        (2, 2, 10, "1", "2"),
+        (3, 3, 10, "1", "3"),
+    ]);
+    story.build("4");
+    story.execute("update main.payments set account = 3, loaded_at = '2030-01-04' where id = 2");
+    assert_eq!(story.exact("m", "5").changed_keys, Some(2));
+    let hook = "post_hook='update {{ this }} set amount = 7 where id = 1'";
+    story.model(
+        "base",
+        &format!("{merge}, {hook}"),
+        &format!("select * from {PAYMENTS} {new}"),
+    );
+    assert_eq!(story.exact("m", "6").action, Action::Rebuild);
+}
+
+fn the_long_form_names_each_inputs_key_and_an_ephemeral_may_stand_between(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    let union = format!(
+        "select account as owner, amount from {PAYMENTS} union all select account, 1 from {STATUS}"
+    );
+    story.model("both", "materialized='ephemeral'", &union);
+    let long = "{'arrived_at': 'loaded_at', 'key': 'account'}";
+    let config = keyed(
+        "owner",
+        &format!("'events.payments': {long}, 'events.status': {long}"),
+    );
+    story.lone_model(
+        "m",
+        &config,
+        "select owner, sum(amount) as total from {{ ref('both') }} group by 1",
+    );
+    story.pay(&[(1, 1, 10, "1", "1"), (2, 2, 10, "1", "1")]);
+    story.build("2");
+    story.set_status(&[(2, "open", "1", "2")]);
+    assert_eq!(decision(&story.build("3"), "m").changed_keys, Some(1));
+    assert_eq!(
+        story.rows("select * from main.m order by 1"),
+        json!([[1, 10], [2, 11]])
+    );
+}
+
+fn a_table_that_is_rebuilt_with_other_old_rows_rebuilds_its_reader(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    let staged =
+        |factor| format!("select account, amount * {factor} as amount, loaded_at from {PAYMENTS}");
+    story.model("staged", "materialized='table'", &staged(1));
+    story.model(
+        "t",
+        &keyed("account", "'staged': 'loaded_at'"),
+        &balances("{{ ref('staged') }}"),
+    );
+    story.build("6");
+    story.pay(&[(5, 1, 1, "1", "7")]);
+    assert_eq!(story.exact("t", "8").changed_keys, Some(1));
+    story.model("staged", "materialized='table'", &staged(2));
+    assert_eq!(story.exact("t", "8").cause, Cause::InputChanged);
+}
+
+fn state_is_discarded_if_something_else_wrote_the_table_and_may_be_lost(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    story.execute("create table main.copy as select account, balance - 1 as balance, loaded_at from main.m; drop table main.m; alter table main.copy rename to m");
+    assert_eq!(
+        kind(&story.exact("m", "7")),
+        (Action::Rebuild, Cause::NoWatermark)
+    );
+    story.execute("drop schema main_weirline cascade");
+    story.pay(&[(5, 1, 1, "1", "7")]);
+    assert_eq!(story.exact("m", "8").cause, Cause::NoWatermark);
+    story.execute("update main_weirline.state_format set version = 2");
+    assert_eq!(
+        story.refused("m", "9").hint.as_deref(),
+        Some("upgrade weirline")
+    );
+}
+
+fn a_first_build_with_no_rows_leaves_no_watermark(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    story.model("m", &keyed("account", FROM_PAYMENTS), &balances(PAYMENTS));
+    story.pay(&[(1, 1, 10, "1", "1")]);
+    succeeded(
+        story
+            .project
+            .run(RunOptions {
+                empty: true,
+                ..on("2")
+            })
+            .unwrap(),
+    );
+    story.exact("m", "3");
+    succeeded(
+        story
+            .project
+            .run(RunOptions {
+                empty: true,
+                ..on("4")
+            })
+            .unwrap(),
+    );
+    assert_eq!(story.exact("m", "5").action, Action::Nothing);
+}
+
+#[test]
+fn a_wrong_name_in_the_config_is_given_a_near_match() {
+    let story = Story::new(Warehouse::DuckDb);
+    for (key, listed, meant) in [
+        ("acount", FROM_PAYMENTS, "account"),
+        (
+            "account",
+            "'events.payment': 'loaded_at'",
+            "events.payments",
+        ),
+        ("account", "'events.payments': 'loded_at'", "loaded_at"),
+    ] {
+        story.file(
+            "models/m.sql",
+            &format!(
+                "-- balances\n{{{{ config({}) }}}}\n{}",
+                keyed(key, listed),
+                balances(PAYMENTS)
+            ),
+        );
+        let error = story
+            .project
+            .run(on("1"))
+            .unwrap()
+            .results
+            .remove(0)
+            .error
+            .unwrap();
+        assert_eq!(
+            (error.line, error.hint),
+            (Some(2), Some(format!("did you mean '{meant}'?")))
+        );
+    }
+}
+
+on_every_warehouse! {
+    only_keys_with_new_rows_are_recomputed_and_emptied_ones_go,
+    rows_stamped_at_or_just_before_the_watermark_are_not_missed,
+    an_arrival_in_2099_does_not_freeze_the_watermark,
+    a_row_that_arrives_during_a_run_is_picked_up_by_the_next,
+    a_null_arrival_is_an_error,
+    an_input_that_loses_its_oldest_rows_is_an_error_until_that_is_allowed,
+    a_change_in_an_unlisted_input_or_in_old_rows_rebuilds,
+    a_child_follows_its_parents_log_through_removed_and_regrouped_rows,
+    a_merge_parent_logs_its_updates_and_a_hooks_edit_leaves_a_gap,
+    the_long_form_names_each_inputs_key_and_an_ephemeral_may_stand_between,
+    a_table_that_is_rebuilt_with_other_old_rows_rebuilds_its_reader,
+    state_is_discarded_if_something_else_wrote_the_table_and_may_be_lost,
+    a_first_build_with_no_rows_leaves_no_watermark,
+}
