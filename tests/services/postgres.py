@@ -64,7 +64,7 @@ def server() -> Iterator[dict[str, str]]:
         with (folder / "data/postgresql.conf").open("a") as settings:
             settings.write(f"{SETTINGS}port = {port}\n")
         (folder / "data/pg_hba.conf").write_text(LOGINS)
-        control = [programs / "pg_ctl", "--pgdata=data"]
+        control: list[str | Path] = [programs / "pg_ctl", "--pgdata=data"]
         run(folder, *control, "--log=server.log", "start")
         try:
             address = f"host=127.0.0.1 port={port} user=postgres dbname=postgres sslmode=disable"

@@ -26,6 +26,7 @@ pub(crate) struct Swap<'a> {
     pub(crate) built: (&'a Relation, RelationKind),
     pub(crate) old: (&'a Relation, RelationKind),
     /// Whether this run has yet to replace a relation, which then need not fit the new one.
+    #[cfg(feature = "postgres")]
     pub(crate) is_rebuilt_later: &'a dyn Fn(&Relation) -> bool,
 }
 
@@ -34,6 +35,7 @@ pub(crate) struct Alteration<'a> {
     pub(crate) table: &'a Relation,
     /// The statements, for the table or for a copy of it.
     pub(crate) statements: &'a dyn Fn(&Relation) -> Vec<String>,
+    #[cfg(feature = "postgres")]
     pub(crate) is_rebuilt_later: &'a dyn Fn(&Relation) -> bool,
 }
 

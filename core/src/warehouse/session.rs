@@ -140,6 +140,7 @@ impl Session {
         let swap = Swap {
             built,
             old,
+            #[cfg(feature = "postgres")]
             is_rebuilt_later: &|relation| self.pool.is_rebuilt_later(relation),
         };
         self.with(|connection| self.dialect().replace(connection, &swap))
@@ -155,6 +156,7 @@ impl Session {
         let alteration = Alteration {
             table,
             statements,
+            #[cfg(feature = "postgres")]
             is_rebuilt_later: &|relation| self.pool.is_rebuilt_later(relation),
         };
         self.with(|connection| self.dialect().alter(connection, &alteration))
