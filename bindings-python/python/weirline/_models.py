@@ -42,13 +42,13 @@ class ModelThread(threading.Thread):
         # Held to change `_in_model`, so that `_Stopped` is raised only where it is caught.
         self._lock = threading.Lock()
         self._in_model = False
-        self._is_stopped = False
+        self._is_cancelled = False
 
     def run(self) -> None:
         # Some libraries expect their thread to have an event loop.
         with asyncio.Runner(), contextlib.suppress(_Stopped):
             with self._lock:
-                if self._is_stopped:
+                if self._is_cancelled:
                     return
                 self._in_model = True
             outcome = self._outcome()
@@ -62,7 +62,7 @@ class ModelThread(threading.Thread):
     def stop(self) -> None:
         """Ends the model if it still runs, and frees its session."""
         with self._lock:
-            self._is_stopped = True
+            self._is_cancelled = True
             if self._in_model:
                 thread, error = ctypes.c_ulong(self.ident or 0), ctypes.py_object(_Stopped)
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
