@@ -24,7 +24,7 @@ NODE_MODULE := dist/weirline.$(NODE_PLATFORM).node
 EVERYTHING := --locked --workspace --features weirline/cli
 RUN_PYTHON := PYTHONPATH=$(CURDIR)/bindings-python/python $(VENV)/bin/python
 # Everything in Python but the package's own tests.
-TYPED_PYTHON = bindings-python/python core/codegen $(shell find benches tests -name '*.py' 2>/dev/null)
+TYPED_PYTHON = bindings-python/python core/codegen $(shell find benches tests -name '*.py' -not -path '*/fixtures/*')
 
 .NOTPARALLEL:
 .PHONY: demo test test-rust test-python test-node test-services test-install lint format generate packages
