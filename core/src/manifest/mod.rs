@@ -7,7 +7,6 @@ mod config_rules;
 mod config_upkeep;
 mod macros;
 mod node;
-mod own_calls;
 mod policy;
 mod properties;
 mod resolve;

@@ -207,7 +207,7 @@ pub(crate) struct Node {
     pub(crate) properties: Option<Arc<Properties>>,
     /// Every call of `ref` and `source` that parsing saw, in order.
     pub(crate) references: Vec<Reference>,
-    /// The ids of the macros that parsing it called, at any depth.
+    /// The ids of the macros that its template calls itself.
     pub(crate) macros: Vec<Arc<str>>,
 }
 

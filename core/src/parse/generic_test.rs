@@ -48,7 +48,10 @@ pub(super) struct Subject<'a> {
 #[derive(Default)]
 struct Written {
     macro_name: String,
-    arguments: Settings,
+    /// Those that stand directly below the test's name.
+    beside: Settings,
+    /// Those under `arguments`.
+    nested: Settings,
     settings: Vec<Setting>,
     name: Option<String>,
     description: Option<String>,
@@ -117,7 +120,7 @@ fn read(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<Written> {
         .iter()
         .filter(|entry| entry.key == "arguments")
         .flat_map(|entry| entry.value.entries());
-    for entry in entries.iter().chain(nested) {
+    for (position, entry) in entries.iter().chain(nested).enumerate() {
         match entry.key.as_str() {
             "test_name" if yaml.get("test_name").is_some() => {}
             "arguments" if holds_arguments(entry) => {}
@@ -138,11 +141,13 @@ fn read(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<Written> {
             key if CONFIG_KEYS.contains(&key) => {
                 written.settings.push(Setting::read(reader, entry))
             }
-            key => drop(
-                written
-                    .arguments
-                    .insert(key.to_owned(), entry.value.to_json()),
-            ),
+            key => {
+                let arguments = match position < entries.len() {
+                    true => &mut written.beside,
+                    false => &mut written.nested,
+                };
+                arguments.insert(key.to_owned(), entry.value.to_json());
+            }
         }
     }
     written.settings.retain(|setting| !setting.value.is_null());
@@ -165,12 +170,12 @@ fn test_of(
             false => column.name.clone(),
         },
     );
-    let mut arguments = std::mem::take(&mut written.arguments);
+    // In dbt's order, which also decides which `column_name` counts.
+    let mut arguments = std::mem::take(&mut written.beside);
     if let Some(column) = &column {
-        arguments
-            .entry("column_name")
-            .or_insert_with(|| column.as_str().into());
+        arguments.insert("column_name".to_owned(), column.as_str().into());
     }
+    arguments.append(&mut written.nested);
     arguments.insert(
         "model".to_owned(),
         format!("{{{{ get_where_subquery({}) }}}}", subject.target).into(),

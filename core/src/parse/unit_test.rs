@@ -184,7 +184,8 @@ impl WrittenUnitTest {
     }
 
     fn check_incremental(&self, model: &Node) -> Result<()> {
-        if !model.own_macros().contains(&"macro.dbt.is_incremental") {
+        let mut called = model.macros.iter();
+        if !called.any(|id| &**id == "macro.dbt.is_incremental") {
             return Ok(());
         }
         let gives_this = self

@@ -144,3 +144,31 @@ fn a_description_in_a_config_stays_as_written() {
     let config = &found["nodes"]["model.shop.a"]["config"];
     assert_eq!(config["description"], "In {{ units }}\n");
 }
+
+#[test]
+fn a_tests_column_comes_after_its_loose_arguments_and_before_those_under_arguments() {
+    let properties = "
+models:
+  - name: a
+    columns:
+      - name: n
+        data_tests:
+          - accepted_values: {name: loose, values: [1], column_name: other}
+          - accepted_values: {name: nested, arguments: {values: [1], column_name: other}}
+";
+    let found = manifest(&Sandbox::new(&[
+        ("models/a.sql", "select 1 as n"),
+        ("models/p.yml", properties),
+    ]));
+    let arguments = entries(&found["nodes"]).skip(1).map(|(_, test)| {
+        let arguments = entries(&test["test_metadata"]["kwargs"]).take(2);
+        Value::from_iter(arguments.map(|argument| json!(argument)))
+    });
+    assert_eq!(
+        Value::from_iter(arguments),
+        json!([
+            [["values", [1]], ["column_name", "n"]],
+            [["column_name", "other"], ["values", [1]]],
+        ])
+    );
+}

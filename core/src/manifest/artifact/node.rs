@@ -199,7 +199,7 @@ impl NodeView<'_> {
         self.runnable(map)?;
         entries! { map;
             "root_path" => self.node.origin.package.folder.to_string_lossy(),
-            "depends_on" => json!({ "macros": self.node.own_macros() }),
+            "depends_on" => json!({ "macros": self.node.macros }),
         }
         Ok(())
     }

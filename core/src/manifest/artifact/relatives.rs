@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::node::NodeView;
 use super::{List, entries};
-use crate::manifest::{Node, Target};
+use crate::manifest::{Kind, Node, Target};
 
 #[derive(Serialize)]
 struct RefView<'a> {
@@ -29,7 +29,7 @@ impl<'a> NodeView<'a> {
 
     pub(super) fn depends_on(&self) -> impl Serialize {
         DependsOn {
-            macros: self.node.own_macros(),
+            macros: List(listed_macros(self.node)),
             nodes: List(self.parents().map(|parent| &parent.id)),
         }
     }
@@ -61,6 +61,21 @@ impl<'a> NodeView<'a> {
             None => self.node.config.explicit("group")?.as_str(),
         }
     }
+}
+
+/// Of a generic test, dbt lists its own macro, which is the first, and the one that wraps its model.
+/// It renders neither for its two plainest tests, and so misses the second.
+fn listed_macros(node: &Node) -> impl Iterator<Item = &str> + Clone {
+    let ids = node.macros.iter().map(|id| &**id);
+    let own = ids.clone().next();
+    let is_plain = matches!(
+        own,
+        Some("macro.dbt.test_unique" | "macro.dbt.test_not_null")
+    );
+    ids.filter(move |&id| match node.kind {
+        Kind::GenericTest(_) => Some(id) == own || !is_plain && id.ends_with(".get_where_subquery"),
+        _ => true,
+    })
 }
 
 fn as_ref(target: &Target) -> Option<RefView<'_>> {
