@@ -33,6 +33,8 @@ mod yaml;
 
 mod template;
 
+mod sql;
+
 mod warehouse;
 
 mod seed;
