@@ -37,6 +37,8 @@ mod sql;
 
 mod warehouse;
 
+mod diff;
+
 mod seed;
 
 mod manifest;
@@ -71,6 +73,7 @@ pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
 pub use context::{LogLevel, WarningNames};
 pub use deps::InstalledPackage;
 pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
+pub use diff::{Diff, DiffColumn, DiffKind, DiffRow, DiffSide};
 pub use freshness::{FreshnessResult, SourceAge};
 pub use graph::IndirectSelection;
 pub use manifest::ResourceType;

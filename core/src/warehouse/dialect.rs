@@ -139,6 +139,35 @@ pub(crate) trait Dialect: Send + Sync {
         }
     }
 
+    /// A value as text that is compared byte for byte, whatever the column's collation.
+    fn exact_text(&self, value: &str) -> String {
+        let text = self.seed_type(SeedType::Text);
+        format!("cast({value} as {text}) collate \"C\"")
+    }
+
+    /// JSON or a nested value, in a form that is equal whatever the spacing, the order of fields
+    /// and the spelling of numbers.
+    fn document(&self, value: &str) -> String {
+        self.exact_text(value)
+    }
+
+    /// A value of a type that has no `Family`, in a form that can be compared, grouped and sorted.
+    fn exact_value(&self, value: &str, _data_type: &str) -> String {
+        value.to_owned()
+    }
+
+    /// A number in a form that is equal to that of another type exactly when both print as the
+    /// same decimal, and that can be cast to a float.
+    fn any_number(&self, value: &str, _column: &Column) -> String {
+        let text = self.seed_type(SeedType::Text);
+        format!("cast(cast({value} as {text}) as numeric)")
+    }
+
+    /// What follows `from` to give each row of `table` as often as its column `copies` says.
+    fn repeated(&self, table: &str, copies: &str) -> String {
+        format!("{table} cross join lateral generate_series(1, {table}.{copies}) as weirline_copy")
+    }
+
     /// An integer that depends on all the values and their order, and that `sum` can add up.
     fn row_hash(&self, values: &[String]) -> String {
         format!("hash({})", values.join(", "))

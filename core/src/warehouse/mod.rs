@@ -39,6 +39,7 @@ pub(crate) use dialect::{Alteration, Dialect, SeedType, Swap};
 pub(crate) use key_set::KeySet;
 pub(crate) use pool::{Pool, StatementLog};
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
+pub(crate) use row::Row;
 pub(crate) use session::{Fetched, Session};
 pub(crate) use stop::Stop;
 pub(crate) use types::{Family, find_column};

@@ -1,8 +1,8 @@
-//! The values of a query that gives one row.
+//! The values of a query that gives few rows.
 
-use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_array::types::TimestampMicrosecondType;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, TimeUnit};
 use jiff::Timestamp;
 
@@ -15,14 +15,20 @@ pub(crate) struct Row(Vec<ArrayRef>);
 impl Session {
     pub(crate) fn row(&self, sql: &str) -> Result<Row> {
         let batches = self.fetch(sql)?.batches;
-        let first = batches.iter().find(|batch| batch.num_rows() > 0);
-        Ok(Row(first.map_or_else(Vec::new, |it| {
-            it.slice(0, 1).columns().to_vec()
-        })))
+        let first = batches.iter().flat_map(Row::all).next();
+        Ok(first.unwrap_or(Row(Vec::new())))
+    }
+
+    pub(crate) fn rows(&self, sql: &str) -> Result<Vec<Row>> {
+        Ok(self.fetch(sql)?.batches.iter().flat_map(Row::all).collect())
     }
 }
 
 impl Row {
+    fn all(batch: &RecordBatch) -> impl Iterator<Item = Self> {
+        (0..batch.num_rows()).map(|row| Self(batch.slice(row, 1).columns().to_vec()))
+    }
+
     fn cast(&self, column: usize, to: &DataType) -> Option<ArrayRef> {
         let value = arrow_cast::cast(self.0.get(column)?, to).ok()?;
         value.is_valid(0).then_some(value)

@@ -102,6 +102,13 @@ impl Column {
         Family::of(&self.data_type)
     }
 
+    /// Whether its values are JSON, or have parts as JSON does.
+    pub(crate) fn is_nested(&self) -> bool {
+        let written = self.data_type.to_ascii_lowercase();
+        let starts = ["json", "struct(", "map("];
+        written.ends_with(']') || starts.iter().any(|it| written.starts_with(it))
+    }
+
     /// Whether it can store every value of `other` unchanged.
     pub(crate) fn holds(&self, other: &Self) -> bool {
         self.data_type == other.data_type || self.family().widens(other.family())

@@ -7,8 +7,8 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::warehouse::connection::texts;
 use crate::warehouse::index::Index;
 use crate::warehouse::{
-    Alteration, Capabilities, Column, Connection, Dialect, ExternalPlan, Identifier, Relation,
-    RelationKind, Schema, SeedType, script,
+    Alteration, Capabilities, Column, Connection, Dialect, ExternalPlan, Family, Identifier,
+    Relation, RelationKind, Schema, SeedType, script,
 };
 
 pub(super) struct DuckDb {
@@ -139,6 +139,37 @@ impl Dialect for DuckDb {
     /// DuckDB ignores case even between quotes, but only that of ASCII letters.
     fn fold(&self, identifier: &Identifier) -> String {
         identifier.name.to_ascii_lowercase()
+    }
+
+    /// `json_normalize` keeps 1.0 apart from 1, so such an ending is cut, outside strings.
+    fn document(&self, value: &str) -> String {
+        let ending = r#"("(?:[^"\\]|\\.)*")|\.0([,\]}]|$)"#;
+        let normal = format!("cast(json_normalize(to_json({value})) as text)");
+        format!(r"regexp_replace({normal}, '{ending}', '\1\2', 'g')")
+    }
+
+    /// Maps are unequal if their entries are in another order.
+    fn exact_value(&self, value: &str, data_type: &str) -> String {
+        match data_type.starts_with("MAP(") && data_type.ends_with(')') {
+            true => format!("map_from_entries(list_sort(map_entries({value})))"),
+            false => value.to_owned(),
+        }
+    }
+
+    /// No type holds every number. So it is the text of the nearest double, where that loses
+    /// nothing, and otherwise its own.
+    fn any_number(&self, value: &str, column: &Column) -> String {
+        let own = format!("cast({value} as text)");
+        let double = format!("cast(cast({own} as double) + 0 as text)");
+        let trimmed = match column.family() {
+            Family::Float { .. } => return double,
+            Family::Decimal(Some((_, 1..))) => format!("rtrim(rtrim({own}, '0'), '.')"),
+            _ => own,
+        };
+        let data_type = &column.data_type;
+        format!(
+            "case when try_cast({double} as {data_type}) = {value} then {double} else {trimmed} end"
+        )
     }
 
     /// The hash of several values is close to linear in each, and a sum would miss swaps.

@@ -156,6 +156,20 @@ impl Dialect for Postgres {
         )
     }
 
+    fn document(&self, value: &str) -> String {
+        format!("to_jsonb({value})")
+    }
+
+    /// Many types have no `=`, or one that compares only areas. All have a form in JSON.
+    fn exact_value(&self, value: &str, data_type: &str) -> String {
+        let plain = ["uuid", "bytea", "time", "interval", "character", "inet"];
+        let name = data_type.split([' ', '(']).next().unwrap_or_default();
+        match plain.contains(&name) && !data_type.ends_with(']') {
+            true => value.to_owned(),
+            false => self.document(value),
+        }
+    }
+
     fn row_hash(&self, values: &[String]) -> String {
         format!(
             "hashtextextended(cast(row({}) as text), 0)",
