@@ -56,6 +56,20 @@ pub(crate) struct Runtime {
     pub(super) graph: OnceLock<Value>,
 }
 
+impl Invocation {
+    /// Connections that stop with the call, and log to it.
+    pub(crate) fn pool(self: &Arc<Self>, warehouse: Arc<Warehouse>) -> Arc<Pool> {
+        let log = self.debug.then(|| {
+            let invocation = Arc::clone(self);
+            let log = move |node: &str, sql: &str| {
+                invocation.log(LogLevel::Debug, sql.to_owned(), Some(node))
+            };
+            Box::new(log) as StatementLog
+        });
+        Pool::new(warehouse, Arc::clone(&self.stop), log)
+    }
+}
+
 impl Runtime {
     pub(crate) fn new(
         environment: &Arc<Environment>,
@@ -63,22 +77,11 @@ impl Runtime {
         manifest: &Arc<Manifest>,
         selected: Vec<NodeIndex>,
     ) -> Arc<Self> {
-        let log = invocation.debug.then(|| {
-            let invocation = Arc::clone(invocation);
-            let log = move |node: &str, sql: &str| {
-                invocation.log(LogLevel::Debug, sql.to_owned(), Some(node))
-            };
-            Box::new(log) as StatementLog
-        });
         Arc::new(Self {
             environment: Arc::clone(environment),
             invocation: Arc::clone(invocation),
             manifest: Arc::clone(manifest),
-            pool: Pool::new(
-                Arc::clone(&environment.warehouse),
-                Arc::clone(&invocation.stop),
-                log,
-            ),
+            pool: invocation.pool(Arc::clone(&environment.warehouse)),
             selected,
             graph: OnceLock::new(),
         })

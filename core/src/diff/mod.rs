@@ -29,6 +29,13 @@ pub(crate) struct Side {
     pub(crate) rows: String,
 }
 
+impl Side {
+    pub(crate) fn columns(&self, session: &Session) -> Result<Vec<Column>> {
+        let query = format!("select * from {}", self.rows);
+        session.with(|connection| session.dialect().query_columns(connection, &query))
+    }
+}
+
 /// How far apart two numbers may be. It never applies to a key.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) enum Tolerance {
@@ -59,7 +66,7 @@ pub(crate) struct Comparison {
 
 pub(crate) fn compare(session: &Session, comparison: &Comparison) -> Result<Diff> {
     let sides = [&comparison.a, &comparison.b];
-    let [a, b] = sides.map(|side| columns_of(session, side));
+    let [a, b] = sides.map(|side| side.columns(session));
     let layout = Layout::new(session.dialect(), comparison, [&a?, &b?])?;
     let rows = [0, 1].map(|side| rows_of(comparison, &layout.shared, side));
     let is_keyed = layout.shared.iter().any(|it| it.is_key);
@@ -81,11 +88,6 @@ pub(crate) fn compare(session: &Session, comparison: &Comparison) -> Result<Diff
         }
     }
     Ok(tally(outcomes.by_multiset())?.into_diff(comparison, &layout))
-}
-
-fn columns_of(session: &Session, side: &Side) -> Result<Vec<Column>> {
-    let query = format!("select * from {}", side.rows);
-    session.with(|connection| session.dialect().query_columns(connection, &query))
 }
 
 /// A subquery with the shared columns in the form in which they are compared, as `c0`, `c1`, …

@@ -22,6 +22,7 @@ use crate::warehouse::{Quoting, Site, Warehouse};
 use crate::yaml::{self, Yaml};
 
 /// Loads one project, as often as asked.
+#[derive(Clone)]
 pub(crate) struct Loader {
     pub(crate) folder: PathBuf,
     pub(crate) secrets: Arc<Secrets>,
@@ -30,8 +31,10 @@ pub(crate) struct Loader {
     choice: ProfileChoice,
     duckdb_library: Option<PathBuf>,
     /// By profile output. An in-memory database lives here, so that it outlasts reloads.
-    warehouses: Mutex<Vec<(Settings, Arc<Warehouse>)>>,
+    warehouses: Arc<Mutex<Vec<Known>>>,
 }
+
+type Known = (Settings, Arc<Warehouse>);
 
 pub(crate) struct Setup {
     pub(crate) profile: Profile,
@@ -171,7 +174,7 @@ impl Loader {
         duckdb_library: Option<PathBuf>,
     ) -> Self {
         let (engine, secrets, warehouses) =
-            (Arc::new(Engine::new()), Arc::default(), Mutex::default());
+            (Arc::new(Engine::new()), Arc::default(), Arc::default());
         Self {
             folder,
             secrets,
@@ -181,6 +184,13 @@ impl Loader {
             duckdb_library,
             warehouses,
         }
+    }
+
+    /// Loads the same project for another target of its profile.
+    pub(crate) fn for_target(&self, target: &str) -> Self {
+        let mut loader = self.clone();
+        loader.choice.target = Some(target.to_owned());
+        loader
     }
 
     /// Lets go of every warehouse, and so of in-memory databases.

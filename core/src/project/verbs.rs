@@ -82,6 +82,8 @@ verbs! {
         backfill(BackfillOptions) -> RunResult;
         /// Says what `backfill` would do with each selected model. It changes nothing.
         plan_backfill(BackfillOptions) -> Vec<PlannedNode>;
+        /// Compares two tables inside the warehouse. It changes nothing.
+        diff(DiffOptions) -> Diff;
         /// Repeats the command that wrote run_results.json, for the nodes that did not succeed.
         retry(RetryOptions) -> RunResult;
         /// Makes the selected nodes clones or views of their relations in `state`.

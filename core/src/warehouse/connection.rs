@@ -1,5 +1,6 @@
 //! Statements in, Arrow out.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -7,6 +8,7 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, DataType};
 
 use super::Relation;
+use super::reach::Database;
 use crate::diagnostic::{Code, Error, Result};
 
 /// The rows of a query, read as they are asked for.
@@ -70,6 +72,16 @@ pub(crate) trait Connection: Send {
 pub(crate) trait Connector: Send + Sync {
     /// Gives up waiting for a busy warehouse as soon as `cancelled` is true.
     fn connect(&self, cancelled: &dyn Fn() -> bool) -> Result<Box<dyn Connection>>;
+
+    /// The databases that its connections see.
+    fn databases(&self) -> Vec<Database> {
+        Vec::new()
+    }
+
+    /// The same target, with a database file attached for reading, if that can be done.
+    fn also_reading(&self, _file: &Path, _name: &str) -> Option<Arc<dyn Connector>> {
+        None
+    }
 
     /// What `connect` would refuse because of the profile alone.
     fn unsupported(&self) -> Option<&Error> {

@@ -14,6 +14,7 @@ mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod process;
+mod reach;
 mod relation;
 mod row;
 mod script;
@@ -38,6 +39,7 @@ pub(crate) use connection::{Connection, Connector, Interrupt, Rows, rows_error};
 pub(crate) use dialect::{Alteration, Dialect, SeedType, Swap};
 pub(crate) use key_set::KeySet;
 pub(crate) use pool::{Pool, StatementLog};
+pub(crate) use reach::Reach;
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 pub(crate) use row::Row;
 pub(crate) use session::{Fetched, Session};

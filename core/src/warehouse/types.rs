@@ -124,8 +124,10 @@ pub(crate) fn find_column<'a>(
     let quote = dialect.quote_character();
     let bare = written
         .strip_prefix(quote)
-        .and_then(|it| it.strip_suffix(quote));
-    let wanted = dialect.fold(&dialect.identifier(bare.unwrap_or(written), bare.is_some()));
+        .and_then(|it| it.strip_suffix(quote))
+        .map(|it| it.replace(&format!("{quote}{quote}"), &quote.to_string()));
+    let name = bare.as_deref().unwrap_or(written);
+    let wanted = dialect.fold(&dialect.identifier(name, bare.is_some()));
     let is_folded = |it: &&Column| dialect.fold(&dialect.identifier(&it.name, true)) == wanted;
     let folded = columns.iter().find(is_folded);
     folded.or_else(|| columns.iter().find(|it| it.name == written))

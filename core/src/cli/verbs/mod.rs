@@ -5,6 +5,7 @@ mod cloning;
 mod compat;
 mod compile;
 mod deps;
+mod diff;
 mod folder;
 mod freshness;
 mod list;
@@ -76,6 +77,9 @@ verbs! {
     /// Recompute a range of time, through the selected models in order
     #[command(after_help = backfill::EXAMPLES)]
     Backfill(backfill::Flags) => backfill::backfill;
+    /// Compare two tables, or one model in two targets
+    #[command(after_help = diff::EXAMPLES)]
+    Diff(diff::Flags) => diff::diff;
     /// Print the first rows of a model or a query, without building it
     #[command(after_help = show::EXAMPLES)]
     Show(show::Flags) => show::show;

@@ -14,7 +14,7 @@ pub(crate) use declared::group_json;
 pub(crate) use document::write_manifest;
 pub(crate) use metadata::{DBT_VERSION, Metadata, Moment};
 pub(crate) use node::{compiled_path, node_json};
-pub(crate) use primary_key::TestedKeys;
+pub(crate) use primary_key::{TestedKeys, primary_key};
 
 /// Writes `"key" => value` pairs to a `SerializeMap`, borrowing each value.
 macro_rules! entries {

@@ -63,7 +63,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
-pub(super) fn primary_key<'a>(model: &'a Node, manifest: Option<&'a Manifest>) -> &'a [String] {
+pub(crate) fn primary_key<'a>(model: &'a Node, manifest: Option<&'a Manifest>) -> &'a [String] {
     let is_key = |constraint: &&Constraint| constraint.kind == ConstraintKind::PrimaryKey;
     let declared = model.properties.as_ref().and_then(|properties| {
         let own = properties.constraints.iter().find(is_key);

@@ -16,12 +16,13 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 
+use super::reach::Database;
 use super::{Connection, Connector, Site, Warehouse};
 use crate::diagnostic::{Error, Result};
 use dialect::DuckDb;
@@ -41,6 +42,7 @@ pub(super) fn warehouse(output: &Map<String, Value>, site: &Site) -> Result<Ware
         schema: profile.schema.clone(),
         target_fields: profile.target_fields(site)?,
         connector: Arc::new(Target {
+            databases: profile.databases(setup.memory, site),
             setup: Arc::new(setup),
             settings,
             root: site.root.to_owned(),
@@ -52,6 +54,7 @@ pub(super) fn warehouse(output: &Map<String, Value>, site: &Site) -> Result<Ware
 
 struct Target {
     setup: Arc<Setup>,
+    databases: Vec<Database>,
     settings: Vec<Setting>,
     root: PathBuf,
     /// How long to wait for a file that is in use.
@@ -61,6 +64,26 @@ struct Target {
 }
 
 impl Connector for Target {
+    fn databases(&self) -> Vec<Database> {
+        self.databases.clone()
+    }
+
+    /// It is an instance of its own, which claims its files as any does. So it could not see a
+    /// database in memory.
+    fn also_reading(&self, file: &Path, name: &str) -> Option<Arc<dyn Connector>> {
+        if self.setup.memory.is_some() {
+            return None;
+        }
+        Some(Arc::new(Self {
+            setup: Arc::new(self.setup.also_reading(file, name)),
+            databases: self.databases.clone(),
+            settings: self.settings.clone(),
+            root: self.root.clone(),
+            patience: self.patience,
+            unsupported: self.unsupported.clone(),
+        }))
+    }
+
     fn unsupported(&self) -> Option<&Error> {
         self.unsupported.as_ref()
     }

@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::paths;
+use super::setup::unquoted;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::Site;
 use crate::warehouse::credentials::without_secrets;
 use crate::warehouse::keys::{Object, check_spelling, invalid, key};
+use crate::warehouse::reach::{Address, Database};
 
 /// Keys that would silently change where and how models are built if they were misspelt.
 const KEYS: [&str; 8] = [
@@ -98,6 +101,27 @@ impl<'a> Profile<'a> {
         let problem = format!("{wanted} is neither the file's name nor an attached database");
         let hint = format!("remove the key, or set it to {own}");
         Err(invalid("database", &problem).with_hint(hint).into())
+    }
+
+    /// Its own, which `memory` tells from others if it is no file, and the attached ones.
+    pub(super) fn databases(&self, memory: Option<Uuid>, site: &Site) -> Vec<Database> {
+        let database = |path: &str, alias: Option<&str>, is_native: bool| Database {
+            name: alias.map_or_else(|| catalog_name(path, site), |it| unquoted(it).to_owned()),
+            address: match paths::local(path, site).filter(|_| is_native) {
+                Some(file) => Address::File(paths::canonical(&file)),
+                None if paths::is_memory(path) => {
+                    Address::Other(memory.unwrap_or_else(Uuid::new_v4).to_string())
+                }
+                None => Address::Other(path.to_owned()),
+            },
+        };
+        let attached = self.attach.iter().map(|it| {
+            let kind = it.options().ok().and_then(|mut it| it.remove("type"));
+            let is_native = kind.is_none_or(|kind| kind == "duckdb");
+            database(&it.path, it.alias.as_deref(), is_native)
+        });
+        let own = database(&self.path, None, true);
+        std::iter::once(own).chain(attached).collect()
     }
 
     pub(super) fn unsupported(&self) -> Option<Error> {

@@ -1,6 +1,6 @@
 //! A profile as the options and statements that prepare a database.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 use uuid::Uuid;
@@ -15,7 +15,7 @@ use crate::warehouse::{Dialect, Site};
 const AUTOINSTALL: &str = "autoinstall_known_extensions";
 
 /// Everything that all connections to one instance share. Equal setups may share an instance.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Setup {
     pub(super) library: Option<PathBuf>,
     /// Tells one in-memory database from another.
@@ -38,7 +38,7 @@ pub(crate) struct DatabaseFile {
 }
 
 /// The two statements that make an extension available.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Install {
     pub(super) install: String,
     pub(super) load: String,
@@ -75,6 +75,23 @@ impl Setup {
             setup.add_attachment(attachment, read_only, site)?;
         }
         Ok((setup, settings(profile, site)))
+    }
+
+    /// `file` is canonical, and not yet among the setup's.
+    pub(super) fn also_reading(&self, file: &Path, name: &str) -> Self {
+        let (mut setup, path) = (self.clone(), file.to_owned());
+        let (text, name) = (
+            DUCKDB.string_literal(&path.to_string_lossy()),
+            DUCKDB.quote(name),
+        );
+        setup
+            .attach
+            .push(format!("attach {text} as {name} (read_only)"));
+        setup.files.push(DatabaseFile {
+            path,
+            read_only: true,
+        });
+        setup
     }
 
     /// Notes a DuckDB file if it is local, and gives the path to open it by.
@@ -225,7 +242,7 @@ pub(super) fn text(value: &Value) -> String {
 }
 
 /// dbt pastes these values into SQL, so some profiles quote them by hand.
-fn unquoted(text: &str) -> &str {
+pub(super) fn unquoted(text: &str) -> &str {
     let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
     inside('\'').or(inside('"')).unwrap_or(text)
 }

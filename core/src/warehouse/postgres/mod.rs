@@ -20,6 +20,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::keys::Object;
+use super::reach::{Address, Database};
 use super::stop::cancelled;
 use super::{Connection, Connector, Site, Warehouse};
 use crate::diagnostic::Result;
@@ -42,6 +43,13 @@ pub(super) fn warehouse(output: &Object, site: &Site) -> Result<Warehouse> {
 }
 
 impl Connector for Profile {
+    fn databases(&self) -> Vec<Database> {
+        vec![Database {
+            name: self.database.clone(),
+            address: Address::Other(format!("{}/{}", self.address, self.database)),
+        }]
+    }
+
     fn connect(&self, is_cancelled: &dyn Fn() -> bool) -> Result<Box<dyn Connection>> {
         let session = Session::start(open_with_retries(self, is_cancelled)?, self.setup())
             .map_err(|error| self.unreachable(&error.diagnostics()[0].message))?;

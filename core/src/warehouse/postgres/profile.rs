@@ -28,7 +28,7 @@ pub(super) struct Profile {
     /// For the whole handshake.
     pub(super) timeout: Option<Duration>,
     pub(super) retries: u32,
-    address: String,
+    pub(super) address: String,
     role: Option<String>,
     search_path: Option<String>,
 }

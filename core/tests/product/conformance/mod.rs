@@ -3,6 +3,7 @@
 mod cancelling;
 mod contracts;
 mod cross_database;
+mod diff;
 mod incremental;
 mod microbatch;
 mod own_code;

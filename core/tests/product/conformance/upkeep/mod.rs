@@ -12,6 +12,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use weirline::{Action, Cause, Decision, Diagnostic, Project, QueryOptions, RunOptions, RunResult};
 
+pub use properties::check;
+
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model, result, rows, succeeded};
 
