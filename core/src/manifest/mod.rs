@@ -1,12 +1,15 @@
 //! A loaded project: typed nodes, their configs, and how they refer to each other.
 
 pub(crate) mod artifact;
+mod codeowners;
 mod config;
 mod config_history;
 mod config_rules;
 mod config_upkeep;
+mod dashboard;
 mod macros;
 mod node;
+mod owners;
 mod policy;
 mod properties;
 mod resolve;
@@ -25,11 +28,13 @@ pub(crate) use config_history::{
     Threshold, instant,
 };
 pub(crate) use config_upkeep::{Bucket, ChangedKeys, ChangesFrom, Lookback, PLACED_CONFIGS};
+pub(crate) use dashboard::{Dashboard, DashboardField, Dashboards, FieldRead};
 pub(crate) use macros::{BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros};
 pub use node::ResourceType;
 pub(crate) use node::{
     GenericTest, Kind, Language, Location, Node, NodeId, Origin, Package, Source, Version,
 };
+pub(crate) use owners::Owners;
 pub(crate) use policy::Policy;
 pub(crate) use properties::{
     ColumnProperties, Constraint, ConstraintKind, Group, MacroProperties, Properties,
@@ -60,6 +65,7 @@ pub(crate) struct Manifest {
     /// parents that they do have. dbt lists them among the nodes of manifest.json.
     pub(crate) stranded_tests: Vec<(Arc<Node>, Vec<NodeIndex>)>,
     pub(crate) groups: Vec<Arc<Group>>,
+    pub(crate) dashboards: Dashboards,
     pub(crate) macro_properties: Vec<Arc<MacroProperties>>,
     /// selectors.yml, as manifest.json has it.
     pub(crate) selectors: Settings,

@@ -6,4 +6,6 @@ pub(crate) struct Policy {
     pub(crate) state_schema: Option<String>,
     /// No larger table is rebuilt unless the caller forces it.
     pub(crate) max_rebuild_rows: Option<u64>,
+    /// The folder of LookML views, from the project's.
+    pub(crate) lookml: Option<String>,
 }

@@ -39,6 +39,7 @@ pub(super) fn link(
         nodes,
         disabled,
         stranded_tests: Vec::new(),
+        dashboards: Default::default(),
         groups: units.declared().flat_map(|it| it.groups.clone()).collect(),
         macro_properties: units.declared().flat_map(|it| it.macros.clone()).collect(),
         selectors: setup

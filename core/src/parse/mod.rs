@@ -14,6 +14,7 @@ mod fixture;
 mod generic_test;
 mod governance;
 mod link;
+mod lookml;
 mod macros;
 mod metrics;
 mod node_file;
@@ -154,8 +155,15 @@ impl Loader {
             &mut problems,
         );
         request.invocation.stop.check()?;
-        let (manifest, dag) = link::link(parser, &snapshot, &units, &mut problems);
+        let (mut manifest, mut dag) = link::link(parser, &snapshot, &units, &mut problems);
         Error::check(problems.errors)?;
+        // After the checks, so that no edit in Looker can stop a build.
+        if let Some(folder) = &setup.policy.lookml {
+            lookml::add(parser, &mut disk, folder, &mut manifest);
+            let unreadable = &manifest.dashboards.unreadable;
+            problems.warnings.extend_from_slice(unreadable);
+            dag = Dag::new(&manifest.parents);
+        }
         Ok(Loaded {
             is_volatile: setup_is_volatile || units.is_volatile(),
             warnings: problems.warnings,

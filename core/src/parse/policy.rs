@@ -28,8 +28,13 @@ pub(super) fn read(
         code: Code::InvalidProject,
         problems,
     };
-    check_keys(reader, &document, &["state_schema", "max_rebuild_rows"]);
+    check_keys(
+        reader,
+        &document,
+        &["state_schema", "max_rebuild_rows", "lookml"],
+    );
     Policy {
+        lookml: reader.text(&document, "lookml"),
         state_schema: reader.text(&document, "state_schema"),
         max_rebuild_rows: whole_number(reader, &document, "max_rebuild_rows"),
     }

@@ -8,6 +8,7 @@ use super::{
     Relation, RelationKind, Schema, TableOptions,
 };
 use crate::diagnostic::{Code, Error, Result};
+use crate::sql::Flavour;
 
 /// The types that dbt infers for the columns of a seed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,6 +66,18 @@ pub(crate) trait Dialect: Send + Sync {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities::STANDARD
+    }
+
+    /// How its queries are read.
+    fn flavour(&self) -> Flavour {
+        match self.name() {
+            "duckdb" => Flavour::DuckDb,
+            "postgres" => Flavour::Postgres,
+            "trino" | "athena" => Flavour::Trino,
+            "bigquery" => Flavour::BigQuery,
+            "snowflake" => Flavour::Snowflake,
+            _ => Flavour::Generic,
+        }
     }
 
     fn column_flavour(&self) -> ColumnFlavour {

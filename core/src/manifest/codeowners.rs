@@ -1,0 +1,163 @@
+//! A repository's CODEOWNERS file, as GitHub and GitLab read it.
+
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use globset::{Glob, GlobBuilder, GlobSet};
+use itertools::Itertools;
+use regex::Regex;
+
+/// In the order in which each host looks.
+const PLACES: [&str; 4] = [
+    ".github/CODEOWNERS",
+    "CODEOWNERS",
+    "docs/CODEOWNERS",
+    ".gitlab/CODEOWNERS",
+];
+
+/// `^[Name][2] @default-owner`
+static SECTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\^?\[([^\]]+)\](?:\[[\s\d]*\])?(\s.*)?$").expect("the pattern is valid")
+});
+
+/// A path, in which a backslash escapes a space, and the rest of its line.
+static ENTRY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(!?)((?:\\.|\S)+)(.*)$").expect("the pattern is valid"));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Forge {
+    GitHub,
+    GitLab,
+}
+
+#[derive(Default)]
+pub(super) struct CodeOwners {
+    /// Leads from the repository's root to the project's folder.
+    project: Vec<String>,
+    patterns: GlobSet,
+    /// One for each of `patterns`.
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    section: usize,
+    /// `None` for an exclusion, which no other entry of its section undoes.
+    owners: Option<Vec<String>>,
+}
+
+impl CodeOwners {
+    /// Outside a repository, the project's folder stands for the root.
+    pub(super) fn find(project: &Path) -> Self {
+        let project = fs::canonicalize(project).unwrap_or_else(|_| project.to_owned());
+        let root = project.ancestors().find(|it| it.join(".git").exists());
+        let root = root.unwrap_or(&project);
+        let read = |place| Some((place, fs::read(root.join(place)).ok()?));
+        let Some((place, bytes)) = PLACES.into_iter().find_map(read) else {
+            return Self::default();
+        };
+        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        let is_gitlab = place.starts_with(".gitlab")
+            || !place.starts_with(".github")
+                && (root.join(".gitlab-ci.yml").exists() || text.lines().any(is_gitlab_syntax));
+        let forge = if is_gitlab {
+            Forge::GitLab
+        } else {
+            Forge::GitHub
+        };
+        let below = project.strip_prefix(root).into_iter().flatten();
+        Self {
+            project: below.map(|it| it.to_string_lossy().into()).collect(),
+            ..Self::read(&text, forge)
+        }
+    }
+
+    /// As on both hosts, a line that cannot be read is skipped.
+    fn read(text: &str, forge: Forge) -> Self {
+        let (mut globs, mut entries) = (Vec::new(), Vec::new());
+        let mut sections = indexmap::IndexSet::from([String::new()]);
+        let (mut section, mut defaults) = (0, Vec::new());
+        for line in text.lines().map(str::trim) {
+            if let Some(heading) = SECTION.captures(line).filter(|_| forge == Forge::GitLab) {
+                (section, _) = sections.insert_full(heading[1].to_lowercase());
+                defaults = forge.owners(heading.get(2).map_or("", |it| it.as_str()));
+                continue;
+            }
+            let Some(entry) = ENTRY.captures(line).filter(|_| !line.starts_with('#')) else {
+                continue;
+            };
+            let owners = match (&entry[1], forge.owners(&entry[3])) {
+                ("", named) if named.is_empty() => Some(defaults.clone()),
+                ("", named) => Some(named),
+                _ if forge == Forge::GitHub => continue,
+                _ => None,
+            };
+            globs.extend(forge.globs(&entry[2]));
+            entries.resize(globs.len(), Entry { section, owners });
+        }
+        Self {
+            project: Vec::new(),
+            patterns: GlobSet::new(&globs).unwrap_or_default(),
+            entries,
+        }
+    }
+
+    /// Those of the last matching entry of each section. `path` is from the project's folder.
+    pub(super) fn of(&self, path: &str) -> Vec<&str> {
+        let mut parts = Vec::from_iter(self.project.iter().map(String::as_str));
+        for part in path.split('/') {
+            match part {
+                ".." => drop(parts.pop()),
+                _ => parts.push(part),
+            }
+        }
+        let matches = self.patterns.matches(parts.join("/")).into_iter();
+        let matches = matches.map(|it| &self.entries[it]);
+        let matches = Vec::from_iter(matches.sorted_by_key(|it| it.section));
+        matches
+            .chunk_by(|a, b| a.section == b.section)
+            .filter(|section| section.iter().all(|it| it.owners.is_some()))
+            .filter_map(|section| section.last()?.owners.as_ref())
+            .flatten()
+            .map(String::as_str)
+            .unique()
+            .collect()
+    }
+}
+
+fn is_gitlab_syntax(line: &str) -> bool {
+    line.starts_with('!') || SECTION.is_match(line.trim())
+}
+
+impl Forge {
+    /// GitLab has no comments at the end of a line: it takes the owners that one names.
+    fn owners(self, text: &str) -> Vec<String> {
+        let words = text.split([' ', '\t', ',']);
+        words
+            .take_while(|word| self == Self::GitLab || !word.starts_with('#'))
+            .filter(|word| word.contains('@'))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn globs(self, pattern: &str) -> Vec<Glob> {
+        let path = pattern.trim_matches('/');
+        let is_anchored = pattern.starts_with('/') || self == Self::GitHub && path.contains('/');
+        let start = if is_anchored { "" } else { "**/" };
+        let itself = format!("{start}{}", path.replace('{', "\\{").replace('}', "\\}"));
+        let inside = format!("{itself}/**");
+        let globs = match self {
+            _ if path.is_empty() => vec!["**".to_owned()],
+            _ if pattern.ends_with('/') => vec![inside],
+            Self::GitHub if !pattern.ends_with("/*") => vec![itself, inside],
+            _ => vec![itself],
+        };
+        let build = |glob: &String| {
+            let mut builder = GlobBuilder::new(glob);
+            builder.literal_separator(true).backslash_escape(true);
+            builder.build().ok()
+        };
+        globs.iter().filter_map(build).collect()
+    }
+}
