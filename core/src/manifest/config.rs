@@ -41,6 +41,7 @@ pub(crate) enum Strategy<'a> {
     Merge,
     Microbatch,
     ChangedKeys,
+    Auto,
     Custom(&'a str),
 }
 
@@ -191,6 +192,7 @@ impl Config {
             "merge" => Strategy::Merge,
             "microbatch" => Strategy::Microbatch,
             "changed_keys" => Strategy::ChangedKeys,
+            "auto" => Strategy::Auto,
             other => Strategy::Custom(other),
         })
     }

@@ -40,9 +40,11 @@ fn checked(key: &str, value: Json) -> Result<Json, String> {
             (!value.is_string()).then_some("text")
         }
         _ if value.is_null() => None,
-        "full_refresh" | "store_failures" | "quote_columns" | "invalidate_hard_deletes" => {
-            (!value.is_boolean()).then_some("true or false")
-        }
+        "append_only"
+        | "full_refresh"
+        | "store_failures"
+        | "quote_columns"
+        | "invalidate_hard_deletes" => (!value.is_boolean()).then_some("true or false"),
         "alias"
         | "schema"
         | "database"

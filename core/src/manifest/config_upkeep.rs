@@ -12,7 +12,7 @@ use super::{Kind, Materialization, Node, Strategy, key_parts};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 
 /// The configs whose lines are kept, for mistakes that show only against the warehouse.
-pub(crate) const PLACED_CONFIGS: [&str; 13] = [
+pub(crate) const PLACED_CONFIGS: [&str; 14] = [
     "arrival_lag",
     "batch_size",
     "blue_green",
@@ -20,6 +20,7 @@ pub(crate) const PLACED_CONFIGS: [&str; 13] = [
     "entity_key",
     "event_time",
     "full_refresh_schedule",
+    "loaded_at_field",
     "lookback_window",
     "on_logic_change",
     "test_before_publish",
@@ -54,7 +55,6 @@ pub(crate) struct ChangedKeys<'a> {
     pub(crate) key_config: &'static str,
     pub(crate) key: Vec<&'a str>,
     pub(crate) inputs: Vec<ChangesFrom<'a>>,
-    pub(crate) arrival_lag: Span,
 }
 
 #[derive(Debug, Clone)]
@@ -85,8 +85,16 @@ impl Node {
 
     /// Whether it is maintained key by key, from what changed in its inputs.
     pub(crate) fn follows_keys(&self) -> bool {
-        let by_strategy = self.config.strategy() == Some(Strategy::ChangedKeys);
+        let by_strategy = matches!(
+            self.config.strategy(),
+            Some(Strategy::ChangedKeys | Strategy::Auto)
+        );
         self.is_maintained() && (by_strategy || self.is_episodes())
+    }
+
+    /// Whether its keys are worked out from its SQL.
+    pub(crate) fn is_auto(&self) -> bool {
+        self.follows_keys() && !self.is_episodes() && self.config.strategy() == Some(Strategy::Auto)
     }
 
     /// Whether it is an incremental model that may call `incremental_window`.
@@ -205,7 +213,6 @@ impl Node {
         let expected = "a mapping from each input to the column that says when its rows arrived";
         Ok(ChangedKeys {
             inputs: inputs.ok_or_else(|| self.needs("changes_from", expected, CHANGES_FROM))?,
-            arrival_lag: self.arrival_lag()?,
             key_config,
             key,
         })
@@ -216,6 +223,19 @@ impl Node {
             Some(_) => self.duration("arrival_lag"),
             None => Ok(Span::new().hours(1)),
         }
+    }
+
+    /// The error for an `append_only` source whose arrival times cannot be read.
+    pub(crate) fn wrong_arrival_field(&self) -> Diagnostic {
+        let message = format!(
+            "the source {} is append_only, so its loaded_at_field must give a date or a timestamp",
+            self.name
+        );
+        let problem = Diagnostic::new(Code::InvalidConfig, message);
+        self.place_at_config(
+            "loaded_at_field",
+            problem.with_hint("name the column that says when each row arrived"),
+        )
     }
 
     pub(crate) fn refresh_schedule(&self) -> Result<Option<Cron>> {
@@ -249,6 +269,9 @@ impl Node {
                 switch("blue_green"),
                 self.refresh_schedule().err(),
                 self.follows_keys()
+                    .then(|| self.arrival_lag().err())
+                    .flatten(),
+                (self.follows_keys() && !self.is_auto())
                     .then(|| self.changed_keys().err())
                     .flatten(),
                 self.is_episodes()

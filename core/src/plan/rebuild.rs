@@ -37,11 +37,6 @@ pub(crate) fn required(node: &Node, standing: &Standing<'_>) -> Option<Decision>
         (Cause::FullRefresh, "a full refresh was asked for")
     } else if node.rebuilds_on_new_logic() && standing.has_new_logic() {
         (Cause::LogicChanged, "its SQL, macros or vars have changed")
-    } else if node.follows_keys() && standing.record.is_none_or(|it| it.inputs.is_empty()) {
-        (
-            Cause::NoWatermark,
-            "it has no watermarks for the table that is there",
-        )
     } else {
         return None;
     };

@@ -44,7 +44,7 @@ fn beyond_own_materialization(node: &Node) -> Option<Diagnostic> {
     let what = match node.kind {
         Kind::UnitTest(_) => "a unit test",
         _ if node.language == Language::Python => "a Python model",
-        _ if is_incremental && node.follows_keys() => "changed_keys",
+        _ if is_incremental && node.follows_keys() => "a model with changed keys",
         _ if is_incremental && node.config.strategy() == Some(Strategy::Microbatch) => "microbatch",
         _ => return None,
     };
@@ -87,7 +87,7 @@ pub(crate) fn strategy_macro(node: &Node, macros: &Macros) -> Result<String> {
     let named = |strategy: &str| format!("get_incremental_{}_sql", strategy.replace('+', "_"));
     let strategy = match node.config.strategy() {
         None => "default",
-        Some(Strategy::Append | Strategy::ChangedKeys) => "append",
+        Some(Strategy::Append | Strategy::ChangedKeys | Strategy::Auto) => "append",
         Some(Strategy::DeleteInsert) => "delete_insert",
         Some(Strategy::Merge) => "merge",
         Some(Strategy::Microbatch) => {
@@ -105,7 +105,7 @@ pub(crate) fn strategy_macro(node: &Node, macros: &Macros) -> Result<String> {
     }
     let message = format!("there is no incremental_strategy '{strategy}'");
     let hint = format!(
-        "use append, delete+insert, merge, microbatch or changed_keys, or define the macro {name}"
+        "use append, delete+insert, merge, microbatch, changed_keys or auto, or define the macro {name}"
     );
     let known = [
         "append",
@@ -113,6 +113,7 @@ pub(crate) fn strategy_macro(node: &Node, macros: &Macros) -> Result<String> {
         "merge",
         "microbatch",
         "changed_keys",
+        "auto",
     ];
     let problem =
         Diagnostic::new(Code::Unsupported, message).with_near_match(strategy, known, &hint);

@@ -19,7 +19,8 @@ pub(super) fn run(job: &Job<'_>) -> Result<Done> {
     };
     let [count, warn_if, error_if] = ["fail_calc", "warn_if", "error_if"].map(|it| job.setting(it));
     let arguments = [query.into(), count, warn_if, error_if, limit];
-    let fetched = job.fetch(&job.sql_from("get_test_sql", &arguments)?)?;
+    let statement = job.sql_from("get_test_sql", &arguments)?;
+    let fetched = job.placing(&statement, job.session.fetch_verdict(&statement))?;
     let Some(row) = only_row(&fetched) else {
         let problem = Diagnostic::new(
             Code::InvalidConfig,

@@ -19,7 +19,7 @@ use crate::plan::batches::BatchResults;
 use crate::plan::overrides::Part;
 use crate::plan::{self, Decision, Situation, Step};
 use crate::template::{self, Value};
-use crate::warehouse::{Column, Fetched, Relation, RelationKind, Session};
+use crate::warehouse::{Column, Relation, RelationKind, Session};
 
 /// A node that is about to run, and has not been rendered yet.
 #[derive(Clone, Copy)]
@@ -382,10 +382,6 @@ impl Job<'_> {
     /// Sends a statement that holds the node's SQL.
     pub(super) fn execute(&self, statement: &str) -> Result<Option<u64>> {
         self.placing(statement, self.session.execute(statement))
-    }
-
-    pub(super) fn fetch(&self, statement: &str) -> Result<Fetched> {
-        self.placing(statement, self.session.fetch(statement))
     }
 
     pub(super) fn placing<T>(&self, statement: &str, result: Result<T>) -> Result<T> {

@@ -30,6 +30,8 @@ pub(crate) struct Record {
     pub(crate) parents: BTreeMap<String, Cursor>,
     /// How far a model with changed keys has followed each input, by id.
     pub(crate) inputs: BTreeMap<String, Tracked>,
+    /// The columns by which its rows are replaced, as SQL.
+    pub(crate) key: Vec<String>,
     pub(crate) backfill: Option<Backfilled>,
     /// For a blue-green twin: in how many runs in a row it has equalled the full build.
     pub(crate) matches: u64,
@@ -120,6 +122,7 @@ impl Record {
             log: None,
             parents: BTreeMap::new(),
             inputs: BTreeMap::new(),
+            key: Vec::new(),
             backfill: None,
             matches: 0,
         }
@@ -131,6 +134,14 @@ impl Record {
         let found = Fingerprint::take(session, table, recorded.is_some())?;
         let mut both = recorded.zip(found.census.as_ref()).into_iter();
         Ok(found.identity == self.table.identity && both.all(|(old, new)| old.agrees(new)))
+    }
+
+    /// Whether the log holds these columns of every change after `seen`.
+    pub(crate) fn has_log_since(&self, seen: &Cursor, columns: &[String]) -> bool {
+        let covers = |log: &Log| {
+            log.after <= seen.sequence && columns.iter().all(|it| log.columns.contains(it))
+        };
+        seen.generation == self.cursor.generation && self.log.as_ref().is_some_and(covers)
     }
 
     /// Notes that the latest write went over `span`, where children would not look by themselves.

@@ -39,6 +39,12 @@ pub(crate) trait Connection: Send {
     /// Runs one or more statements, and gives the rows of the last.
     fn query(&mut self, sql: &str) -> Result<Rows<'_>>;
 
+    /// Like `query`, for a query that changes nothing and is in no transaction, so that it may be
+    /// sent in a quicker form first.
+    fn query_alone(&mut self, sql: &str) -> Result<Rows<'_>> {
+        self.query(sql)
+    }
+
     /// Like `query`, for rows that outlive the call. The connection closes with them.
     fn into_rows(self: Box<Self>, sql: &str) -> Result<Rows<'static>>;
 

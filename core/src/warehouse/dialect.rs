@@ -64,6 +64,9 @@ pub(crate) trait Dialect: Send + Sync {
         vec![self.name()]
     }
 
+    /// The kind of SQL, for analysing it.
+    fn flavour(&self) -> Flavour;
+
     fn capabilities(&self) -> Capabilities {
         Capabilities::STANDARD
     }

@@ -32,6 +32,14 @@ pub(crate) struct Fetched {
     pub(crate) batches: Vec<RecordBatch>,
 }
 
+impl Fetched {
+    fn all(rows: super::Rows<'_>) -> Result<Self> {
+        let schema = rows.schema();
+        let batches = rows.collect::<Result<_, _>>().map_err(rows_error)?;
+        Ok(Self { schema, batches })
+    }
+}
+
 impl Session {
     pub(super) fn new(pool: Arc<Pool>, node: &str) -> Self {
         Self {
@@ -76,11 +84,16 @@ impl Session {
     }
 
     pub(crate) fn fetch(&self, sql: &str) -> Result<Fetched> {
+        self.send(sql, |connection, sql| Fetched::all(connection.query(sql)?))
+    }
+
+    /// Like `fetch`, for a query that changes nothing and returns few rows.
+    pub(crate) fn fetch_verdict(&self, sql: &str) -> Result<Fetched> {
+        if self.in_transaction() || self.is_rehearsal() {
+            return self.fetch(sql);
+        }
         self.send(sql, |connection, sql| {
-            let rows = connection.query(sql)?;
-            let schema = rows.schema();
-            let batches = rows.collect::<Result<_, _>>().map_err(rows_error)?;
-            Ok(Fetched { schema, batches })
+            Fetched::all(connection.query_alone(sql)?)
         })
     }
 

@@ -119,7 +119,9 @@ impl Upkeep<'_> {
     /// The rebuild that the query's columns call for, unless `on_schema_change` says what to do.
     fn misfit(&self, job: &Job<'_>) -> Result<Option<Decision>> {
         let node = job.node;
-        if node.config.on_schema_change().is_some() || node.language != Language::Sql {
+        if (node.config.on_schema_change().is_some() && !node.is_auto())
+            || node.language != Language::Sql
+        {
             return Ok(None);
         }
         let Some(returned) = job.session.try_columns(&episodes::over(job, job.sql)?)? else {

@@ -96,7 +96,7 @@ fn followers<'a>(task: &Task<'a>) -> Vec<&'a Node> {
             .dag
             .children(index)
             .filter(|&child| seen.insert(child));
-        open.extend(children.filter(|&child| manifest.nodes[child].is_ephemeral()));
+        open.extend(children.filter(|&child| is_transparent(&manifest.nodes[child])));
     }
     let nodes = seen.into_iter().map(|index| &*manifest.nodes[index]);
     nodes.filter(|node| node.follows_keys()).collect()
@@ -114,6 +114,7 @@ pub(super) fn readers(upkeep: &Upkeep<'_>, own: &Cursor) -> Result<Vec<Reader>> 
         let tracked = record.and_then(|mut it| it.inputs.remove(upkeep.task.node.id.as_str()));
         if let Some(Mark::Logged { cursor, columns }) = tracked.map(|it| it.mark)
             && cursor.generation == own.generation
+            && !columns.is_empty()
         {
             readers.push(Reader {
                 sequence: cursor.sequence,

@@ -12,18 +12,21 @@ use crate::warehouse::{Column, Family, KeySet, Relation, SeedType, find_column};
 pub(super) const WAYS_FORWARD: &str =
     "if those rows may go, run once with --allow-row-loss or --full-refresh";
 
-fn is_unforced(decision: &Decision) -> bool {
-    decision.action == Action::Rebuild && decision.cause != Cause::FullRefresh
+/// An `auto` model means the same as a table, which holds no history of its own.
+fn is_guarded(task: &Task<'_>, decision: &Decision) -> bool {
+    decision.action == Action::Rebuild
+        && decision.cause != Cause::FullRefresh
+        && !task.node.is_auto()
 }
 
 /// Whether the new table must be shown to keep the old one's history.
 pub(super) fn applies(task: &Task<'_>, decision: &Decision) -> bool {
-    is_unforced(decision) && !task.run.maintenance.allow_row_loss
+    is_guarded(task, decision) && !task.run.maintenance.allow_row_loss
 }
 
 /// What can be refused before anything is built.
 pub(super) fn permit(task: &Task<'_>, decision: &Decision) -> Result<()> {
-    if !is_unforced(decision) {
+    if !is_guarded(task, decision) {
         return Ok(());
     }
     match obstacle(task)? {

@@ -4,19 +4,37 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::observe::Upkeep;
 use crate::context::Renderer;
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::{ChangedKeys, ChangesFrom, HookTime, Kind, Node, NodeIndex, Target};
+use crate::diagnostic::Result;
+use crate::manifest::{HookTime, Kind, Node, NodeIndex, Target};
 use crate::run::job::Job;
+use crate::state::Record;
+use crate::warehouse::Column;
 
 pub(super) struct Input<'a> {
     pub(super) index: NodeIndex,
-    pub(super) node: &'a Node,
+    pub(super) node: &'a Arc<Node>,
     /// What `ref` or `source` gives, which `--defer` or the project's own `ref` may have changed.
     pub(super) relation: String,
     /// What follows `from` in a query of its rows.
     pub(super) rows: String,
-    pub(super) listed: Option<&'a ChangesFrom<'a>>,
+    pub(super) columns: Vec<Column>,
+    /// Its record, if it logs its changes and nothing else has written to it.
+    pub(super) log: Option<Record>,
+    /// Absent if any change to it means a rebuild.
+    pub(super) listed: Option<Listed>,
+}
+
+/// How the changes of an input are found, and which keys they touch.
+#[derive(Default)]
+pub(super) struct Listed {
+    /// SQL for when a row arrived. An input with a log may do without.
+    pub(super) arrived_at: Option<String>,
+    /// SQL for each part of the model's key. Empty if there is no key.
+    pub(super) key: Vec<String>,
+    /// The columns that `key` is made of.
+    pub(super) key_columns: Vec<String>,
 }
 
 impl Input<'_> {
@@ -31,17 +49,23 @@ impl Input<'_> {
 }
 
 /// As `changes_from` names it.
-fn short_name(node: &Node) -> String {
+pub(super) fn short_name(node: &Node) -> String {
     match &node.kind {
         Kind::Source(source) => format!("{}.{}", source.source_name, node.name),
         _ => node.name.to_string(),
     }
 }
 
-/// Each once. An ephemeral model that is not listed stands for its own inputs.
-pub(super) fn of<'a>(job: &Job<'a>, config: &'a ChangedKeys<'a>) -> Result<Vec<Input<'a>>> {
+/// The inputs of `model`, whose compiled SQL is `sql`, each once. An ephemeral model stands for
+/// its own inputs, unless it `is_listed`.
+pub(super) fn of<'a>(
+    upkeep: &Upkeep<'_>,
+    job: &Job<'a>,
+    (model, sql): (&'a Arc<Node>, &str),
+    is_listed: impl Fn(&Node) -> bool,
+) -> Result<Vec<Input<'a>>> {
     let manifest = &*job.compiler.runtime.manifest;
-    let (mut inputs, mut readers, mut seen) = (Vec::new(), vec![job.node], Vec::new());
+    let (mut inputs, mut readers, mut seen) = (Vec::new(), vec![model], Vec::new());
     while let Some(reader) = readers.pop() {
         for target in reader.references.iter().map(|it| &it.target) {
             let is_table = matches!(target, Target::Ref { .. } | Target::Source { .. });
@@ -51,32 +75,25 @@ pub(super) fn of<'a>(job: &Job<'a>, config: &'a ChangedKeys<'a>) -> Result<Vec<I
             };
             seen.push(index);
             let node = &manifest.nodes[index];
-            let listed = config.inputs.iter().find(|it| it.input == short_name(node));
-            if node.is_ephemeral() && listed.is_none() {
+            if node.is_ephemeral() && !is_listed(node) {
                 readers.push(node);
                 continue;
             }
-            let (relation, rows) = read(job, reader, target)?;
-            if listed.is_some() || job.sql.contains(&relation) || !is_in_a_hook(reader, target) {
-                inputs.push(Input {
-                    index,
-                    node,
-                    relation,
-                    rows,
-                    listed,
-                });
+            let (relation, query) = read(job, reader, target)?;
+            if is_listed(node) || sql.contains(&relation) || !is_in_a_hook(reader, target) {
+                inputs.push(observe(upkeep, (index, node), relation, &query)?);
             }
         }
     }
-    check_listed(job, config, &inputs)?;
     // A seed may fill the table of a source.
-    inputs.sort_by_key(|it| it.listed.is_none());
+    inputs.sort_by_key(|it| (!is_listed(it.node), it.node.is_refable()));
     Ok(inputs
         .into_iter()
         .unique_by(|it| it.relation.clone())
         .collect())
 }
 
+/// What the call prints, and a query of its rows.
 fn read(job: &Job<'_>, reader: &Arc<Node>, target: &Target) -> Result<(String, String)> {
     let (compiler, session) = (job.compiler, job.session);
     let renderer = Renderer::for_execution(
@@ -90,7 +107,32 @@ fn read(job: &Job<'_>, reader: &Arc<Node>, target: &Target) -> Result<(String, S
         .trim()
         .to_owned();
     let query = compiler.complete(format!("select * from {relation}"), &renderer, session)?;
-    Ok((relation, format!("(\n{query}\n) as input")))
+    Ok((relation, query))
+}
+
+fn observe<'a>(
+    upkeep: &Upkeep<'_>,
+    (index, node): (NodeIndex, &'a Arc<Node>),
+    relation: String,
+    query: &str,
+) -> Result<Input<'a>> {
+    let session = upkeep.task.session;
+    let mut input = Input {
+        index,
+        node,
+        relation,
+        rows: format!("(\n{query}\n) as input"),
+        columns: session.with(|it| session.dialect().query_columns(it, query))?,
+        log: None,
+        listed: None,
+    };
+    let record = upkeep.record_of(node)?;
+    if let Some(record) = record.filter(|it| input.is_direct() && it.table.census.is_some())
+        && record.describes(session, &node.relation)?
+    {
+        input.log = Some(record);
+    }
+    Ok(input)
 }
 
 fn is_in_a_hook(node: &Node, target: &Target) -> bool {
@@ -99,23 +141,4 @@ fn is_in_a_hook(node: &Node, target: &Target) -> bool {
         .hooks(HookTime::Before)
         .chain(node.config.hooks(HookTime::After));
     hooks.any(|hook| hook.sql.contains(target.name()))
-}
-
-fn check_listed(job: &Job<'_>, config: &ChangedKeys<'_>, inputs: &[Input<'_>]) -> Result<()> {
-    let names = inputs.iter().map(Input::name).collect_vec();
-    let Some(unread) = config
-        .inputs
-        .iter()
-        .find(|it| !names.iter().any(|name| name == it.input))
-    else {
-        return Ok(());
-    };
-    let message = format!(
-        "changes_from names '{}', which the model does not read",
-        unread.input
-    );
-    let hint = format!("it reads: {}", names.join(", "));
-    let problem = Diagnostic::new(Code::InvalidConfig, message);
-    let problem = problem.with_near_match(unread.input, names.iter().map(String::as_str), &hint);
-    Err(job.node.place_at_config("changes_from", problem).into())
 }

@@ -4,24 +4,24 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::columns::Columns;
-use super::inputs::{self, Input};
+use super::inputs::Input;
 use super::observe::Upkeep;
 use super::remember::Edits;
+use super::scheme::{Proof, Scheme};
 use super::tracking::{Change, Tracker};
-use super::{episodes, guard};
+use super::{episodes, guard, logic};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::ChangedKeys;
 use crate::plan::{Action, Cause, Decision, moment};
 use crate::run::job::{Done, Job};
 use crate::run::{build, incremental};
-use crate::state::{Mark, Tracked};
+use crate::state::{Mark, Record, Tracked};
 use crate::warehouse::{KeySet, Relation};
 
-type Marks = BTreeMap<String, Tracked>;
+/// In a larger table, counting the keys for a message would cost as much as the run.
+const MOST_ROWS_COUNTED: u64 = 1_000_000;
 
 pub(super) struct Changes {
-    pub(super) marks: Marks,
+    marks: BTreeMap<String, Tracked>,
     /// Absent if nothing has changed.
     recomputed: Option<Recomputed>,
 }
@@ -37,201 +37,321 @@ struct Recomputed {
 
 /// One input, as it is now.
 struct Observed<'a> {
-    input: Input<'a>,
+    input: &'a Input<'a>,
     tracked: Tracked,
     change: Change,
 }
 
-pub(super) fn marks_for_full_build(upkeep: &Upkeep<'_>, job: &Job<'_>) -> Result<Marks> {
-    let config = job.node.changed_keys()?;
-    check_key(job, &config)?;
-    let observed = observe(upkeep, job, &config)?;
-    if job.task.guards_history {
-        observed
-            .iter()
-            .try_for_each(|it| check_history(upkeep, job, it))?;
-    }
-    Ok(marks(&observed))
+/// A model, and what has happened to each of its inputs.
+struct Comparison<'a> {
+    upkeep: &'a Upkeep<'a>,
+    job: &'a Job<'a>,
+    scheme: &'a Scheme<'a>,
+    observed: Vec<Observed<'a>>,
 }
 
-/// The inner error is the full build that is needed. Rows that `is_corrected` in place have left
+/// Notes in `record` what a full build is about to read, and gives its query.
+pub(super) fn prepare_full_build(
+    upkeep: &Upkeep<'_>,
+    job: &Job<'_>,
+    record: &mut Record,
+) -> Result<String> {
+    let scheme = Scheme::of(upkeep, job)?;
+    if job.node.is_auto() {
+        record.logic = Some(logic::exact(&scheme.sql));
+    }
+    if !matches!(scheme.proof, Proof::Unrepeatable(_)) {
+        let comparison = Comparison::new(upkeep, job, &scheme)?;
+        if job.task.guards_history {
+            comparison
+                .observed
+                .iter()
+                .try_for_each(|it| comparison.check_history(it))?;
+        }
+        record.inputs = comparison.marks();
+    }
+    record.key.clone_from(&scheme.key);
+    Ok(scheme.sql)
+}
+
+/// The inner error is the full build that is needed. Rows that are `corrected` in place have left
 /// no trace of their keys, except in a log.
 pub(super) fn find(
     upkeep: &Upkeep<'_>,
     job: &Job<'_>,
-    is_corrected: bool,
+    corrected: bool,
 ) -> Result<Result<(Decision, Changes), Decision>> {
-    let config = job.node.changed_keys()?;
-    check_key(job, &config)?;
-    let observed = observe(upkeep, job, &config)?;
-    for it in &observed {
-        if let Some(whole) = obstacle(upkeep, job, it, is_corrected)? {
-            return Ok(Err(whole));
-        }
+    let scheme = &Scheme::of(upkeep, job)?;
+    if let Some(whole) = rules_out_comparing(upkeep, scheme) {
+        return Ok(Err(whole));
     }
-    let (marks, mut recomputed) = (marks(&observed), None);
+    let comparison = Comparison::new(upkeep, job, scheme)?;
+    if let Some(whole) = comparison.obstacle(corrected)? {
+        return Ok(Err(whole));
+    }
+    let (marks, mut recomputed) = (comparison.marks(), None);
     let mut decision = Decision::new(Action::Nothing, Cause::NothingNew, "no input has changed");
-    if let Some((keys, count)) = gather(job, &observed)? {
-        let set = key_set(job, &keys, config.key.len())?;
-        let stored = set.contains(job.session.dialect(), &config.key);
-        let sql = format!("select * from (\n{}\n) as model\nwhere {stored}", job.sql);
+    job.task.explain(Decision::new(
+        Action::ReplaceKeys,
+        Cause::Routine,
+        "finds the changed keys",
+    ));
+    if let Some((keys, count)) = comparison.gather()? {
+        let parts = (0..scheme.key.len()).map(KeySet::part).collect_vec();
+        let set = KeySet::of(job.session, &keys.to_string(), &parts)?;
+        if let Some(whole) = comparison.cheaper_whole(&set)? {
+            return build::drop_table(job, &keys).map(|()| Err(whole));
+        }
+        let (sql, stored) = (
+            scheme.narrowed(job, &set)?,
+            set.contains(job.session.dialect(), &scheme.key),
+        );
         recomputed = Some(Recomputed { keys, sql, stored });
-        decision = recomputing(count, &config, &observed);
+        decision = comparison.recomputing(count)?;
     }
     Ok(Ok((decision, Changes { marks, recomputed })))
 }
 
-fn observe<'a>(
-    upkeep: &Upkeep<'_>,
-    job: &Job<'a>,
-    config: &'a ChangedKeys<'a>,
-) -> Result<Vec<Observed<'a>>> {
-    let one = |input: Input<'a>| {
-        let tracker = Tracker {
+fn rules_out_comparing(upkeep: &Upkeep<'_>, scheme: &Scheme<'_>) -> Option<Decision> {
+    if let Proof::Unrepeatable(why) = &scheme.proof {
+        return Some(Decision::rebuild(Cause::NotSeparable, why));
+    }
+    let record = upkeep.record.as_ref();
+    let Some(record) = record.filter(|it| !it.inputs.is_empty() || scheme.inputs.is_empty()) else {
+        return Some(Decision::rebuild(
+            Cause::NoWatermark,
+            "it has no watermarks for the table that is there",
+        ));
+    };
+    let is_new = upkeep.task.node.is_auto() && record.logic != Some(logic::exact(&scheme.sql));
+    is_new.then(|| {
+        Decision::rebuild(
+            Cause::LogicChanged,
+            "its SQL, or that of a view which it reads, has changed",
+        )
+    })
+}
+
+/// How the model is maintained, for `plan` to say where the decision does not.
+pub(super) fn derivation(upkeep: &Upkeep<'_>, job: &Job<'_>) -> Result<String> {
+    let scheme = Scheme::of(upkeep, job)?;
+    let names = |is_listed| {
+        let inputs = scheme
+            .inputs
+            .iter()
+            .filter(|it| it.listed.is_some() == is_listed);
+        inputs.map(Input::name).join(" or ")
+    };
+    let (followed, others) = (names(true), names(false));
+    Ok(match &scheme.proof {
+        Proof::Unrepeatable(why) => format!("it is rebuilt on every run: {why}"),
+        Proof::Mixed(why) => format!("it is rebuilt whenever an input changes: {why}"),
+        _ if others.is_empty() => format!(
+            "it is kept by {}, from changes in {followed}",
+            scheme.key_name()
+        ),
+        _ => format!(
+            "it is kept by {}, from changes in {followed}; a change in {others} rebuilds it",
+            scheme.key_name()
+        ),
+    })
+}
+
+impl<'a> Comparison<'a> {
+    fn new(upkeep: &'a Upkeep<'a>, job: &'a Job<'a>, scheme: &'a Scheme<'a>) -> Result<Self> {
+        let mut comparison = Self {
             upkeep,
             job,
-            input: &input,
-            arrival_lag: config.arrival_lag,
+            scheme,
+            observed: Vec::new(),
         };
-        let (tracked, change) = tracker.observe(old_mark(upkeep, &input))?;
-        Ok(Observed {
-            input,
-            tracked,
-            change,
-        })
-    };
-    inputs::of(job, config)?.into_iter().map(one).collect()
-}
-
-fn old_mark<'a>(upkeep: &'a Upkeep<'_>, input: &Input<'_>) -> Option<&'a Tracked> {
-    upkeep.record.as_ref()?.inputs.get(input.node.id.as_str())
-}
-
-fn marks(observed: &[Observed<'_>]) -> Marks {
-    let entry = |it: &Observed<'_>| (it.input.node.id.to_string(), it.tracked.clone());
-    observed.iter().map(entry).collect()
-}
-
-fn check_key(job: &Job<'_>, config: &ChangedKeys<'_>) -> Result<()> {
-    let Some(all) = &job.session.try_columns(job.sql)? else {
-        return Ok(());
-    };
-    let returned = Columns {
-        node: job.node,
-        dialect: job.session.dialect(),
-        owner: "the model",
-        all,
-    };
-    config
-        .key
-        .iter()
-        .try_for_each(|it| returned.named(config.key_config, it).map(drop))
-}
-
-fn obstacle(
-    upkeep: &Upkeep<'_>,
-    job: &Job<'_>,
-    it: &Observed<'_>,
-    is_corrected: bool,
-) -> Result<Option<Decision>> {
-    let (name, is_logged) = (
-        it.input.name(),
-        matches!(it.tracked.mark, Mark::Logged { .. }),
-    );
-    let whole = |cause, what: &str| Ok(Some(Decision::rebuild(cause, format!("{name} {what}"))));
-    let is_exact = is_logged && !matches!(it.change, Change::Unknown(_));
-    if !is_exact && !job.task.run.maintenance.allow_row_loss {
-        check_history(upkeep, job, it)?;
-    }
-    let is_in_this_run = job.compiler.runtime.selected.contains(&it.input.index);
-    match it.change {
-        Change::Unknown(what) => whole(Cause::InputChanged, what),
-        _ if is_corrected && it.input.listed.is_some() && !(is_logged && is_in_this_run) => whole(
-            Cause::Backfill,
-            "may have corrected rows, whose keys nothing has logged",
-        ),
-        _ => Ok(None),
-    }
-}
-
-/// A key is recomputed from all of its rows, so an input that drops old ones would cut totals short.
-fn check_history(upkeep: &Upkeep<'_>, job: &Job<'_>, it: &Observed<'_>) -> Result<()> {
-    let old = old_mark(upkeep, &it.input).filter(|old| old.definition == it.tracked.definition);
-    // Such an input's rows change their times, and it has a guard of its own.
-    let old = old
-        .filter(|_| !it.input.node.follows_keys())
-        .and_then(|old| old.earliest);
-    let Some(old) = old.filter(|old| it.tracked.earliest.is_none_or(|new| new > *old)) else {
-        return Ok(());
-    };
-    let message = format!(
-        "{} has lost its oldest rows, from {} on, and keys that are recomputed would lose them too",
-        it.input.name(),
-        moment(old)
-    );
-    let problem = Diagnostic::new(Code::RebuildRefused, message).with_hint(guard::WAYS_FORWARD);
-    Err(job.node.place_at_config("changes_from", problem).into())
-}
-
-/// Puts the changed keys in a temporary table, and counts them. `None` if there are none.
-fn gather(job: &Job<'_>, observed: &[Observed<'_>]) -> Result<Option<(Relation, u64)>> {
-    let query = |it: &Observed<'_>| match (&it.change, it.input.listed) {
-        (Change::Rows(rows, _), Some(listed)) => Some(format!(
-            "select distinct {} from {rows}",
-            KeySet::select_list(&listed.key)
-        )),
-        _ => None,
-    };
-    let query = observed.iter().filter_map(query).join("\nunion\n");
-    if query.is_empty() {
-        return Ok(None);
-    }
-    let (session, dialect) = (job.session, job.session.dialect());
-    let keys = Relation {
-        schema: None,
-        ..build::scratch(job)
-    };
-    session.execute(&dialect.create_table_as(&keys, true, &query))?;
-    let count = session
-        .row(&format!("select count(*) from {keys}"))?
-        .count(0);
-    if count == 0 {
-        return build::drop_table(job, &keys).map(|()| None);
-    }
-    if let Some(statement) = dialect.gather_statistics(&keys) {
-        session.execute(&statement)?;
-    }
-    Ok(Some((keys, count)))
-}
-
-fn key_set(job: &Job<'_>, keys: &Relation, width: usize) -> Result<KeySet> {
-    KeySet::of(
-        job.session,
-        &keys.to_string(),
-        &(0..width).map(KeySet::part).collect_vec(),
-    )
-}
-
-fn recomputing(count: u64, config: &ChangedKeys<'_>, observed: &[Observed<'_>]) -> Decision {
-    let source = |it: &Observed<'_>| match it.change {
-        Change::Rows(_, Some(since)) => {
-            Some(format!("{} since {}", it.input.name(), moment(since)))
+        for input in &scheme.inputs {
+            let (tracked, change) =
+                Tracker { upkeep, job, input }.observe(comparison.old_mark(input))?;
+            comparison.observed.push(Observed {
+                input,
+                tracked,
+                change,
+            });
         }
-        Change::Rows(_, None) => Some(it.input.name()),
-        _ => None,
-    };
-    let sources = observed.iter().filter_map(source).join(" and in ");
-    let reason = format!(
-        "recomputes {count} {}, changed in {sources}",
-        config.key.join(", ")
-    );
-    Decision {
-        changed_keys: Some(count),
-        ..Decision::new(Action::ReplaceKeys, Cause::Routine, reason)
+        Ok(comparison)
+    }
+
+    fn old_mark(&self, input: &Input<'_>) -> Option<&'a Tracked> {
+        self.upkeep
+            .record
+            .as_ref()?
+            .inputs
+            .get(input.node.id.as_str())
+    }
+
+    fn marks(&self) -> BTreeMap<String, Tracked> {
+        let entry = |it: &Observed<'_>| (it.input.node.id.to_string(), it.tracked.clone());
+        self.observed.iter().map(entry).collect()
+    }
+
+    /// The full build that is needed, if the changes name no keys.
+    fn obstacle(&self, corrected: bool) -> Result<Option<Decision>> {
+        let (job, mut whole) = (self.job, None);
+        for it in &self.observed {
+            let is_logged = matches!(it.tracked.mark, Mark::Logged { .. });
+            let is_exact = is_logged && !matches!(it.change, Change::Unknown(_));
+            if !is_exact && !job.task.run.maintenance.allow_row_loss && !job.node.is_auto() {
+                self.check_history(it)?;
+            }
+            let is_in_this_run = job.compiler.runtime.selected.contains(&it.input.index);
+            let is_untraced =
+                corrected && it.input.listed.is_some() && !(is_logged && is_in_this_run);
+            whole = whole.or_else(|| self.full_build_for(it, is_untraced));
+        }
+        Ok(whole)
+    }
+
+    fn full_build_for(&self, it: &Observed<'_>, is_untraced: bool) -> Option<Decision> {
+        let name = it.input.name();
+        let remark = self
+            .scheme
+            .remark
+            .as_ref()
+            .filter(|_| it.input.listed.is_none());
+        let (cause, why) = match (&it.change, &self.scheme.proof, remark) {
+            _ if is_untraced => (
+                Cause::Backfill,
+                format!("{name} may have corrected rows, whose keys nothing has logged"),
+            ),
+            (Change::Nothing, ..) => return None,
+            (_, Proof::Mixed(why), _) | (_, _, Some(why)) => (
+                Cause::NotSeparable,
+                format!("{name} has changed, and {why}"),
+            ),
+            (Change::Unknown(what), ..) => (Cause::InputChanged, format!("{name} {what}")),
+            (Change::Rows(..), ..) => return None,
+        };
+        Some(Decision::rebuild(cause, why))
+    }
+
+    /// A key is recomputed from all of its rows, so an input that drops old ones would cut totals short.
+    fn check_history(&self, it: &Observed<'_>) -> Result<()> {
+        let old = self
+            .old_mark(it.input)
+            .filter(|old| old.definition == it.tracked.definition);
+        // Such an input's rows change their times, and it has a guard of its own.
+        let old = old
+            .filter(|_| !it.input.node.follows_keys())
+            .and_then(|old| old.earliest);
+        let Some(old) = old.filter(|old| it.tracked.earliest.is_none_or(|new| new > *old)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "{} has lost its oldest rows, from {} on, and keys that are recomputed would lose them too",
+            it.input.name(),
+            moment(old)
+        );
+        let problem = Diagnostic::new(Code::RebuildRefused, message).with_hint(guard::WAYS_FORWARD);
+        Err(self
+            .job
+            .node
+            .place_at_config("changes_from", problem)
+            .into())
+    }
+
+    /// Puts the changed keys in a temporary table, and counts them. `None` if there are none.
+    fn gather(&self) -> Result<Option<(Relation, u64)>> {
+        let query = |it: &Observed<'_>| match (&it.change, &it.input.listed) {
+            (Change::Rows(rows, _), Some(listed)) => Some(format!(
+                "select distinct {} from {rows}",
+                KeySet::select_list(&listed.key)
+            )),
+            _ => None,
+        };
+        let query = self.observed.iter().filter_map(query).join("\nunion\n");
+        if query.is_empty() {
+            return Ok(None);
+        }
+        let (job, session, dialect) = (self.job, self.job.session, self.job.session.dialect());
+        let keys = Relation {
+            schema: None,
+            ..build::scratch(job)
+        };
+        session.execute(&dialect.create_table_as(&keys, true, &query))?;
+        let count = session
+            .row(&format!("select count(*) from {keys}"))?
+            .count(0);
+        if count == 0 {
+            return build::drop_table(job, &keys).map(|()| None);
+        }
+        if let Some(statement) = dialect.gather_statistics(&keys) {
+            session.execute(&statement)?;
+        }
+        Ok(Some((keys, count)))
+    }
+
+    /// Past a quarter of the inputs' rows, replacing keys costs more than a full build. Only an
+    /// `auto` model may choose that, since it has no history to lose.
+    fn cheaper_whole(&self, keys: &KeySet) -> Result<Option<Decision>> {
+        let (session, mut all, mut touched) = (self.job.session, 0, 0);
+        for input in self
+            .scheme
+            .inputs
+            .iter()
+            .filter(|_| self.job.node.is_auto())
+        {
+            let Some(listed) = &input.listed else {
+                continue;
+            };
+            let (rows, wanted) = (&input.rows, keys.contains(session.dialect(), &listed.key));
+            let counts = session.row(&format!(
+                "select (select count(*) from {rows}), count(*) from {rows} where {wanted}"
+            ))?;
+            (all, touched) = (all + counts.count(0), touched + counts.count(1));
+        }
+        Ok((touched > all / 4).then(|| {
+            let why = format!(
+                "the changed {} cover {touched} of its {all} input rows",
+                self.scheme.key_name()
+            );
+            Decision::rebuild(Cause::MostRowsChanged, why)
+        }))
+    }
+
+    fn recomputing(&self, count: u64) -> Result<Decision> {
+        let source = |it: &Observed<'_>| match it.change {
+            Change::Rows(_, Some(since)) => {
+                Some(format!("{} since {}", it.input.name(), moment(since)))
+            }
+            Change::Rows(_, None) => Some(it.input.name()),
+            _ => None,
+        };
+        let sources = self.observed.iter().filter_map(source).join(" and in ");
+        let census = self
+            .upkeep
+            .record
+            .as_ref()
+            .and_then(|it| it.table.census.as_ref());
+        let mut share = count.to_string();
+        if census.is_some_and(|it| it.rows <= MOST_ROWS_COUNTED) {
+            let (key, table) = (self.scheme.key.join(", "), self.job.destination);
+            let stored = self.job.session.row(&format!(
+                "select count(*) from (select distinct {key} from {table}) as stored_keys"
+            ))?;
+            share += &format!(" of {}", stored.count(0).max(count));
+        }
+        let reason = format!(
+            "recomputes {share} {}, changed in {sources}",
+            self.scheme.key_name()
+        );
+        Ok(Decision {
+            changed_keys: Some(count),
+            ..Decision::new(Action::ReplaceKeys, Cause::Routine, reason)
+        })
     }
 }
 
 impl Changes {
+    pub(super) fn note_in(&self, record: &mut Record) {
+        record.inputs.clone_from(&self.marks);
+    }
+
     pub(super) fn write(&self, job: &Job<'_>, edits: &Edits<'_>) -> Result<Done> {
         let Some(Recomputed { keys, sql, stored }) = &self.recomputed else {
             return Ok(Done::built("up to date", Some(0)));

@@ -42,10 +42,6 @@ pub(super) fn digest(task: &Task<'_>, renderer: &Renderer, sql: &str) -> String 
         let time = r"\d{4}-?\d\d-?\d\d([T _]?\d\d:?\d\d(:?\d\d(\.\d+)?)?)?";
         Regex::new(&format!("{id}|{time}")).expect("the pattern is a valid constant")
     });
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?s)--[^\n]*|/\*.*?\*/|('(?:[^'\\]|\\.)*'|"[^"]*"|\w+|\S)"#;
-        Regex::new(pattern).expect("the pattern is a valid constant")
-    });
     let mut sql = Cow::from(sql);
     if renderer.is_volatile() {
         let vars = &task.compiler.runtime.environment.foundation.vars;
@@ -56,14 +52,28 @@ pub(super) fn digest(task: &Task<'_>, renderer: &Renderer, sql: &str) -> String 
         };
         sql = OF_THE_RUN.replace_all(&sql, keep).into_owned().into();
     }
-    let tokens = TOKEN
-        .captures_iter(&sql)
-        .filter_map(|it| Some(it.get(1)?.as_str()));
     let shape = ["entity_key", "event_time", "tie_break"].map(|key| task.node.config.texts(key));
     let shape = shape
         .iter()
         .flatten()
         .copied()
         .filter(|_| task.node.is_episodes());
-    state::digest(tokens.chain(shape))
+    state::digest(tokens(&sql).chain(shape))
+}
+
+/// Blind to layout and comments, and to nothing else.
+pub(super) fn exact(sql: &str) -> String {
+    state::digest(tokens(sql))
+}
+
+fn tokens(sql: &str) -> impl Iterator<Item = &str> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let comment = r"--[^\n]*|/\*.*?\*/";
+        let quoted = r#"\b[eE]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|\$\$.*?\$\$"#;
+        let pattern = format!(r"(?s){comment}|({quoted}|\w+|\S)");
+        Regex::new(&pattern).expect("the pattern is a valid constant")
+    });
+    TOKEN
+        .captures_iter(sql)
+        .filter_map(|it| Some(it.get(1)?.as_str()))
 }

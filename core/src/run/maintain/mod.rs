@@ -5,6 +5,7 @@
 //!                                       └─▶ a full build, beside the table and guarded ──┘
 //! ```
 
+mod auto;
 mod backfill;
 mod columns;
 mod decide;
@@ -16,6 +17,7 @@ mod keys;
 mod logic;
 mod observe;
 mod remember;
+mod scheme;
 mod tracking;
 mod window;
 mod write;
@@ -74,6 +76,13 @@ pub(super) fn predict(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
         let note = "its SQL, macros or vars have changed since the table was built, and stored rows keep the old logic: rebuild it with --full-refresh, or set on_logic_change='rebuild'";
         notes.push(note.to_owned());
     }
+    if task.node.is_auto() && decision.cause != Cause::NotSeparable {
+        // Its parents may not be there yet.
+        let derived = task.render(task.compiler.bindings.clone(), |job| {
+            keys::derivation(&upkeep, job)
+        });
+        notes.extend(derived.ok());
+    }
     Ok((decision, notes))
 }
 
@@ -109,6 +118,11 @@ fn detour(task: &Task<'_>, taken: &Decision, error: &Error) -> Option<Order> {
         Code::SchemaChanged if task.node.config.on_schema_change().is_none() => {
             let rebuild = Decision::rebuild(Cause::ColumnsChanged, &problem.message);
             Some(Order::Rebuild(rebuild))
+        }
+        // A key such as a cast can fail on rows that the whole query would have filtered out.
+        Code::Warehouse if task.node.is_auto() && taken.action == Action::ReplaceKeys => {
+            let why = "the warehouse refused to compute its keys by themselves";
+            Some(Order::Rebuild(Decision::rebuild(Cause::NotSeparable, why)))
         }
         _ => None,
     }

@@ -32,7 +32,9 @@ impl<'a> Upkeep<'a> {
         task.lock_early(node.follows_keys() || node.may_look_back())?;
         let upkeep = Self::observe(task, store)?;
         let is_adopted = upkeep.has_table() && upkeep.record.is_none() && upkeep.store.is_some();
-        if is_adopted || (node.rebuilds_on_new_logic() && upkeep.record.is_some()) {
+        if !node.is_auto()
+            && (is_adopted || (node.rebuilds_on_new_logic() && upkeep.record.is_some()))
+        {
             upkeep.full_build();
         }
         Ok(upkeep)
@@ -45,7 +47,7 @@ impl<'a> Upkeep<'a> {
             .stores
             .find(task.session, &task.node.relation);
         let upkeep = Self::observe(task, optional(task.node, store)?)?;
-        if upkeep.record.is_some() {
+        if upkeep.record.is_some() && !task.node.is_auto() {
             upkeep.full_build();
         }
         Ok(upkeep)
@@ -84,7 +86,12 @@ impl<'a> Upkeep<'a> {
     }
 
     pub(super) fn standing(&self) -> Standing<'_> {
-        let rehearsed = self.full_build.get().and_then(Option::as_ref);
+        // An `auto` model has its logic compared once its views are written out.
+        let rehearsed = self
+            .full_build
+            .get()
+            .and_then(Option::as_ref)
+            .filter(|_| !self.task.node.is_auto());
         Standing {
             situation: self.situation,
             record: self.record.as_ref(),

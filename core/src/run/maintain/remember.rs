@@ -84,6 +84,18 @@ impl Upkeep<'_> {
         let Some(store) = &self.store else {
             return Ok(());
         };
+        // A hook's edit would be made again to the rows that stay, which a table's is not.
+        if node.is_auto() && self.task.has_unlogged_edits.load(Ordering::Relaxed) {
+            record.inputs.clear();
+        }
+        if !node.follows_keys() {
+            let key = Some(node.config.unique_key()).filter(|it| !it.is_empty());
+            record.key = key
+                .unwrap_or_else(|| node.config.texts("event_time"))
+                .into_iter()
+                .map(str::to_owned)
+                .collect();
+        }
         let counts = node.follows_keys() || follow::is_followed(self.task);
         record.table = Fingerprint::take(session, &node.relation, counts)?;
         store.save(session, &node.relation, &record)

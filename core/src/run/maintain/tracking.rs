@@ -1,18 +1,16 @@
 //! Finds which rows of one input are new to a model: from its log, or from when they arrived.
 
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
 
-use super::columns::Columns;
 use super::follow;
-use super::inputs::Input;
+use super::inputs::{Input, Listed};
 use super::observe::Upkeep;
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::{ChangesFrom, Kind, Node};
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::manifest::{Kind, Node};
 use crate::plan::arrivals::{self, Arrived};
 use crate::run::job::Job;
 use crate::state::{self, Arrivals, Counter, Mark, Record, Regions, SMALL_TABLE, Tracked};
-use crate::warehouse::Column;
 
 /// What has happened to an input since the model last read it.
 pub(super) enum Change {
@@ -27,14 +25,14 @@ pub(super) struct Tracker<'a> {
     pub(super) upkeep: &'a Upkeep<'a>,
     pub(super) job: &'a Job<'a>,
     pub(super) input: &'a Input<'a>,
-    pub(super) arrival_lag: Span,
 }
 
 /// A listed input's rows, in sum.
-struct Survey {
-    /// The column that says when a row arrived, as SQL.
-    arrived_at: String,
+struct Survey<'a> {
+    /// SQL for when a row arrived.
+    arrived_at: &'a str,
     rows: u64,
+    has_nulls: bool,
     earliest: Option<Timestamp>,
     watermark: Timestamp,
 }
@@ -42,34 +40,28 @@ struct Survey {
 impl Tracker<'_> {
     /// Gives the mark to store if the model now reads the input, and the change since `old`.
     pub(super) fn observe(&self, old: Option<&Tracked>) -> Result<(Tracked, Change)> {
-        let (session, input) = (self.job.session, self.input);
-        let listed = input
-            .listed
+        let (input, listed) = (self.input, self.input.listed.as_ref());
+        let read_by = listed
             .iter()
-            .flat_map(|it| it.key.iter().copied().chain([it.arrived_at]));
-        let definition = state::digest(listed.chain([input.relation.as_str()]));
+            .flat_map(|it| it.key.iter().chain(&it.arrived_at));
+        let definition = state::digest(read_by.chain([&input.relation]));
         let old = old
             .filter(|it| it.definition == definition)
             .map(|it| &it.mark);
-        let query = format!("select * from {}", input.rows);
-        let columns = session.with(|it| session.dialect().query_columns(it, &query))?;
-        let (mark, earliest, change) = match input.listed {
-            Some(listed) => self.listed(listed, &columns, old)?,
-            None => {
-                let counter = Counter::new(session.dialect(), input.rows.clone(), Some(&columns));
-                let mark = Mark::Whole(counter.whole(session)?);
-                let change = match old {
-                    Some(old) if *old == mark => Change::Nothing,
-                    _ => Change::Unknown("has changed, and is not in changes_from"),
-                };
-                (mark, None, change)
-            }
+        let arrived_at = listed.and_then(|it| it.arrived_at.as_deref());
+        let survey = arrived_at.map(|it| self.survey(it)).transpose()?;
+        let (mark, change) = match (listed.zip(input.log.as_ref()), &survey) {
+            (Some((listed, record)), _) => self.logged(listed, record, (survey.as_ref(), old))?,
+            (None, Some(survey)) if !survey.has_nulls => self.arrivals(survey, old)?,
+            (None, Some(survey)) if !self.job.node.is_auto() => return Err(self.undated(survey)),
+            (None, _) => self.whole(old)?,
         };
         let change = if old.is_some() {
             change
         } else {
             Change::Unknown("is read in a new way")
         };
+        let earliest = survey.and_then(|it| it.earliest);
         Ok((
             Tracked {
                 definition,
@@ -80,97 +72,49 @@ impl Tracker<'_> {
         ))
     }
 
-    fn listed(
+    fn whole(&self, old: Option<&Mark>) -> Result<(Mark, Change)> {
+        let (session, input) = (self.job.session, self.input);
+        let counter = Counter::new(session.dialect(), input.rows.clone(), Some(&input.columns));
+        let mark = Mark::Whole(counter.whole(session)?);
+        let change = match (old == Some(&mark), self.job.node.is_auto()) {
+            (true, _) => Change::Nothing,
+            (_, true) => Change::Unknown("has changed, and does not say in which rows"),
+            (_, false) => Change::Unknown("has changed, and is not in changes_from"),
+        };
+        Ok((mark, change))
+    }
+
+    fn logged(
         &self,
-        listed: &ChangesFrom<'_>,
-        columns: &[Column],
-        old: Option<&Mark>,
-    ) -> Result<(Mark, Option<Timestamp>, Change)> {
-        let log = self.logging_record()?;
-        let survey = self.survey(listed, columns, log.is_some())?;
-        let key_columns = self.key_columns(listed, columns)?;
-        let logged = log.as_ref().map(|record| Mark::Logged {
+        listed: &Listed,
+        record: &Record,
+        (survey, old): (Option<&Survey<'_>>, Option<&Mark>),
+    ) -> Result<(Mark, Change)> {
+        let mark = Mark::Logged {
             cursor: record.cursor.clone(),
-            columns: key_columns.clone(),
-        });
-        let (mark, change) = match (logged, old) {
-            (Some(mark), Some(Mark::Arrivals(old))) => {
-                (mark, self.arrivals(&survey, columns, Some(old))?.1)
+            columns: listed.key_columns.clone(),
+        };
+        let change = match (old, survey, &self.upkeep.store) {
+            (Some(Mark::Arrivals(_)), Some(survey), _) => self.arrivals(survey, old)?.1,
+            (Some(Mark::Logged { cursor, .. }), ..) if *cursor == record.cursor => Change::Nothing,
+            (Some(Mark::Logged { cursor, columns }), _, Some(store))
+                if record.has_log_since(cursor, columns) =>
+            {
+                let (dialect, table) = (self.job.session.dialect(), &self.input.node.relation);
+                Change::Rows(store.changes(dialect, table, cursor.sequence), None)
             }
-            (Some(mark), _) => (mark, self.logged_since(old, log.as_ref())),
-            (None, Some(Mark::Arrivals(old))) => self.arrivals(&survey, columns, Some(old))?,
-            (None, _) => self.arrivals(&survey, columns, None)?,
-        };
-        Ok((mark, survey.earliest, change))
-    }
-
-    /// The record of an input that logs its changes, unless something else has written to it.
-    fn logging_record(&self) -> Result<Option<Record>> {
-        let (session, table) = (self.job.session, &self.input.node.relation);
-        let record = self.upkeep.record_of(self.input.node)?;
-        match record.filter(|it| self.input.is_direct() && it.table.census.is_some()) {
-            Some(record) if record.describes(session, table)? => Ok(Some(record)),
-            _ => Ok(None),
-        }
-    }
-
-    fn logged_since(&self, old: Option<&Mark>, record: Option<&Record>) -> Change {
-        let (Some(Mark::Logged { cursor, columns }), Some(record), Some(store)) =
-            (old, record, &self.upkeep.store)
-        else {
-            return Change::Unknown("was rebuilt");
-        };
-        let covers = |log: &state::Log| {
-            log.after <= cursor.sequence && columns.iter().all(|it| log.columns.contains(it))
-        };
-        if cursor.generation != record.cursor.generation {
-            Change::Unknown("was rebuilt")
-        } else if *cursor == record.cursor {
-            Change::Nothing
-        } else if record.log.as_ref().is_some_and(covers) {
-            let (dialect, table) = (self.job.session.dialect(), &self.input.node.relation);
-            Change::Rows(store.changes(dialect, table, cursor.sequence), None)
-        } else {
-            Change::Unknown("has changed in ways that its log does not hold")
-        }
-    }
-
-    fn columns<'c>(&'c self, owner: &'c str, all: &'c [Column]) -> Columns<'c> {
-        Columns {
-            node: self.job.node,
-            dialect: self.job.session.dialect(),
-            owner,
-            all,
-        }
-    }
-
-    /// The input's columns that its key is made of.
-    fn key_columns(&self, listed: &ChangesFrom<'_>, all: &[Column]) -> Result<Vec<String>> {
-        let is_word = |it: char| it.is_alphanumeric() || it == '_';
-        let mut names = Vec::new();
-        for part in &listed.key {
-            let text = part.to_lowercase();
-            let mentioned = all
-                .iter()
-                .filter(|it| text.contains(&it.name.to_lowercase()));
-            let mentioned: Vec<&Column> = mentioned.collect();
-            match part.chars().all(is_word) || mentioned.is_empty() {
-                true => names.push(
-                    self.columns(listed.input, all)
-                        .named("changes_from", part)?,
-                ),
-                false => names.extend(mentioned),
+            (Some(Mark::Logged { cursor, .. }), ..)
+                if cursor.generation == record.cursor.generation =>
+            {
+                Change::Unknown("has changed in ways that its log does not hold")
             }
-        }
-        Ok(names.into_iter().map(|it| it.name.clone()).collect())
+            _ => Change::Unknown("was rebuilt"),
+        };
+        Ok((mark, change))
     }
 
-    fn survey(&self, listed: &ChangesFrom<'_>, all: &[Column], is_logged: bool) -> Result<Survey> {
+    fn survey<'s>(&self, arrived_at: &'s str) -> Result<Survey<'s>> {
         let (job, dialect) = (self.job, self.job.session.dialect());
-        let column = self
-            .columns(listed.input, all)
-            .time("changes_from", listed.arrived_at)?;
-        let arrived_at = dialect.quote(&column.name);
         let now = dialect.timestamp_literal(job.compiler.runtime.invocation.now);
         let found = job.session.row(&format!(
             "select count(*), count({arrived_at}), min({arrived_at}),
@@ -178,29 +122,37 @@ impl Tracker<'_> {
 from {}",
             self.input.rows
         ))?;
-        if found.count(0) != found.count(1) && !is_logged {
-            let message = format!("{} has rows whose '{}' is NULL", listed.input, column.name);
-            let hint = "changes are found by when rows arrived, so every row needs that time";
-            let problem = Diagnostic::new(Code::InvalidData, message).with_hint(hint);
-            return Err(job.node.place_at_config("changes_from", problem).into());
-        }
         Ok(Survey {
             arrived_at,
             rows: found.count(0),
+            has_nulls: found.count(0) != found.count(1),
             earliest: found.instant(2),
             watermark: found
                 .instant(3)
-                .unwrap_or(Timestamp::UNIX_EPOCH)
+                .unwrap_or_default()
                 .max(Timestamp::UNIX_EPOCH),
         })
     }
 
-    fn arrivals(
-        &self,
-        survey: &Survey,
-        columns: &[Column],
-        old: Option<&Arrivals>,
-    ) -> Result<(Mark, Change)> {
+    fn undated(&self, survey: &Survey<'_>) -> Error {
+        let message = format!(
+            "{} has rows whose {} is NULL",
+            self.input.name(),
+            survey.arrived_at
+        );
+        let hint = "changes are found by when rows arrived, so every row needs that time";
+        let problem = Diagnostic::new(Code::InvalidData, message).with_hint(hint);
+        self.job
+            .node
+            .place_at_config("changes_from", problem)
+            .into()
+    }
+
+    fn arrivals(&self, survey: &Survey<'_>, old: Option<&Mark>) -> Result<(Mark, Change)> {
+        let old = match old {
+            Some(Mark::Arrivals(old)) => Some(old),
+            _ => None,
+        };
         let (session, dialect) = (self.job.session, self.job.session.dialect());
         let manifest = &self.job.compiler.runtime.manifest;
         let behind = follow::behind(manifest, &[self.input.index]).into_iter();
@@ -212,13 +164,13 @@ from {}",
         let counter = Counter::new(
             dialect,
             self.input.rows.clone(),
-            checks_values.then_some(columns),
+            checks_values.then_some(&*self.input.columns),
         );
 
         let (time, watermark) = (&survey.arrived_at, survey.watermark);
         let since = watermark
             .to_zoned_datetime(TimeZone::UTC)
-            .checked_sub(self.arrival_lag);
+            .checked_sub(self.job.node.arrival_lag()?);
         let since = since.map_or(watermark, |it| it.timestamp());
         let bounds = [(since, watermark)]
             .into_iter()

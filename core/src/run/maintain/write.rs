@@ -44,11 +44,12 @@ impl Upkeep<'_> {
             if !job.renderer.take_filters().is_empty() {
                 window::check_event_time(job)?;
             }
-            if node.follows_keys() {
-                record.inputs = keys::marks_for_full_build(self, job)?;
-            }
+            let sql = match node.follows_keys() {
+                true => keys::prepare_full_build(self, job, &mut record)?,
+                false => job.sql.to_owned(),
+            };
             let seal = |job: &Job<'_>| self.remember(job, record.clone());
-            let sql = &episodes::over(job, job.sql)?;
+            let sql = &episodes::over(job, &sql)?;
             let step = Step::Build {
                 kind: TABLE,
                 replaces,
@@ -108,7 +109,7 @@ impl Upkeep<'_> {
         let mut record = self.next_record(order, writes);
         match &course {
             Course::Increment => {}
-            Course::Keys(changes) => record.inputs.clone_from(&changes.marks),
+            Course::Keys(changes) => changes.note_in(&mut record),
             Course::Window(window) => {
                 record.parents.clone_from(&window.followed);
                 if decision.cause != Cause::Routine {

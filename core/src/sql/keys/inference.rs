@@ -51,6 +51,11 @@ struct Proven<'q> {
 }
 
 impl Query {
+    /// What could make it give other rows although its inputs are the same.
+    pub(crate) fn unrepeatable(&self) -> Option<Obstacle> {
+        repeatable::unrepeatable(self, &Changes::new(self, &[]).live)
+    }
+
     /// How to maintain the result when only the `changing` tables change.
     pub(crate) fn infer(&self, changing: &[TableId]) -> Result<Derivation, Obstacle> {
         let changes = Changes::new(self, changing);

@@ -4,6 +4,7 @@ use serde_json::{Map, Value as Json};
 
 use super::{external, location};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::sql::Flavour;
 use crate::warehouse::connection::texts;
 use crate::warehouse::index::Index;
 use crate::warehouse::{
@@ -28,6 +29,10 @@ impl Dialect for DuckDb {
 
     fn macros(&self) -> &'static str {
         include_str!("macros.sql")
+    }
+
+    fn flavour(&self) -> Flavour {
+        Flavour::DuckDb
     }
 
     fn capabilities(&self) -> Capabilities {

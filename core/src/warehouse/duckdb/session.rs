@@ -8,7 +8,7 @@ use adbc_core::{Connection as _, Optionable as _, Statement as _};
 use adbc_driver_manager::ManagedConnection;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 
 use super::activity::{Activity, Call};
@@ -121,6 +121,22 @@ impl Connection for Session {
         Ok(Box::new(self.start(sql, &script::statements(sql))?))
     }
 
+    /// A refused query is sent again as it is, so that its error has a place.
+    fn query_alone(&mut self, sql: &str) -> Result<Rows<'_>> {
+        if let [statement] = &script::statements(sql)[..] {
+            let (text, call) = (
+                paths::anchor_literals(statement, &self.root),
+                self.activity.begin(),
+            );
+            match send_as_parameter(self.connection()?, &text, &call) {
+                _ if call.is_interrupted() => return Err(cancelled()),
+                Some(rows) => return Ok(rows),
+                None => {}
+            }
+        }
+        self.query(sql)
+    }
+
     fn into_rows(mut self: Box<Self>, sql: &str) -> Result<Rows<'static>> {
         let mut stream = self.start(sql, &script::statements(sql))?;
         stream.owner = Some(self);
@@ -181,6 +197,30 @@ fn send(
         return Err(Failure::interrupted());
     }
     Ok(statement.execute()?)
+}
+
+/// The driver plans a statement when it is prepared and again when it runs, which doubles the cost
+/// of a query over many views. One that comes as a parameter is planned once.
+fn send_as_parameter(
+    connection: &mut ManagedConnection,
+    sql: &str,
+    call: &Call,
+) -> Option<Rows<'static>> {
+    let text: ArrayRef = Arc::new(StringArray::from(vec![sql]));
+    let mut statement = connection.new_statement().ok()?;
+    statement.set_sql_query("from query(?)").ok()?;
+    statement
+        .bind(RecordBatch::try_from_iter([("sql", text)]).ok()?)
+        .ok()?;
+    let rows = (!call.is_interrupted())
+        .then(|| statement.execute())?
+        .ok()?;
+    let schema = rows.schema();
+    let batches: Vec<RecordBatch> = rows.collect::<Result<_, _>>().ok()?;
+    Some(Box::new(RecordBatchIterator::new(
+        batches.into_iter().map(Ok),
+        schema,
+    )))
 }
 
 fn ingest(connection: &mut ManagedConnection, rows: &RecordBatch) -> Result<(), Failure> {

@@ -1,11 +1,13 @@
 //! What is known of each warehouse that has no driver.
 
+use crate::sql::Flavour;
 use crate::warehouse::keys::Alias;
 use crate::warehouse::{Capabilities, ColumnFlavour, Enforcement, Identifier};
 
 pub(super) struct Kind {
     /// The adapter whose macros `dispatch` takes next.
     pub(super) parent: Option<&'static str>,
+    pub(super) flavour: Flavour,
     pub(super) macros: &'static str,
     pub(super) aliases: &'static [Alias],
     /// The keys that `target` shows. They are listed, since any other may hold a secret.
@@ -43,6 +45,7 @@ impl Kind {
 }
 
 const GENERIC: Kind = Kind {
+    flavour: Flavour::Generic,
     parent: None,
     macros: "",
     aliases: &[("dbname", "database"), ("catalog", "database")],
@@ -64,6 +67,7 @@ const GENERIC: Kind = Kind {
 };
 
 const POSTGRES: Kind = Kind {
+    flavour: Flavour::Postgres,
     macros: include_str!("../postgres/macros.sql"),
     ..GENERIC
 };
@@ -77,6 +81,7 @@ const SPARK: Kind = Kind {
 };
 
 const TRINO: Kind = Kind {
+    flavour: Flavour::Trino,
     macros: include_str!("trino.sql"),
     aliases: &[("catalog", "database")],
     shown: "method host port user database schema cert prepared_statements_enabled",
@@ -109,6 +114,7 @@ const CLOUD: Capabilities = Capabilities {
 };
 
 const BIGQUERY: Kind = Kind {
+    flavour: Flavour::BigQuery,
     macros: include_str!("bigquery.sql"),
     aliases: &[
         ("project", "database"),
@@ -146,6 +152,7 @@ const BIGQUERY: Kind = Kind {
 };
 
 const SNOWFLAKE: Kind = Kind {
+    flavour: Flavour::Snowflake,
     macros: include_str!("snowflake.sql"),
     aliases: &[],
     shown: "account user database warehouse role schema authenticator query_tag \

@@ -10,6 +10,7 @@ use super::{
     Quoting, Relation, RelationKind, Schema, SeedType, Warehouse,
 };
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::sql::Flavour;
 use kinds::Kind;
 
 pub(super) fn warehouse(name: &str, output: &Object) -> Result<Warehouse> {
@@ -61,6 +62,10 @@ impl Connector for Offline {
 impl Dialect for Offline {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    fn flavour(&self) -> Flavour {
+        self.kind.flavour
     }
 
     fn macros(&self) -> &'static str {

@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::{catalog, materialized_view, swap};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::sql::Flavour;
 use crate::warehouse::index::Index;
 use crate::warehouse::{
     Alteration, Capabilities, Column, ColumnFlavour, Connection, Dialect, Identifier, Relation,
@@ -102,6 +103,10 @@ impl Dialect for Postgres {
 
     fn macros(&self) -> &'static str {
         include_str!("macros.sql")
+    }
+
+    fn flavour(&self) -> Flavour {
+        Flavour::Postgres
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -1,12 +1,12 @@
 //! Changed keys.
 
 use serde_json::json;
-use weirline::{Action, Cause, Code, RunOptions};
+use weirline::{Action, Cause, Code, Event, RunOptions};
 
 use super::{PAYMENTS, STATUS, Story, decision, kind, on};
 use crate::conformance::on_every_warehouse;
 use crate::conformance::warehouse::Warehouse;
-use crate::sandbox::succeeded;
+use crate::sandbox::{recorder, succeeded};
 
 pub fn keyed(key: &str, changes_from: &str) -> String {
     format!(
@@ -46,7 +46,7 @@ fn only_keys_with_new_rows_are_recomputed_and_emptied_ones_go(warehouse: Warehou
     let done = story.exact("m", "8");
     assert_eq!(
         done.reason,
-        "recomputes 2 account, changed in events.payments since 2030-01-05 00:00:00 UTC"
+        "recomputes 2 of 4 account, changed in events.payments since 2030-01-05 00:00:00 UTC"
     );
     assert_eq!(
         planned.iter().find(|it| it.name == "m").unwrap().decision,
@@ -93,6 +93,55 @@ fn a_row_that_arrives_during_a_run_is_picked_up_by_the_next(warehouse: Warehouse
     story.build("8");
     story.model("m", &keyed("account", FROM_PAYMENTS), &balances(PAYMENTS));
     assert_eq!(story.exact("m", "8").action, Action::ReplaceKeys);
+}
+
+fn inputs_are_filtered_only_where_the_sql_shows_that_to_be_safe(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    let config = keyed("account", FROM_PAYMENTS);
+    story.model("share", &config, &format!("select account, 100 * sum(amount) / sum(sum(amount)) over () as percent from {PAYMENTS} group by 1"));
+    let joined = format!(
+        "select a.account, sum(b.amount) as reversed from {PAYMENTS} as a join {PAYMENTS} as b on b.id = -a.amount group by 1"
+    );
+    story.model("joined", &config, &joined);
+    story.model(
+        "named",
+        &config,
+        &format!("select main.payments.account, count(*) as n from {PAYMENTS} group by 1"),
+    );
+    story.build("6");
+    story.pay(&[(5, 1, -2, "1", "7")]);
+    let (on_event, events) = recorder();
+    let run = succeeded(
+        story
+            .project
+            .run(RunOptions {
+                on_event,
+                debug: true,
+                ..on("8")
+            })
+            .unwrap(),
+    );
+    for (name, action, is_filtered) in [
+        ("m", Action::ReplaceKeys, true),
+        ("share", Action::Rebuild, false),
+        ("joined", Action::ReplaceKeys, false),
+        ("named", Action::ReplaceKeys, false),
+    ] {
+        assert_eq!(
+            (decision(&run, name).action, story.drift(name)),
+            (action, json!([])),
+            "{name}"
+        );
+        let filters = |it: &Event| {
+            matches!(it, Event::Log { message, node: Some(node), .. }
+            if *node == format!("model.shop.{name}") && message.contains("\"payments\" where ((account)) in"))
+        };
+        assert_eq!(
+            events.lock().unwrap().iter().any(filters),
+            is_filtered,
+            "{name}"
+        );
+    }
 }
 
 fn a_null_arrival_is_an_error(warehouse: Warehouse) {
@@ -326,6 +375,7 @@ on_every_warehouse! {
     rows_stamped_at_or_just_before_the_watermark_are_not_missed,
     an_arrival_in_2099_does_not_freeze_the_watermark,
     a_row_that_arrives_during_a_run_is_picked_up_by_the_next,
+    inputs_are_filtered_only_where_the_sql_shows_that_to_be_safe,
     a_null_arrival_is_an_error,
     an_input_that_loses_its_oldest_rows_is_an_error_until_that_is_allowed,
     a_change_in_an_unlisted_input_or_in_old_rows_rebuilds,

@@ -1,6 +1,8 @@
 //! An incremental table equals its full rebuild. Each test is a story: load rows, build, move the
 //! clock, load more, build.
 
+mod auto;
+mod auto_properties;
 mod backfill;
 mod changed_keys;
 mod episodes;
@@ -8,7 +10,10 @@ mod properties;
 mod rebuilds;
 mod windows;
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
+use regex::Regex;
 use serde_json::{Value, json};
 use weirline::{Action, Cause, Decision, Diagnostic, Project, QueryOptions, RunOptions, RunResult};
 
@@ -17,7 +22,14 @@ pub use properties::check;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model, result, rows, succeeded};
 
-const SOURCES: &str = "sources: [{name: events, schema: main, tables: [{name: payments}, {name: status}, {name: regions}]}]";
+const SOURCES: &str = "
+sources:
+  - name: events
+    schema: main
+    tables:
+      - {name: payments, config: &arrivals {append_only: true, loaded_at_field: loaded_at}}
+      - {name: status, config: *arrivals}
+      - {name: regions}";
 const TABLES: &str = "
 create schema if not exists main;
 create table main.payments (id integer, account integer, amount integer, paid_at timestamp, loaded_at timestamp);
@@ -81,16 +93,29 @@ impl Story {
 
     #[track_caller]
     pub fn model(&self, name: &str, config: &str, sql: &str) {
-        self.lone_model(name, config, sql);
-        let twin = regex::Regex::new(r"ref\('(\w+)'\)").unwrap();
-        let listed = regex::Regex::new(r"'(\w+)': ('loaded_at'|\{)").unwrap();
-        let config = listed.replace_all(config, "'${1}_full': $2");
-        let sql = twin.replace_all(sql, "ref('${1}_full')");
-        self.lone_model(
-            &format!("{name}_full"),
-            &format!("{config}, full_refresh=true"),
-            &sql,
-        );
+        self.stage(name, config, sql);
+        self.project
+            .reload()
+            .unwrap_or_else(|error| panic!("{error}"));
+    }
+
+    /// Writes a model and its twin, and does not load them yet.
+    pub fn stage(&self, name: &str, config: &str, sql: &str) {
+        static PARENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"ref\('(\w+)'\)").unwrap());
+        static LISTED: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"'(\w+)': ('loaded_at'|\{)").unwrap());
+        self.sandbox
+            .write(&format!("models/{name}.sql"), model(config, sql));
+        let config = match config == auto::AUTO {
+            true => "materialized='table'".to_owned(),
+            false => format!(
+                "{}, full_refresh=true",
+                LISTED.replace_all(config, "'${1}_full': $2")
+            ),
+        };
+        let sql = PARENT.replace_all(sql, "ref('${1}_full')");
+        self.sandbox
+            .write(&format!("models/{name}_full.sql"), model(&config, &sql));
     }
 
     #[track_caller]

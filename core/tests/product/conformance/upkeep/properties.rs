@@ -41,10 +41,13 @@ fn days(oldest: u32) -> impl Strategy<Value = Vec<Day>> {
     prop::collection::vec((prop::collection::vec(event, 0..6), any::<bool>()), 3..6)
 }
 
+/// `WEIRLINE_TEST_CASES` and `WEIRLINE_TEST_SEED` make a longer run, or another.
+#[expect(clippy::disallowed_methods, reason = "the test is the host")]
 pub fn check<S: Strategy>(cases: u32, strategy: &S, test: impl Fn(S::Value)) {
+    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
     let config = Config {
-        cases,
-        rng_seed: RngSeed::Fixed(7),
+        cases: setting("WEIRLINE_TEST_CASES", cases),
+        rng_seed: RngSeed::Fixed(setting("WEIRLINE_TEST_SEED", 7).into()),
         failure_persistence: None,
         max_shrink_iters: 20,
         ..Config::default()
