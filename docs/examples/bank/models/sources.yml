@@ -4,6 +4,9 @@ sources:
   - name: events
     description: "{{ doc('events') }}"
     schema: "{{ target.schema }}_raw"
+    config:
+      append_only: true
+      loaded_at_field: loaded_at
     tables:
       - name: account_opened
         description: An account was opened.

@@ -1,16 +1,15 @@
-with changes as (
-    select event_id, account_id, 'active' as status, occurred_at
-    from {{ ref('base_accounts') }}
+{{ config(
+    materialized='episodes_incremental',
+    entity_key='account_id',
+    event_time='occurred_at',
+    tie_break='event_id',
+    changes_from={'base_accounts': 'loaded_at', 'base_account_status_changes': 'loaded_at'},
+) }}
 
-    union all
+select event_id, account_id, 'active' as status, occurred_at
+from {{ ref('base_accounts') }}
 
-    select event_id, account_id, status, occurred_at
-    from {{ ref('base_account_status_changes') }}
-)
+union all
 
-select
-    account_id,
-    status,
-    occurred_at as valid_from,
-    lead(occurred_at) over (partition by account_id order by occurred_at, event_id) as valid_to
-from changes
+select event_id, account_id, status, occurred_at
+from {{ ref('base_account_status_changes') }}

@@ -1,4 +1,4 @@
-{{ config(tags=['cards']) }}
+{{ config(materialized='incremental', incremental_strategy='auto', tags=['cards']) }}
 
 with stages as (
     select

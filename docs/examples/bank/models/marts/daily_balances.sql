@@ -1,3 +1,5 @@
+{{ config(materialized='incremental', incremental_strategy='auto') }}
+
 with days as (
     select
         account_id,

@@ -30,6 +30,18 @@ models:
         description: "{{ doc('balance') }}"
         data_tests: [not_null]
 
+  - name: daily_payments
+    description: Payments by day and scheme.
+    columns:
+      - name: scheme
+        data_tests: [not_null]
+
+  - name: account_activity
+    description: How often each account has paid or been paid, and when last.
+    columns:
+      - name: account_id
+        data_tests: [unique]
+
   - name: card_spending
     description: Settled card transactions by merchant category.
     columns:
