@@ -224,6 +224,7 @@ pub(crate) fn has_known_edits(node: &Node, macros: &Macros) -> bool {
         Some(Strategy::Custom(_) | Strategy::Microbatch)
     ) && MERGE_CONFIGS
         .iter()
+        .chain(&["predicates", "incremental_predicates"])
         .all(|key| config.explicit(key).is_none())
         && WRITERS
             .iter()

@@ -33,14 +33,15 @@ pub(super) fn write(job: &Job<'_>, new_rows: &Relation) -> Result<Done> {
     Ok(done)
 }
 
-/// Like `write`, whatever the model's strategy: `clear` deletes the rows that the new ones replace.
-pub(super) fn replace(
-    job: &Job<'_>,
-    new_rows: &Relation,
-    clear: impl FnOnce() -> Result<()>,
-) -> Result<Done> {
+/// Like `write`, whatever the model's strategy: the new rows replace those that meet any of the conditions.
+pub(super) fn replace(job: &Job<'_>, conditions: &[String], new_rows: &Relation) -> Result<Done> {
     let columns = schema_change::reconcile(job, new_rows)?;
-    clear()?;
+    for condition in conditions {
+        job.session.execute(&format!(
+            "delete from {}\nwhere {condition}",
+            job.destination
+        ))?;
+    }
     let arguments = [strategy_arguments(job, new_rows, &columns)];
     let rows = job
         .session

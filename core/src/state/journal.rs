@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Log, Record, Store, digest, name_of};
 use crate::diagnostic::Result;
-use crate::warehouse::{Dialect, Relation, RelationKind, Session};
+use crate::warehouse::{Column, Dialect, Relation, RelationKind, Session};
 
 const SEQUENCE: &str = "weirline_sequence";
 
@@ -22,6 +22,8 @@ pub(crate) struct Reader {
 /// Takes the entries of one write, in that write's transaction.
 pub(crate) struct Journal {
     log: Relation,
+    /// Its columns from the table.
+    names: String,
     /// The list of a `select` that gives an entry.
     entry: String,
 }
@@ -69,6 +71,7 @@ impl Store {
         let journal = Journal {
             log: self.log_of(dialect, table),
             entry: format!("cast({sequence} as bigint) as {SEQUENCE}, {names}"),
+            names,
         };
         let after = match record.log.as_ref().filter(|log| log.columns == columns) {
             Some(kept) => {
@@ -95,11 +98,38 @@ impl Store {
 }
 
 impl Journal {
-    /// Logs the rows of `rows` that meet the condition.
-    pub(crate) fn note(&self, session: &Session, rows: &Relation, condition: &str) -> Result<()> {
-        let Self { log, entry } = self;
-        let sql =
-            format!("insert into {log}\nselect distinct {entry} from {rows} where {condition}");
+    /// Logs the rows that a write removes and adds. Each query has the table's `columns`. A row that
+    /// is removed and added again unchanged is left out, so that overlapping runs cause no work below.
+    pub(crate) fn note(
+        &self,
+        session: &Session,
+        columns: &[Column],
+        removed: &[String],
+        added: &str,
+    ) -> Result<()> {
+        let Self { log, names, entry } = self;
+        let dialect = session.dialect();
+        let hash = dialect.row_hash(
+            &columns
+                .iter()
+                .map(|it| dialect.quote(&it.name))
+                .collect_vec(),
+        );
+        let signed = removed
+            .iter()
+            .map(|rows| (rows.as_str(), -1))
+            .chain([(added, 1)]);
+        let mut sides = signed.map(|(rows, sign)| {
+            format!("select {names}, {hash} as weirline_hash, {sign} as weirline_sign from {rows}")
+        });
+        let sql = format!(
+            "insert into {log}
+select distinct {entry}
+from (\n{}\n) as edits
+group by {names}, weirline_hash
+having sum(weirline_sign) <> 0",
+            sides.join("\nunion all\n")
+        );
         session.execute(&sql).map(drop)
     }
 }

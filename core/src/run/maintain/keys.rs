@@ -359,8 +359,7 @@ impl Changes {
         let sql = &episodes::over(job, sql)?;
         let new_rows = incremental::stage(&Job { sql, ..*job })?;
         episodes::check(job, &new_rows)?;
-        edits.note_added(job, &new_rows)?;
-        let done = incremental::replace(job, &new_rows, || edits.delete(job, stored))?;
+        let done = edits.replace(job, std::slice::from_ref(stored), &new_rows)?;
         build::drop_table(job, keys)?;
         Ok(done)
     }

@@ -7,8 +7,9 @@ use super::decide::Order;
 use super::follow;
 use super::observe::Upkeep;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::run::job::Job;
-use crate::state::{Backfilled, Fingerprint, Journal, Record, Store};
+use crate::run::incremental;
+use crate::run::job::{Done, Job};
+use crate::state::{Backfilled, Fingerprint, Record};
 use crate::warehouse::{Column, Relation};
 
 impl Order {
@@ -106,8 +107,6 @@ impl Upkeep<'_> {
 pub(super) struct Edits<'a> {
     upkeep: &'a Upkeep<'a>,
     record: RefCell<Record>,
-    /// Opened with the first edit, inside the write's transaction.
-    journal: RefCell<Option<Journal>>,
     /// The table's columns before the write, if the write is logged.
     columns: Option<Vec<Column>>,
     readers: Vec<crate::state::Reader>,
@@ -125,28 +124,33 @@ impl<'a> Edits<'a> {
             columns: columns.transpose()?.filter(has_all),
             upkeep,
             record: RefCell::new(record),
-            journal: RefCell::default(),
             readers,
         })
     }
 
     pub(super) fn are_logged(&self) -> bool {
-        self.columns.is_some() && !self.upkeep.task.has_unlogged_edits.load(Ordering::Relaxed)
+        self.columns.is_some()
     }
 
-    /// Deletes the table's rows that meet the condition.
-    pub(super) fn delete(&self, job: &Job<'_>, condition: &str) -> Result<()> {
-        self.note_removed(job, condition)?;
-        let statement = format!("delete from {}\nwhere {condition}", job.destination);
-        job.session.execute(&statement).map(drop)
+    /// Replaces the table's rows that meet any of the conditions by the new ones.
+    pub(super) fn replace(
+        &self,
+        job: &Job<'_>,
+        conditions: &[String],
+        new_rows: &Relation,
+    ) -> Result<Done> {
+        self.note(job, conditions, new_rows)?;
+        incremental::replace(job, conditions, new_rows)
     }
 
-    pub(super) fn note_removed(&self, job: &Job<'_>, condition: &str) -> Result<()> {
-        self.note(job, job.destination, condition)
-    }
-
-    pub(super) fn note_added(&self, job: &Job<'_>, new_rows: &Relation) -> Result<()> {
-        let Some(stored) = &self.columns else {
+    /// Logs a write that is about to remove exactly the rows that meet any of the conditions.
+    pub(super) fn note(
+        &self,
+        job: &Job<'_>,
+        conditions: &[String],
+        new_rows: &Relation,
+    ) -> Result<()> {
+        let (Some(stored), Some(store)) = (&self.columns, &self.upkeep.store) else {
             return Ok(());
         };
         let returned = job.session.columns(new_rows)?;
@@ -155,38 +159,27 @@ impl<'a> Edits<'a> {
                 .iter()
                 .any(|new| new.name == old.name && old.holds(new))
         };
-        let is_wanted = |it: &&Column| {
-            self.readers
-                .iter()
-                .any(|reader| reader.columns.contains(&it.name))
-        };
-        if stored.iter().filter(is_wanted).all(fits) {
-            return self.note(job, new_rows, "true");
-        }
-        self.upkeep
-            .task
-            .has_unlogged_edits
-            .store(true, Ordering::Relaxed);
-        Ok(())
-    }
-
-    fn note(&self, job: &Job<'_>, rows: &Relation, condition: &str) -> Result<()> {
-        let Some(store) = self.store() else {
+        if !stored.iter().all(fits) {
+            self.upkeep
+                .task
+                .has_unlogged_edits
+                .store(true, Ordering::Relaxed);
             return Ok(());
+        }
+        let only = |(position, condition)| {
+            let earlier = conditions[..position]
+                .iter()
+                .map(|it| format!(" and not coalesce({it}, false)"));
+            format!(
+                "{} where ({condition}){}",
+                job.destination,
+                earlier.collect::<String>()
+            )
         };
-        let mut journal = self.journal.borrow_mut();
-        let journal = match &mut *journal {
-            Some(open) => open,
-            closed => {
-                let record = &mut self.record.borrow_mut();
-                closed.insert(store.journal(job.session, job.destination, record, &self.readers)?)
-            }
-        };
-        journal.note(job.session, rows, condition)
-    }
-
-    fn store(&self) -> Option<&Store> {
-        self.upkeep.store.as_ref().filter(|_| self.are_logged())
+        let removed: Vec<String> = conditions.iter().enumerate().map(only).collect();
+        let record = &mut self.record.borrow_mut();
+        let journal = store.journal(job.session, job.destination, record, &self.readers)?;
+        journal.note(job.session, stored, &removed, &new_rows.to_string())
     }
 
     /// The record. If the log lacks any change, it has none, and readers find a gap.

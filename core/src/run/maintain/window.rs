@@ -204,16 +204,13 @@ impl Replacement {
             all,
         };
         let column = returned.time("event_time", job.node.event_time()?)?;
-        edits.note_added(job, &new_rows)?;
-        incremental::replace(job, &new_rows, || {
-            edits.delete(job, &self.replaced(job, column, &new_rows)?)?;
-            let key = job.node.config.unique_key();
-            if key.is_empty() {
-                return Ok(());
-            }
-            let keys = KeySet::of(session, &new_rows.to_string(), &key)?;
-            edits.delete(job, &keys.contains(dialect, &key))
-        })
+        let mut replaced = vec![self.replaced(job, column, &new_rows)?];
+        let key = job.node.config.unique_key();
+        if !key.is_empty() {
+            replaced
+                .push(KeySet::of(session, &new_rows.to_string(), &key)?.contains(dialect, &key));
+        }
+        edits.replace(job, &replaced, &new_rows)
     }
 
     /// The condition that the stored rows of the span meet.

@@ -137,10 +137,12 @@ impl Upkeep<'_> {
 
 fn increment(job: &Job<'_>, edits: &Edits<'_>) -> Result<Done> {
     let (new_rows, key) = (incremental::stage(job)?, job.node.config.unique_key());
-    edits.note_added(job, &new_rows)?;
-    if edits.are_logged() && !key.is_empty() {
+    let mut replaced = Vec::new();
+    if edits.are_logged() && !key.is_empty() && job.node.config.strategy() != Some(Strategy::Append)
+    {
         let keys = KeySet::of(job.session, &new_rows.to_string(), &key)?;
-        edits.note_removed(job, &keys.contains(job.session.dialect(), &key))?;
+        replaced.push(keys.contains(job.session.dialect(), &key));
     }
+    edits.note(job, &replaced, &new_rows)?;
     incremental::write(job, &new_rows)
 }

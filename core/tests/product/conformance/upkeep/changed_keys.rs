@@ -249,6 +249,25 @@ fn a_merge_parent_logs_its_updates_and_a_hooks_edit_leaves_a_gap(warehouse: Ware
     assert_eq!(story.exact("m", "6").action, Action::Rebuild);
 }
 
+fn rows_that_a_parent_writes_again_unchanged_cause_no_work(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    story.model("base", super::windows::WINDOW, &super::windows::copy());
+    story.model(
+        "m",
+        &keyed("account", "'base': 'loaded_at'"),
+        &balances("{{ ref('base') }}"),
+    );
+    story.pay(&[
+        (1, 1, 10, "2", "2"),
+        (2, 2, 10, "2", "2"),
+        (3, 3, 10, "3", "3"),
+    ]);
+    story.build("4");
+    assert_eq!(story.exact("m", "4").action, Action::Nothing);
+    story.pay(&[(2, 2, 10, "2", "2")]);
+    assert_eq!(story.exact("m", "5").changed_keys, Some(1));
+}
+
 fn the_long_form_names_each_inputs_key_and_an_ephemeral_may_stand_between(warehouse: Warehouse) {
     let story = Story::new(warehouse);
     let union = format!(
@@ -381,6 +400,7 @@ on_every_warehouse! {
     a_change_in_an_unlisted_input_or_in_old_rows_rebuilds,
     a_child_follows_its_parents_log_through_removed_and_regrouped_rows,
     a_merge_parent_logs_its_updates_and_a_hooks_edit_leaves_a_gap,
+    rows_that_a_parent_writes_again_unchanged_cause_no_work,
     the_long_form_names_each_inputs_key_and_an_ephemeral_may_stand_between,
     a_table_that_is_rebuilt_with_other_old_rows_rebuilds_its_reader,
     state_is_discarded_if_something_else_wrote_the_table_and_may_be_lost,
