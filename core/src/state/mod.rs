@@ -17,7 +17,7 @@ use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::{Dialect, Identifier, Relation, Schema, SeedType, Session};
 
 pub(crate) use census::{Census, Counter, SMALL_TABLE};
-pub(crate) use journal::{Journal, Reader};
+pub(crate) use journal::Reader;
 pub(crate) use record::{
     Arrivals, Backfilled, Cursor, Fingerprint, Log, Mark, Record, Regions, Tracked,
 };

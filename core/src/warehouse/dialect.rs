@@ -71,18 +71,6 @@ pub(crate) trait Dialect: Send + Sync {
         Capabilities::STANDARD
     }
 
-    /// How its queries are read.
-    fn flavour(&self) -> Flavour {
-        match self.name() {
-            "duckdb" => Flavour::DuckDb,
-            "postgres" => Flavour::Postgres,
-            "trino" | "athena" => Flavour::Trino,
-            "bigquery" => Flavour::BigQuery,
-            "snowflake" => Flavour::Snowflake,
-            _ => Flavour::Generic,
-        }
-    }
-
     fn column_flavour(&self) -> ColumnFlavour {
         ColumnFlavour {
             splits_numeric_sizes: false,
