@@ -137,3 +137,16 @@ test("init, debug and clean need no loaded project", async (t) => {
   await Project.clean(folder);
   assert.ok(!existsSync(manifestPath));
 });
+
+test("diff compares a new base model with its table, and leaves column names alone", async (t) => {
+  const project = await open(t);
+  const event = `select 1 as event_id, date '2020-01-01' as loaded_at, '{"x": 7}' as payload`;
+  await project.query(`create table clicks as ${event} from range(2)`);
+  const made = await project.newBaseEvent({ table: "main.clicks" });
+  await project.reload();
+  assert.ok((await project.build({ select: made.name })).success);
+
+  const diff = await project.diff({ a: made.name, b: "main.clicks", columns: ["event_id"] });
+  assert.deepEqual([diff.equal, diff.b.onlyHere, diff.b.repeatedKeys], [false, 1, 1]);
+  assert.deepEqual(diff.samples[0].b, { event_id: "1" });
+});

@@ -147,3 +147,20 @@ def test_init_debug_and_clean_need_no_loaded_project(tmp_path):
         assert project.parse(write_artifacts=True).counts["model"] > 0
     assert weirline.Project.clean(folder).paths == ["target"]
     assert not (folder / "target").exists()
+
+
+def test_diff_gives_counts_and_samples(project):
+    project.build(vars={"min_amount": 20})
+    diff = project.diff(a="raw_orders", b="orders", key=["id"], exclude_columns=["region"])
+    assert (diff.equal, diff.matching, diff.a.only_here) == (False, 2, 1)
+    [row] = diff.samples
+    assert (row.kind, row.a, row.b) == ("only_a", {"id": "1", "amount": "10"}, None)
+
+
+def test_new_base_event_writes_a_model_that_builds(project):
+    event = """select 1 as id, date '2020-01-01' as loaded_at, '{"x": 7}' as payload"""
+    project.query(f"create table clicks as {event}")
+    made = project.new_base_event(table="main.clicks")
+    project.reload()
+    assert project.build(select=made.name).success
+    assert rows(project, "select x from base_clicks") == [[7]]

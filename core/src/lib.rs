@@ -63,6 +63,8 @@ mod freshness;
 
 mod compat;
 
+mod scaffold;
+
 mod project;
 
 #[cfg(feature = "cli")]

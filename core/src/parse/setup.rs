@@ -90,6 +90,13 @@ impl Setup {
         self.root.clean_targets.as_deref()
     }
 
+    /// The first of `model-paths`, from the project's folder.
+    pub(crate) fn model_folder(&self) -> &str {
+        let mut folders = self.root.folders.iter();
+        let first = folders.find(|(folder, _)| *folder == Folder::Models);
+        first.map_or("models", |(_, prefix)| prefix)
+    }
+
     /// The folders that hold the root project's own files.
     pub(crate) fn own_folders(&self) -> impl Iterator<Item = PathBuf> {
         self.root

@@ -77,7 +77,7 @@ fn project_name(folder: &Path) -> String {
     words.join("_")
 }
 
-fn create(path: &Path, text: &str) -> io::Result<()> {
+pub(super) fn create(path: &Path, text: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     File::create_new(path)?.write_all(text.as_bytes())
 }

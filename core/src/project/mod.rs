@@ -22,6 +22,7 @@ mod querying;
 mod results;
 mod retrying;
 mod running;
+mod scaffolding;
 mod selection;
 mod tables;
 mod trial;
@@ -41,6 +42,7 @@ pub use diffing::DiffOptions;
 pub use options::*;
 pub use querying::RowStream;
 pub use results::*;
+pub use scaffolding::{BaseEventOptions, NewModel};
 
 use crate::context::{LogLevel, Treatment, Verb};
 use crate::diagnostic::{Diagnostic, Error, Result};

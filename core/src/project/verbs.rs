@@ -84,6 +84,8 @@ verbs! {
         plan_backfill(BackfillOptions) -> Vec<PlannedNode>;
         /// Compares two tables inside the warehouse. It changes nothing.
         diff(DiffOptions) -> Diff;
+        /// Writes a base model and its YAML for a table of events with a JSON payload.
+        new_base_event(BaseEventOptions) -> NewModel;
         /// Repeats the command that wrote run_results.json, for the nodes that did not succeed.
         retry(RetryOptions) -> RunResult;
         /// Makes the selected nodes clones or views of their relations in `state`.

@@ -167,6 +167,14 @@ pub(crate) trait Dialect: Send + Sync {
         format!("cast(cast({value} as {text}) as numeric)")
     }
 
+    /// The text of a field of JSON, by the names that lead to it. NULL if it is absent or null.
+    fn json_text(&self, json: &str, path: &[String]) -> String {
+        let quoted = |name: &String| format!(".{}", Json::from(name.as_str()));
+        let path: String = path.iter().map(quoted).collect();
+        let path = self.string_literal(&format!("${path}"));
+        format!("json_value({json}, {path})")
+    }
+
     /// What follows `from` to give each row of `table` as often as its column `copies` says.
     fn repeated(&self, table: &str, copies: &str) -> String {
         format!("{table} cross join lateral generate_series(1, {table}.{copies}) as weirline_copy")

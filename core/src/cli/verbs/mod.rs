@@ -9,6 +9,7 @@ mod diff;
 mod folder;
 mod freshness;
 mod list;
+mod new;
 mod operation;
 mod parse;
 mod plan;
@@ -48,6 +49,9 @@ macro_rules! verbs {
 verbs! {
     /// Write a starter project
     Init(folder::Init) => folder::init;
+    /// Write a new model
+    #[command(subcommand)]
+    New(new::New) => new::new;
     /// Check the project, the profile and the connection
     Debug(NoFlags) => |_, session| folder::debug(session);
     /// Install the packages that packages.yml lists

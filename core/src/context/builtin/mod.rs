@@ -5,6 +5,7 @@ mod ddl;
 mod dispatching;
 mod external;
 mod incremental;
+mod json;
 
 use minijinja::State;
 
@@ -45,7 +46,8 @@ pub(crate) fn builtin_files(dialect: &dyn Dialect) -> Vec<(&'static str, &'stati
 
 /// The native functions, by macro name.
 pub(crate) fn native_macros(dialect: &dyn Dialect) -> impl Iterator<Item = (String, Value)> {
-    let natives: [(&str, Native); 9] = [
+    let natives: [(&str, Native); 10] = [
+        ("json_field", json::field),
         ("incremental_window", super::span::incremental_window),
         (
             "register_upstream_external_models",

@@ -153,6 +153,13 @@ impl Dialect for DuckDb {
         format!(r"regexp_replace({normal}, '{ending}', '\1\2', 'g')")
     }
 
+    /// In a JSON pointer, no name is read as a pattern.
+    fn json_text(&self, json: &str, path: &[String]) -> String {
+        let step = |name: &String| format!("/{}", name.replace('~', "~0").replace('/', "~1"));
+        let pointer = self.string_literal(&path.iter().map(step).collect::<String>());
+        format!("json_extract_string(cast({json} as json), {pointer})")
+    }
+
     /// Maps are unequal if their entries are in another order.
     fn exact_value(&self, value: &str, data_type: &str) -> String {
         match data_type.starts_with("MAP(") && data_type.ends_with(')') {

@@ -165,6 +165,14 @@ impl Dialect for Postgres {
         format!("to_jsonb({value})")
     }
 
+    fn json_text(&self, json: &str, path: &[String]) -> String {
+        let names: Vec<String> = path.iter().map(|name| literal(name)).collect();
+        format!(
+            "jsonb_extract_path_text(cast({json} as jsonb), {})",
+            names.join(", ")
+        )
+    }
+
     /// Many types have no `=`, or one that compares only areas. All have a form in JSON.
     fn exact_value(&self, value: &str, data_type: &str) -> String {
         let plain = ["uuid", "bytea", "time", "interval", "character", "inet"];

@@ -88,3 +88,32 @@ fn a_variable_holds_only_for_the_verbs_that_have_its_flag() {
     assert_eq!(sandbox.rows("from orders"), json!([]));
     with_empty("test -s none").exits(1);
 }
+
+#[test]
+fn a_new_base_model_builds_and_diff_says_how_it_differs_from_its_source() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.execute(
+        r#"create table clicks as
+        select 1 as id, timestamp '2020-01-01' as loaded_at, '{"x": 1}' as payload from range(2)"#,
+    );
+    let wrote = weirline(&sandbox, "new base-event main.clicks --folder models/base").exits(0);
+    assert!(
+        wrote
+            .stdout
+            .starts_with("Wrote models/base/base_clicks.sql and")
+    );
+    weirline(&sandbox, "build").exits(0);
+
+    let line = "diff base_clicks main.clicks --exclude-columns x,payload";
+    let differs = weirline(&sandbox, line).exits(1).stdout;
+    assert!(
+        differs.contains("The key repeats in main.clicks"),
+        "{differs}"
+    );
+    let equal = weirline(
+        &sandbox,
+        &format!("{line} --no-key --where id=2 --format json"),
+    );
+    assert_eq!(equal.exits(0).json()["key"], json!([]));
+    weirline(&sandbox, "diff base_clicks").exits(2);
+}

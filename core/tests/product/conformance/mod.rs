@@ -1,5 +1,6 @@
 //! What must hold on every warehouse.
 
+mod base_events;
 mod cancelling;
 mod contracts;
 mod cross_database;
