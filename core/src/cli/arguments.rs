@@ -34,6 +34,27 @@ pub(super) enum Format {
     Json,
 }
 
+/// What `--format` takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Output {
+    Text,
+    Json,
+    Markdown,
+    Github,
+    Gitlab,
+}
+
+impl Output {
+    /// The verb that writes it, unless every verb does.
+    pub(super) fn only_of(self) -> Option<&'static str> {
+        match self {
+            Self::Text | Self::Json => None,
+            Self::Markdown => Some("impact"),
+            Self::Github | Self::Gitlab => Some("check"),
+        }
+    }
+}
+
 // The flags that may stand before or after any verb.
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Options of every verb")]
@@ -65,10 +86,10 @@ pub(super) struct Common {
     /// Cancel after this long
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub(super) timeout: Option<f64>,
-    /// With json, standard output is one document
+    /// With json, standard output is one document; check and impact have more formats
     #[arg(long, global = true, value_enum, default_value = "text")]
     #[arg(value_name = "text|json", hide_possible_values = true)]
-    pub(super) format: Format,
+    pub(super) format: Output,
 
     /// Stop everything at the first failure
     #[arg(long, short = 'x', global = true)]

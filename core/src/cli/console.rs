@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use clap::builder::styling::Style;
 use serde::Serialize;
 
-use super::arguments::{Common, Format};
+use super::arguments::{Common, Format, Output};
 use super::variables::Variables;
 use crate::diagnostic::{Diagnostic, Error, Result};
 
@@ -44,7 +44,10 @@ impl Console {
             quiet: quiet.unwrap_or(matches!(&*level, "error" | "none")),
             debug: debug.unwrap_or(level == "debug"),
             colours: colours.or(unwanted.then_some(false)),
-            ..Self::plain(flags.format)
+            ..Self::plain(match flags.format {
+                Output::Json => Format::Json,
+                _ => Format::Text,
+            })
         })
     }
 

@@ -72,6 +72,11 @@ fn run(
         Ok(arguments) => arguments,
         Err(problem) => return usage(&problem, console),
     };
+    let only_of = common.format.only_of();
+    if let Some(only) = only_of.filter(|it| Some(*it) != matches.subcommand_name()) {
+        let message = format!("only `{only}` writes this --format; use text or json");
+        return Err(Error::new(Code::InvalidOption, message));
+    }
     let mut variables = Variables::capture(matches.subcommand_name().unwrap_or_default());
     variables.add_project_flags(&session::folder(&common, &variables)?);
     *console = Console::new(&common, &variables)?;
