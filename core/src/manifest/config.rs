@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::{ResourceType, config_rules};
+use super::{Macros, ResourceType, config_rules};
 
 /// Named values, as YAML and templates give them.
 pub(crate) type Settings = serde_json::Map<String, Json>;
@@ -15,6 +15,8 @@ pub(crate) struct Config {
     resource_type: ResourceType,
     /// Only what was set. The defaults are in `config_rules`.
     values: Settings,
+    /// The project defines a materialization or a strategy by a name that is also one of weirline's.
+    means_its_own: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,6 +78,7 @@ impl Config {
         Self {
             resource_type,
             values: Settings::new(),
+            means_its_own: false,
         }
     }
 
@@ -105,6 +108,20 @@ impl Config {
             self.values
                 .insert("begin".to_owned(), format!("{date}T00:00:00").into());
         }
+    }
+
+    /// Lets the macros of a project win over what weirline adds to dbt under the same names.
+    pub(crate) fn yield_to(&mut self, macros: &Macros, package: &str) {
+        self.means_its_own = match (self.materialized(), self.strategy()) {
+            (Materialization::Episodes, _) => {
+                macros.materialization("episodes_incremental").is_some()
+            }
+            (_, Some(Strategy::Auto)) => macros.find(package, "get_incremental_auto_sql").is_some(),
+            (_, Some(Strategy::ChangedKeys)) => macros
+                .find(package, "get_incremental_changed_keys_sql")
+                .is_some(),
+            _ => false,
+        };
     }
 
     /// The value that was set, else dbt's default.
@@ -172,7 +189,7 @@ impl Config {
             "view" => Materialization::View,
             "table" => Materialization::Table,
             "incremental" => Materialization::Incremental,
-            "episodes_incremental" => Materialization::Episodes,
+            "episodes_incremental" if !self.means_its_own => Materialization::Episodes,
             "ephemeral" => Materialization::Ephemeral,
             "seed" => Materialization::Seed,
             "test" => Materialization::Test,
@@ -191,8 +208,8 @@ impl Config {
             "delete+insert" => Strategy::DeleteInsert,
             "merge" => Strategy::Merge,
             "microbatch" => Strategy::Microbatch,
-            "changed_keys" => Strategy::ChangedKeys,
-            "auto" => Strategy::Auto,
+            "changed_keys" if !self.means_its_own => Strategy::ChangedKeys,
+            "auto" if !self.means_its_own => Strategy::Auto,
             other => Strategy::Custom(other),
         })
     }

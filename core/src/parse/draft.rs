@@ -123,6 +123,8 @@ impl Parser<'_> {
     /// that those which refer to it are not blamed.
     pub(super) fn finish(self, mut node: Node, layers: &Layers<'_>, unit: &mut Unit) {
         self.configure(&mut node, layers, unit);
+        node.config
+            .yield_to(&self.environment.macros, &node.origin.package.name);
         validate::check(&node, &self.environment.macros, &mut unit.problems.errors);
         node = self.locate(node, unit);
         node.relation = self

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::episodes::{self, VALID_FROM};
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::plan::{Action, Cause, Decision, moment};
 use crate::run::job::{Job, Task};
 use crate::warehouse::{Column, Family, KeySet, Relation, SeedType, find_column};
@@ -37,7 +37,16 @@ pub(super) fn permit(task: &Task<'_>, decision: &Decision) -> Result<()> {
 
 /// Why the table may not be rebuilt unasked, and the way forward.
 pub(super) fn obstacle(task: &Task<'_>) -> Result<Option<(String, &'static str)>> {
-    if task.node.config.flag("full_refresh") == Some(false) {
+    let (session, table) = (task.session, &task.node.relation);
+    let has_rows = || {
+        Ok::<_, Error>(
+            session
+                .row(&format!("select 1 from {table} limit 1"))?
+                .count(0)
+                > 0,
+        )
+    };
+    if task.node.config.flag("full_refresh") == Some(false) && has_rows()? {
         let hint = "take full_refresh=false out of its config for one run with --full-refresh";
         return Ok(Some((
             "its config says full_refresh=false".to_owned(),
@@ -47,9 +56,7 @@ pub(super) fn obstacle(task: &Task<'_>) -> Result<Option<(String, &'static str)>
     let Some(most) = task.compiler.runtime.environment.policy.max_rebuild_rows else {
         return Ok(None);
     };
-    let table = &task.node.relation;
-    let rows = task
-        .session
+    let rows = session
         .row(&format!("select count(*) from {table}"))?
         .count(0);
     let what = format!("it has {rows} rows, and max_rebuild_rows in weirline.yml is {most}");

@@ -46,6 +46,9 @@ impl<'a> Upkeep<'a> {
             .maintenance
             .stores
             .find(task.session, &task.node.relation);
+        if store.is_err() {
+            task.session.roll_back()?;
+        }
         let upkeep = Self::observe(task, optional(task.node, store)?)?;
         if upkeep.record.is_some() && !task.node.is_auto() {
             upkeep.full_build();

@@ -285,6 +285,26 @@ fn plan_changes_nothing_and_marks_what_waits_for_parents(warehouse: Warehouse) {
     );
 }
 
+#[test]
+fn a_projects_own_strategy_and_materialization_win_over_those_of_the_same_name() {
+    let story = Story::new(Warehouse::DuckDb);
+    let own = "
+{% macro get_incremental_auto_sql(arguments) %}insert into {{ this }} values (2){% endmacro %}
+{% materialization episodes_incremental, default %}
+  {% call statement('main') %}create or replace table {{ this }} as select 3 as n{% endcall %}
+  {{ return({'relations': [this]}) }}
+{% endmaterialization %}";
+    story.file("macros/own.sql", own);
+    story.lone_model("a", super::auto::AUTO, "select 1 as n");
+    story.lone_model("b", "materialized='episodes_incremental'", "select 1 as n");
+    story.build("1");
+    story.build("2");
+    assert_eq!(
+        story.rows("from a union all from b order by 1"),
+        json!([[1], [2], [3]])
+    );
+}
+
 on_every_warehouse! {
     the_table_follows_its_columns_and_types_and_children_still_run,
     a_query_that_needs_its_pre_hook_is_rebuilt_too,

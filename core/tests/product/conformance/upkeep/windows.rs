@@ -91,6 +91,7 @@ fn a_row_dated_2099_and_a_weeks_outage_lose_nothing(warehouse: Warehouse) {
 
 fn an_empty_table_is_built_whole(warehouse: Warehouse) {
     let story = copying(warehouse, "");
+    story.lone_model("m", &format!("{WINDOW}, full_refresh=false"), &copy());
     story.build("20");
     story.pay(&[(1, 1, 10, "2", "20")]);
     assert_eq!(

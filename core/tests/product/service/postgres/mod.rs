@@ -3,6 +3,7 @@
 mod dependents;
 mod interruptions;
 mod profile;
+mod state;
 mod storage;
 mod tls;
 mod values;
