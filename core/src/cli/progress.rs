@@ -65,7 +65,7 @@ impl Progress {
                 self.start(state, *total, *threads, target);
             }
             Event::NodeStarted { id, name, .. } if state.bar.is_some() => {
-                state.running.push((id.clone(), name.clone()));
+                state.running.push((id.clone(), label(id, name).to_owned()));
                 state.redraw();
             }
             Event::NodeFinished { result } if self.reports_nodes => self.finished(state, result),
@@ -138,7 +138,7 @@ impl Progress {
         let mut line = format!(
             "{finished:>0$}/{total} {status} {kind:<5} {1}",
             total.len(),
-            result.name
+            label(&result.id, &result.name)
         );
         let is_plain =
             result.status == Status::Pass && result.resource_type != ResourceType::Source;
@@ -227,8 +227,18 @@ pub(super) fn summary(run: &RunResult, console: &Console) -> String {
     for (position, result) in failed.clone().take(NAMED_FAILURES + 1).enumerate() {
         summary += &match position {
             NAMED_FAILURES => format!("\n  and {} more", failed.clone().count() - position),
-            _ => format!("\n  {} {}", result.resource_type.name(), result.name),
+            _ => format!(
+                "\n  {} {}",
+                result.resource_type.name(),
+                label(&result.id, &result.name)
+            ),
         };
     }
     summary
+}
+
+/// A node's name, with a model's version as in `orders.v2`.
+fn label<'a>(id: &'a str, name: &'a str) -> &'a str {
+    let of_model = id.strip_prefix("model.").and_then(|it| it.split_once('.'));
+    of_model.map_or(name, |(_, versioned)| versioned)
 }

@@ -239,6 +239,13 @@ fn env_var(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     if let Some(given) = overridden(state, |overrides| overrides.env_vars.get(&name)) {
         return Ok(given);
     }
+    // A node's SQL is kept by the warehouse, in its views and logs, where nothing can mask it.
+    if Secrets::is_declared_secret(&name) && Context::of(state).is_ok() {
+        let message = format!("'{name}' is a secret, which no model, test, hook or macro may read");
+        let problem = Diagnostic::new(Code::TemplateError, message);
+        let hint = "read it in profiles.yml or packages.yml";
+        return Err(template::raise(problem.with_hint(hint).into()));
+    }
     let foundation = &Base::of(state)?.foundation;
     if let Some(value) = foundation.host.var(&name) {
         match foundation.target {

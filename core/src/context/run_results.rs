@@ -16,7 +16,7 @@ pub(super) fn members(runtime: &Runtime, results: &[Json]) -> [(&'static str, Va
         .iter()
         .filter(|entry| !matches!(entry["status"].as_str(), Some("error" | "fail" | "skipped")));
     let built = ran.filter_map(|entry| node_of(runtime, entry));
-    let built = built.filter(|node| node.has_relation() && !node.is_test());
+    let built = built.filter(|node| node.has_relation());
     let places: IndexSet<(Option<&str>, &str)> = built
         .map(|node| (node.location.database.as_deref(), &*node.location.schema))
         .collect();

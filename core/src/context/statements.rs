@@ -10,7 +10,7 @@ use super::node::Context;
 use super::python;
 use crate::diagnostic::{Diagnostic, Error};
 use crate::template::{self, Arguments, Fault, Value};
-use crate::warehouse::Session;
+use crate::warehouse::{Relation, Session};
 
 /// What the warehouse said of a statement. It prints as its message.
 #[derive(Debug)]
@@ -59,22 +59,21 @@ pub(super) fn execute(
     session: &Session,
     arguments: &Arguments,
 ) -> Result<Value, Fault> {
-    let [sql, auto_begin, fetch, _] =
+    let [sql, auto_begin, fetch, limit] =
         arguments.bind("execute", ["sql", "auto_begin", "fetch", "limit"], 1)?;
     let [begins, fetches] = [auto_begin, fetch].map(|it| it.is_some_and(|it| it.is_true()));
-    send(
-        session,
-        &template::to_str(&sql.unwrap_or_default()),
-        begins,
-        fetches,
-    )
+    let limit = limit.and_then(|it| it.as_usize()).filter(|&rows| rows > 0);
+    let sql = template::to_str(&sql.unwrap_or_default());
+    let most_rows = fetches.then(|| limit.unwrap_or(usize::MAX));
+    send(session, &sql, begins, most_rows)
 }
 
+/// It fetches no rows without `most_rows`.
 pub(super) fn send(
     session: &Session,
     sql: &str,
     begins: bool,
-    fetches: bool,
+    most_rows: Option<usize>,
 ) -> Result<Value, Fault> {
     if sql.trim().is_empty() {
         return Ok(outcome(None, python::empty_table()));
@@ -83,17 +82,34 @@ pub(super) fn send(
         session.begin().map_err(template::raise)?;
     }
     session.expect_anything(sql);
-    if !fetches {
+    let Some(mut room) = most_rows else {
         return Ok(outcome(
             session.execute(sql).map_err(refused)?,
             python::empty_table(),
         ));
+    };
+    let mut fetched = session.fetch(sql).map_err(refused)?;
+    for batch in &mut fetched.batches {
+        *batch = batch.slice(0, room.min(batch.num_rows()));
+        room -= batch.num_rows();
     }
-    let fetched = session.fetch(sql).map_err(refused)?;
     Ok(outcome(
         None,
         python::table(&fetched.schema, &fetched.batches)?,
     ))
+}
+
+/// Drops, adds or retypes columns in a transaction, and keeps the views of the table.
+pub(super) fn alter(
+    session: &Session,
+    table: &Relation,
+    statements: &dyn Fn(&Relation) -> Vec<String>,
+) -> Result<(), Fault> {
+    if statements(table).is_empty() {
+        return Ok(());
+    }
+    session.begin().map_err(template::raise)?;
+    session.alter(table, statements).map_err(refused)
 }
 
 /// The error is placed at the template's call.

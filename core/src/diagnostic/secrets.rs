@@ -11,6 +11,9 @@ use super::{Diagnostic, Error};
 
 const MASK: &str = "*****";
 
+/// How the name of an environment variable declares it a secret.
+const DECLARED: &str = "DBT_ENV_SECRET";
+
 /// Credentials that show by their form, wherever they stand. Group 1 is kept.
 static CREDENTIAL_IN_URL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(://[^\s/:@'"\\]*:)[^\s'"\\/{]*(@)"#));
@@ -28,6 +31,12 @@ static CREDENTIAL_IN_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i-u)password|passwd|passphrase|secret|(^|_)(pass|pwd?|token|credentials?)($|_)|(api|private|access|encryption|account)_?key",
+    )
+});
+/// A name such as `token_address` or `secret_name` is about a token or a secret, and holds neither.
+static DESCRIBING_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)(^|_)pass_through($|_)|_(address|symbol|name|type|standard|decimals|database|schema|table|column|field|date|days|count|limit|length)(e?s)?$",
     )
 });
 
@@ -55,6 +64,10 @@ impl Secrets {
         SECRET_NAME.is_match(name)
     }
 
+    pub(crate) fn is_declared_secret(variable: &str) -> bool {
+        variable.starts_with(DECLARED)
+    }
+
     /// Masks `value` in messages from now on.
     pub(crate) fn add(&self, value: &str) {
         self.insert(value, false);
@@ -63,7 +76,8 @@ impl Secrets {
     /// Notes that a template read `value` under `name`. A secret is then masked in artifacts too.
     pub(crate) fn add_rendered(&self, name: &str, value: &str) {
         let known = self.known.read().iter().any(|secret| secret.value == value);
-        if Self::is_secret_name(name) || (known && value.len() >= 12) {
+        let is_named = Self::is_secret_name(name) && !DESCRIBING_NAME.is_match(name);
+        if Self::is_declared_secret(name) || is_named || (known && value.len() >= 12) {
             self.insert(value, true);
         }
     }
@@ -107,12 +121,12 @@ impl Secrets {
         }
     }
 
-    /// `mask_artifact` on every text in these settings.
     /// Whether something has been masked in `text`.
     pub(crate) fn has_masked(text: &str) -> bool {
         text.contains(MASK)
     }
 
+    /// `mask_artifact` on every text in these settings.
     pub(crate) fn mask_settings<'a>(
         &self,
         settings: impl Iterator<Item = (&'a String, &'a Json)>,

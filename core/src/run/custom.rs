@@ -30,7 +30,12 @@ pub(super) fn run(
     if plan::guards_rows(task.node.config.materialized(), situation) {
         return Ok(Done::built("left as it was", None));
     }
-    task.render(task.compiler.bindings.clone(), |job| build(job, definition))
+    task.render(task.compiler.bindings.clone(), |job| {
+        if !job.node.has_relation() {
+            return build(job, definition);
+        }
+        (job.session).keeping_views(job.destination, || build(job, definition))
+    })
 }
 
 fn build(job: &Job<'_>, definition: &MacroDefinition) -> Result<Done> {

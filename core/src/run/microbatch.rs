@@ -77,7 +77,7 @@ impl Series<'_> {
                     progress
                         .first_error
                         .get_or_insert(self.naming(batch, error));
-                    if index == 0 || is_over || self.task.session.roll_back().is_err() {
+                    if self.task.session.roll_back().is_err() || index == 0 || is_over {
                         break;
                     }
                 }

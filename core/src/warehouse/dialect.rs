@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
 
 use super::{
-    Capabilities, Column, ColumnFlavour, Connection, ExternalPlan, Family, Identifier, Quoting,
-    Relation, RelationKind, Schema, TableOptions,
+    BoundView, Capabilities, Column, ColumnFlavour, Connection, ExternalPlan, Family, Identifier,
+    Quoting, Relation, RelationKind, Schema, TableOptions,
 };
 use crate::diagnostic::{Code, Error, Result};
 use crate::sql::Flavour;
@@ -443,6 +443,11 @@ pub(crate) trait Dialect: Send + Sync {
     /// Changes the columns of a table, inside the caller's transaction.
     fn alter(&self, connection: &mut dyn Connection, alteration: &Alteration) -> Result<()> {
         alteration.apply(connection, alteration.table)
+    }
+
+    /// The views that `drop_cascading` would take with it, each after those that it reads.
+    fn bound_views(&self, _: &mut dyn Connection, _: &Relation) -> Result<Vec<BoundView>> {
+        Ok(Vec::new())
     }
 
     /// Puts one relation in the place of another, inside the caller's transaction.

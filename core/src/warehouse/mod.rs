@@ -1,5 +1,6 @@
 //! Connections and SQL dialects, with a folder for each warehouse.
 
+mod bound_view;
 mod capabilities;
 mod comment;
 mod connection;
@@ -32,6 +33,7 @@ use serde_json::{Map, Value};
 use crate::diagnostic::{Code, Diagnostic, Result, Secrets};
 use crate::host::Host;
 
+pub(crate) use bound_view::BoundView;
 pub(crate) use capabilities::{
     Capabilities, ColumnFlavour, Enforcement, ExternalPlan, TableOptions,
 };

@@ -74,10 +74,13 @@ impl Pool {
     }
 
     pub(super) fn take(&self) -> Result<Open> {
+        // An embedded database closes with its last connection, and forgets what hooks attached.
+        let mut unfit = Vec::new();
         while let Some(mut open) = self.idle.lock().pop() {
             if open.connection.is_open() {
                 return Ok(open);
             }
+            unfit.push(open);
         }
         let connection = self
             .warehouse

@@ -39,6 +39,33 @@ impl Statement<'_> {
     pub(super) fn is_one_of(&self, verbs: &[&str]) -> bool {
         is_one_of(self.verb, verbs)
     }
+
+    /// Whether it may leave a setting, a variable or a temporary object in its connection.
+    pub(super) fn marks_connection(&self) -> bool {
+        let mut opening = tokens(self.text).take(5);
+        self.is_one_of(&["set", "reset", "use", "pragma", "prepare", "call"])
+            || self.is_one_of(&["create"])
+                && opening.any(|(_, word)| is_one_of(word, &["temp", "temporary"]))
+    }
+}
+
+/// For each statement that begins or ends a transaction, whether one is open after it.
+pub(super) fn transaction_steps(script: &str) -> Vec<bool> {
+    let step = |statement: Statement| {
+        if statement.is_one_of(&["begin", "start"]) {
+            return Some(true);
+        }
+        // The body of a function, after `begin atomic`, has semicolons and an `end` of its own.
+        let ends = statement.is_one_of(&["commit", "rollback", "abort"])
+            || statement.is_one_of(&["end"]) && !has_word(script, &["atomic"]);
+        let text = statement.text;
+        ends.then(|| has_word(text, &["to", "chain"]) && !has_word(text, &["no"]))
+    };
+    statements(script).into_iter().filter_map(step).collect()
+}
+
+fn has_word(text: &str, words: &[&str]) -> bool {
+    tokens(text).any(|(_, token)| is_one_of(token, words))
 }
 
 fn is_one_of(word: &str, words: &[&str]) -> bool {

@@ -105,7 +105,16 @@ impl Session {
         if self.is_rehearsal() {
             return self.send_in_rehearsal(sql, work);
         }
-        self.send_as_it_is(sql, work)
+        // A script that fails may have begun a transaction, and may not have reached its end.
+        let steps = script::transaction_steps(sql);
+        if steps.contains(&true) {
+            self.set_in_transaction(true);
+        }
+        let result = self.send_as_it_is(sql, work)?;
+        if let Some(&is_open) = steps.last() {
+            self.set_in_transaction(is_open);
+        }
+        Ok(result)
     }
 
     fn send_in_rehearsal<T>(
@@ -185,15 +194,6 @@ impl Session {
         if CHANGES_RELATIONS.is_match(sql) {
             self.pool.forget_listings();
         }
-        for statement in sql.split(';').filter(|_| !self.is_rehearsal()) {
-            match statement.trim().to_ascii_lowercase().as_str() {
-                "begin" | "begin transaction" | "start transaction" => {
-                    self.set_in_transaction(true)
-                }
-                "commit" | "rollback" => self.set_in_transaction(false),
-                _ => {}
-            }
-        }
     }
 
     pub(crate) fn in_transaction(&self) -> bool {
@@ -217,17 +217,21 @@ impl Session {
     pub(crate) fn commit(&self) -> Result<()> {
         if self.in_transaction() && !self.is_rehearsal() {
             self.execute("commit")?;
-            self.set_in_transaction(false);
         }
         Ok(())
     }
 
     /// Takes back the transaction, if one is open.
     pub(crate) fn roll_back(&self) -> Result<()> {
-        if self.in_transaction() {
-            self.execute("rollback")?;
-            self.set_in_transaction(false);
+        if !self.in_transaction() {
+            return Ok(());
         }
+        match self.execute("rollback") {
+            // The warehouse has taken it back itself.
+            Err(error) if error.code() == Code::Connection => *self.open.lock() = None,
+            other => drop(other?),
+        }
+        self.set_in_transaction(false);
         Ok(())
     }
 

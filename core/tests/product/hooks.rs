@@ -140,3 +140,26 @@ fn each_statement_of_a_node_carries_the_query_comment() {
     let is_commented = |event: &Event| matches!(event, Event::Log { message, .. } if message.starts_with("create view") && message.contains("/* for a */"));
     assert!(events.lock().unwrap().iter().any(is_commented));
 }
+
+#[test]
+fn what_a_hook_attaches_outlasts_its_connection() {
+    let hooks = [
+        "attach ':memory:' as side",
+        "create table side.t as select 1 as n",
+        "set variable x = 1",
+    ];
+    let model = "{{ config(materialized='table') }} from side.t";
+    let settings = format!("on-run-start: {hooks:?}");
+    let sandbox = project(&settings, &[("models/a.sql", model)]);
+    sandbox.build();
+    assert_eq!(sandbox.rows("from a"), json!([[1]]));
+}
+
+#[test]
+fn the_schemas_at_the_end_include_that_of_stored_failures() {
+    let settings = "on-run-end: create table seen as select '{{ schemas | join }}'";
+    let test = "{{ config(store_failures=true) }} select 1 as n where false";
+    let sandbox = project(settings, &[("tests/none.sql", test)]);
+    sandbox.build();
+    assert_eq!(sandbox.rows("from seen"), json!([["main_dbt_test__audit"]]));
+}

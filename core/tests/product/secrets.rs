@@ -86,3 +86,31 @@ fn a_secret_that_a_template_reads_reaches_no_event_result_or_artifact() {
         assert_masked(&sandbox.read(&format!("target/{artifact}")));
     }
 }
+
+#[test]
+fn a_declared_secret_is_never_written_into_the_warehouse() {
+    let model = "select '{{ env_var('DBT_ENV_SECRET_KEY') }}' as key";
+    let sandbox = Sandbox::new(&[("models/a.sql", model)]);
+    let mut options = sandbox.options();
+    options
+        .env
+        .insert("DBT_ENV_SECRET_KEY".into(), PASSWORD.into());
+    let refusal = Project::open(sandbox.path(), options).unwrap_err();
+    assert!(refusal.to_string().contains("is a secret"), "{refusal}");
+}
+
+#[test]
+fn a_var_that_only_describes_a_token_stays_in_compiled_sql() {
+    for (name, expected) in [
+        ("token_address", "0xabc"),
+        ("shop__pass_through_list", "0xabc"),
+        ("api_token", "*****"),
+    ] {
+        let sandbox = Sandbox::new(&[("models/a.sql", &format!("{{{{ var('{name}') }}}}"))]);
+        let mut options = sandbox.options();
+        options.vars.insert(name.into(), "0xabc".into());
+        let project = Project::open(sandbox.path(), options).unwrap();
+        let compiled = project.compile(CompileOptions::default()).unwrap();
+        assert_eq!(compiled[0].sql, expected);
+    }
+}

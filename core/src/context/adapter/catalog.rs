@@ -79,7 +79,10 @@ pub(super) fn get_column_schema_from_query(
     let [sql] = arguments.bind("get_column_schema_from_query", ["sql"], 1)?;
     let columns =
         session.with(|connection| session.dialect().query_columns(connection, &text(sql)));
-    Ok(column_list(context, &columns.map_err(template::raise)?))
+    let leaves = |column: &Column| python::leaves(column, context.environment.dialect());
+    let columns = columns.map_err(template::raise)?;
+    let columns: Vec<Column> = columns.iter().flat_map(leaves).collect();
+    Ok(column_list(context, &columns))
 }
 
 pub(super) fn get_missing_columns(

@@ -10,7 +10,7 @@ use crate::warehouse::Session;
 
 /// The macros print their result, so it is an empty text.
 fn send(session: &Session, sql: &str) -> Result<Value, Fault> {
-    statements::send(session, sql, false, false)?;
+    statements::send(session, sql, false, None)?;
     Ok(Value::from(""))
 }
 
@@ -89,7 +89,8 @@ pub(super) fn expand_target_column_types(
     for old in columns_of(session, to)? {
         let new = wanted.iter().find(|new| new.name == old.name);
         if let Some(wider) = new.and_then(|new| dialect.widen_column(&old, new)) {
-            send(session, &dialect.retype_column(&table, &wider))?;
+            let widen = |table: &_| vec![dialect.retype_column(table, &wider)];
+            statements::alter(session, &table, &widen)?;
         }
     }
     Ok(Value::from(()))

@@ -24,7 +24,7 @@ pub(super) fn add_query(
         sql = with_values(session.dialect(), &sql, &values)?;
     }
     let begins = auto_begin.is_none_or(|begin| begin.is_true());
-    statements::send(session, &sql, begins, false)
+    statements::send(session, &sql, begins, None)
 }
 
 /// The markers are `%s`, or `?` in a statement that has none of those.

@@ -74,11 +74,9 @@ impl Subject {
         RelationValue::clone(&self.value).with_identifier([&name[..end], suffix].concat())
     }
 
-    fn send(&self, statements: impl IntoIterator<Item = String>) -> Result<Value, Fault> {
+    fn alter(&self, statements: &dyn Fn(&Relation) -> Vec<String>) -> Result<Value, Fault> {
         if let Some(execution) = self.context.execution() {
-            for sql in statements {
-                statements::send(&execution.session, &sql, true, false)?;
-            }
+            statements::alter(&execution.session, &self.relation, statements)?;
         }
         Ok(Value::from(""))
     }
@@ -88,7 +86,7 @@ fn suffix_or(suffix: Option<Value>, default: &str) -> String {
     suffix.map_or_else(|| default.to_owned(), |it| template::to_str(&it))
 }
 
-/// Temporary tables outlive a node on its connection, so each has a name of its own.
+/// Each has a name of its own, since the batches of a node share a connection.
 fn temporary(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let [base, suffix] = arguments.bind("make_temp_relation", ["base_relation", "suffix"], 1)?;
     let number = uuid::Uuid::new_v4().as_u64_pair().1 % 10_u64.pow(12);
@@ -203,7 +201,7 @@ fn alter_column_type(state: &mut State, arguments: Arguments) -> Result<Value, F
         name: text(name),
         data_type: text(data_type),
     };
-    it.send([it.dialect().retype_column(&it.relation, &column)])
+    it.alter(&|table| vec![it.dialect().retype_column(table, &column)])
 }
 
 fn add_and_remove(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -212,10 +210,12 @@ fn add_and_remove(state: &mut State, arguments: Arguments) -> Result<Value, Faul
         arguments.bind("alter_relation_add_remove_columns", names, 1)?;
     let it = Subject::new(state, relation)?;
     let (added, removed) = (columns(added)?, columns(removed)?);
-    let (dialect, table) = (it.dialect(), &it.relation);
-    let additions = added.iter().map(|it| dialect.add_column(table, it));
-    let removals = removed.iter().map(|it| dialect.drop_column(table, it));
-    it.send(additions.chain(removals))
+    let dialect = it.dialect();
+    it.alter(&|table| {
+        let additions = added.iter().map(|it| dialect.add_column(table, it));
+        let removals = removed.iter().map(|it| dialect.drop_column(table, it));
+        additions.chain(removals).collect()
+    })
 }
 
 fn columns(list: Option<Value>) -> Result<Vec<Column>, Fault> {

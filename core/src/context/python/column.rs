@@ -48,6 +48,19 @@ pub(crate) fn column(column: &warehouse::Column, dialect: &Arc<dyn Dialect>) -> 
     sized.filter(is_split).unwrap_or(whole).into_value()
 }
 
+/// The column itself, or the fields of a struct, each named by its path.
+pub(crate) fn leaves(
+    column: &warehouse::Column,
+    dialect: &Arc<dyn Dialect>,
+) -> Vec<warehouse::Column> {
+    let whole = Column::new(&column.name, &column.data_type, dialect);
+    let plain = |leaf: Column| warehouse::Column {
+        name: leaf.name,
+        data_type: leaf.dtype,
+    };
+    whole.flatten(0).into_iter().map(plain).collect()
+}
+
 pub(crate) fn column_class(dialect: &Arc<dyn Dialect>) -> Value {
     let (for_constructor, dialect) = (dialect.clone(), dialect.clone());
     let construct = move |arguments: Arguments| construct(arguments, &for_constructor);

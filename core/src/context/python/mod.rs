@@ -18,7 +18,7 @@ mod yaml_text;
 use std::sync::Arc;
 
 pub(crate) use agate::{cell_json, column_type, empty_table, table, table_of};
-pub(crate) use column::{column, column_class};
+pub(crate) use column::{column, column_class, leaves};
 pub(crate) use functions::{FUNCTIONS, function};
 pub(crate) use re::Cache as Patterns;
 pub(crate) use time::utc_datetime;

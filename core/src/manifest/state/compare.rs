@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use super::State;
 use super::record::Record;
+use crate::diagnostic::Secrets;
 use crate::manifest::artifact::node_json;
 use crate::manifest::{Kind, Macros, Manifest, Node, NodeIndex, instant};
 
@@ -91,7 +92,7 @@ impl State {
                 continue;
             }
             let old = self.macros.get(&*definition.id);
-            let is_same = old.is_some_and(|old| old.macro_sql.trim() == definition.sql().trim());
+            let is_same = old.is_some_and(|old| same_code(&old.macro_sql, definition.sql()));
             if !is_same && !definition.is_built_in() {
                 return true;
             }
@@ -105,8 +106,15 @@ fn same_body(node: &Node, old: &Record, new: &Record) -> bool {
     match node.kind {
         Kind::Seed => old.checksum == new.checksum,
         Kind::GenericTest(_) => true,
-        _ => old.raw_code.trim() == new.raw_code.trim(),
+        _ if old.raw_code.trim() == new.raw_code.trim() => true,
+        _ => old.checksum == new.checksum && same_code(&old.raw_code, &new.raw_code),
     }
+}
+
+/// A manifest of ours has a mask where the code has a URL with a password.
+fn same_code(old: &str, new: &str) -> bool {
+    let (old, new) = (old.trim(), new.trim());
+    old == new || old == Secrets::default().mask_artifact(new)
 }
 
 fn same_configs(node: &Node, old: &Record, new: &Record) -> bool {
@@ -117,7 +125,7 @@ fn same_configs(node: &Node, old: &Record, new: &Record) -> bool {
     let (old, new) = (&old.unrendered_config, &new.unrendered_config);
     let mut keys = old.keys().chain(new.keys()).filter(counts);
     keys.all(|key| match (old.get(key), new.get(key)) {
-        (Some(old), Some(new)) => old == new,
+        (Some(old), Some(new)) => old == new || *old == Secrets::default().mask_json(new),
         // Which keys a source always has differs between releases of dbt.
         (old, new) => matches!(node.kind, Kind::Source(_)) && old.or(new).is_some_and(is_blank),
     })

@@ -31,6 +31,8 @@ pub(super) struct Session {
     root: PathBuf,
     /// The last statement is known to have succeeded, so no transaction is aborted.
     is_sound: bool,
+    /// It holds settings or temporary objects, which DuckDB has no statement to forget.
+    is_marked: bool,
 }
 
 impl Session {
@@ -40,6 +42,7 @@ impl Session {
             lease: ProcessBound::new(lease),
             root,
             is_sound: true,
+            is_marked: false,
         }
     }
 
@@ -63,6 +66,8 @@ impl Session {
                 self.refuse_if_aborted()?;
             }
             self.is_sound = false;
+            self.is_marked |=
+                statement.marks_connection() && !DUCKDB.shelter().contains(&statement.text);
             running.start = statement.start;
             let text = paths::anchor_literals(statement, &self.root);
             let reader = send(self.connection()?, &text, &running.call);
@@ -178,6 +183,10 @@ impl Connection for Session {
             count += batch.num_rows() as u64;
         }
         Ok(count)
+    }
+
+    fn is_open(&mut self) -> bool {
+        !self.is_marked
     }
 
     fn interrupt(&self) -> Interrupt {

@@ -10,7 +10,8 @@ use super::catalog::{self, GRANTEE, list};
 use super::dialect::{Postgres, quoted};
 use crate::diagnostic::{Code, Error, Result};
 use crate::warehouse::connection::texts;
-use crate::warehouse::{Connection, Relation, RelationKind, Schema};
+use crate::warehouse::dialect::keyword;
+use crate::warehouse::{BoundView, Connection, Relation, RelationKind, Schema};
 
 pub(super) type Oid = u32;
 
@@ -169,7 +170,7 @@ pub(super) fn belongings(connection: &mut dyn Connection, oid: Oid) -> Result<Ve
              select 4, format('alter view %s alter %I set default %s', name, attname, pg_get_expr(adbin, adrelid))
              from old, columns join pg_attrdef on (adrelid, adnum) = (attrelid, attnum) where relkind = 'v'
              union all
-             select 5, format('drop index %s; %s; comment on index %1$s is %3$L', indexrelid::regclass,
+             select 5, format('drop index if exists %s; %s; comment on index %1$s is %3$L', indexrelid::regclass,
                               pg_get_indexdef(indexrelid), obj_description(indexrelid, 'pg_class'))
              from old, pg_index where indrelid = {oid} and relkind = 'm'
              union all
@@ -180,6 +181,45 @@ pub(super) fn belongings(connection: &mut dyn Connection, oid: Oid) -> Result<Ve
          select sql from statements order by step"
     );
     list(connection, &sql)
+}
+
+/// What would make `view` again, once its name is free.
+pub(super) fn remade(
+    connection: &mut dyn Connection,
+    view: &View,
+    definition: &Definition,
+) -> Result<BoundView> {
+    let (relation, is_materialized) = (&view.relation, view.kind == RelationKind::MaterializedView);
+    let mut belongings = belongings(connection, view.oid)?;
+    // A refresh runs the query as the view's owner, where `create` would run it as this session's role.
+    if is_materialized && definition.has_rows {
+        belongings.push(format!("refresh materialized view {relation}"));
+    }
+    let (kind, body) = (keyword(view.kind), &definition.body);
+    let ending = if is_materialized { " with no data" } else { "" };
+    Ok(BoundView {
+        relation: relation.clone(),
+        definition: format!("create {kind} {relation} {body}{ending}"),
+        belongings,
+    })
+}
+
+pub(super) fn bound_views(
+    dialect: &Postgres,
+    connection: &mut dyn Connection,
+    relation: &Relation,
+) -> Result<Vec<BoundView>> {
+    let condition = catalog::is(dialect, relation)?;
+    let sql = format!("select oid from pg_class where {condition}");
+    let Some(root) = list(connection, &sql)?.pop() else {
+        return Ok(Vec::new());
+    };
+    let views = views(dialect, connection, parse_oid(&root)?)?;
+    let definitions = definitions(connection, &views)?;
+    let innermost_first = views.iter().zip(&definitions).rev();
+    innermost_first
+        .map(|(view, definition)| remade(connection, view, definition))
+        .collect()
 }
 
 /// A view reads with its owner's privileges. These statements give the owner of each view of `old`

@@ -3,13 +3,13 @@
 use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
-use super::{catalog, materialized_view, swap};
+use super::{catalog, dependents, materialized_view, swap};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::sql::Flavour;
 use crate::warehouse::index::Index;
 use crate::warehouse::{
-    Alteration, Capabilities, Column, ColumnFlavour, Connection, Dialect, Identifier, Relation,
-    RelationKind, Schema, SeedType, Swap, TableOptions,
+    Alteration, BoundView, Capabilities, Column, ColumnFlavour, Connection, Dialect, Identifier,
+    Relation, RelationKind, Schema, SeedType, Swap, TableOptions,
 };
 
 const MAX_NAME_BYTES: usize = 63;
@@ -343,6 +343,14 @@ impl Dialect for Postgres {
 
     fn replace(&self, connection: &mut dyn Connection, swap: &Swap) -> Result<()> {
         swap::replace(self, connection, swap)
+    }
+
+    fn bound_views(
+        &self,
+        connection: &mut dyn Connection,
+        of: &Relation,
+    ) -> Result<Vec<BoundView>> {
+        dependents::bound_views(self, connection, of)
     }
 
     fn alter(&self, connection: &mut dyn Connection, alteration: &Alteration) -> Result<()> {

@@ -281,21 +281,8 @@ impl Swapping<'_> {
 }
 
 fn recreate(connection: &mut dyn Connection, view: &View, definition: &Definition) -> Result<()> {
-    let (relation, is_materialized) = (&view.relation, view.kind == RelationKind::MaterializedView);
-    let belongings = dependents::belongings(connection, view.oid)?;
-    let ending = if is_materialized { " with no data" } else { "" };
-    let mut statements = vec![
-        retire(relation, view.oid),
-        format!(
-            "create {} {relation} {}{ending}",
-            keyword(view.kind),
-            definition.body
-        ),
-    ];
-    statements.extend(belongings);
-    // A refresh runs the query as the view's owner, where `create` would run it as this session's role.
-    if is_materialized && definition.has_rows {
-        statements.push(format!("refresh materialized view {relation}"));
-    }
+    let new = dependents::remade(connection, view, definition)?;
+    let mut statements = vec![retire(&view.relation, view.oid), new.definition];
+    statements.extend(new.belongings);
     connection.execute(&statements.join(";\n")).map(drop)
 }

@@ -117,3 +117,18 @@ fn a_new_base_model_builds_and_diff_says_how_it_differs_from_its_source() {
     assert_eq!(equal.exits(0).json()["key"], json!([]));
     weirline(&sandbox, "diff base_clicks").exits(2);
 }
+
+#[test]
+fn the_versions_of_a_model_are_told_apart() {
+    let sandbox = Sandbox::new(&[
+        (
+            "models/a.yml",
+            "models: [{name: a, versions: [v: 1, v: 2]}]",
+        ),
+        ("models/a_v1.sql", "select 1 as n"),
+        ("models/a_v2.sql", "select absent"),
+    ]);
+    let printed = weirline(&sandbox, "run").exits(1).stdout;
+    assert!(printed.contains("model a.v1: view"), "{printed}");
+    assert!(printed.ends_with("  model a.v2\n"), "{printed}");
+}

@@ -2,6 +2,7 @@
 
 mod base_events;
 mod cancelling;
+mod connections;
 mod contracts;
 mod cross_database;
 mod diff;

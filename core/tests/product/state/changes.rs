@@ -124,3 +124,21 @@ fn a_broken_selector_or_state_is_named() {
         assert!(error.to_string().contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_masked_password_is_no_change() {
+    let mill = mill();
+    let url = "'postgres://app:hunter2@db/shop'";
+    let linked = format!("{{{{ config(pre_hook=\"attach {url}\") }}}} select {{{{ link() }}}}");
+    mill.write("models/linked.sql", linked);
+    let link = format!("{{% macro link() %}}{url}{{% endmacro %}}");
+    mill.write("macros/link.sql", link);
+    let recording = ParseOptions {
+        write_artifacts: true,
+        ..ParseOptions::default()
+    };
+    production(&mill).parse(recording).unwrap();
+    check(&mill.open(), "--state prod -s state:modified =>");
+    edit(&mill, "models/linked.sql", "hunter2", "hunter3");
+    check(&mill.open(), "--state prod -s state:modified => linked");
+}

@@ -4,6 +4,7 @@ use serde_json::json;
 use weirline::{RunOptions, RunResult, Status};
 
 use super::{project, relations};
+use crate::own_materializations::SWAPPING;
 use crate::sandbox::{Sandbox, model, result, selecting, succeeded};
 
 const TABLE: &str = "materialized='table'";
@@ -154,5 +155,53 @@ fn tables_that_share_views_are_rebuilt_at_the_same_time() {
         options.vars.insert("type".into(), data_type.into());
         succeeded(sandbox.open().run(options).unwrap());
         assert_eq!(relations(&sandbox), before);
+    }
+}
+
+#[test]
+fn views_outlive_a_projects_own_materialization_or_are_named() {
+    let own = "materialized='swapped'";
+    let sandbox = chain(TABLE, "select 1 as n");
+    sandbox.write("macros/own.sql", SWAPPING);
+    sandbox.execute(
+        "create materialized view c as table b; create index on c (n); grant select on b to analyst",
+    );
+    succeeded(run_only_a(&sandbox, own, "select 2 as n"));
+    let kept = "select n, has_table_privilege('analyst', 'b', 'select') from c";
+    assert_eq!(sandbox.rows(kept), json!([[2, true]]));
+    assert_eq!(relations(&sandbox), "a b c");
+
+    sandbox.execute("drop materialized view c");
+    sandbox.write("models/a.sql", model(own, "select 3 as m"));
+    sandbox.write("models/b.sql", "select m from {{ ref('a') }}");
+    sandbox.build();
+    let message = &run_only_a(&sandbox, own, "select 4 as k").results[0].message;
+    assert!(
+        message.contains("\"b\", which cannot be made again"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_projects_own_macros_can_change_a_column_that_a_view_reads() {
+    let sandbox = chain(TABLE, "select cast('a' as varchar(1)) as n");
+    sandbox.execute("create table wide (n varchar(5))");
+    let wide = "this.incorporate(path={'identifier': 'wide'})";
+    for (call, expected) in [
+        (
+            format!("adapter.expand_target_column_types({wide}, this)"),
+            "character varying(5)",
+        ),
+        ("alter_column_type(this, 'n', 'text')".to_owned(), "text"),
+    ] {
+        let config = format!("{TABLE}, post_hook=\"{{% do {call} %}}\"");
+        succeeded(run_only_a(
+            &sandbox,
+            &config,
+            "select cast('a' as varchar(1)) as n",
+        ));
+        let types = "select format_type(atttypid, atttypmod) from pg_attribute
+            where attrelid = 'b'::regclass and attname = 'n'";
+        assert_eq!(sandbox.rows(types), json!([[expected]]));
     }
 }

@@ -193,3 +193,21 @@ fn a_forked_child_connects_anew_and_leaves_its_parents_stream_alone() {
     );
     assert_eq!(rows(&project, "table a"), json!([[1]]));
 }
+
+#[test]
+fn a_connection_lost_within_a_batch_keeps_the_earlier_batches_and_nothing_of_that_one() {
+    let config = "materialized='incremental', incremental_strategy='microbatch',
+        event_time='t', begin='2024-01-01', batch_size='day'";
+    let hook = format!("post_hook='select {HANG_UP}'");
+    let sql = "select timestamptz '2024-01-01 12:00Z' as t union all select '2024-01-02 12:00Z'";
+    let sandbox = project(&[("models/a.sql", &model(&format!("{config}, {hook}"), sql))]);
+    let options = RunOptions {
+        now: Some("2024-01-02T18:00:00Z".parse().unwrap()),
+        ..RunOptions::default()
+    };
+    let run = sandbox.open().run(options).unwrap();
+    assert_eq!(statuses(&run), [("a", Status::PartialSuccess)]);
+    let error = result(&run, "a").error.as_ref().unwrap();
+    assert!(error.message.starts_with("batch 20240102"), "{error}");
+    assert_eq!(sandbox.rows("select count(*) from a"), json!([[1]]));
+}
