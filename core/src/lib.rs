@@ -53,6 +53,8 @@ mod parse;
 
 mod compile;
 
+mod lineage;
+
 mod state;
 
 mod plan;
@@ -64,6 +66,8 @@ mod freshness;
 mod compat;
 
 mod scaffold;
+
+mod impact;
 
 mod project;
 
@@ -78,6 +82,7 @@ pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use diff::{Diff, DiffColumn, DiffKind, DiffRow, DiffSide};
 pub use freshness::{FreshnessResult, SourceAge};
 pub use graph::IndirectSelection;
+pub use lineage::Usage;
 pub use manifest::ResourceType;
 pub use plan::batches::{Batch, BatchResults};
 pub use plan::{Action, Cause, Decision};

@@ -86,6 +86,18 @@ impl Runtime {
             graph: OnceLock::new(),
         })
     }
+
+    /// The same call, on other connections.
+    pub(crate) fn on(&self, pool: Arc<Pool>) -> Arc<Self> {
+        Arc::new(Self {
+            environment: Arc::clone(&self.environment),
+            invocation: Arc::clone(&self.invocation),
+            manifest: Arc::clone(&self.manifest),
+            pool,
+            selected: self.selected.clone(),
+            graph: OnceLock::new(),
+        })
+    }
 }
 
 impl Drop for Runtime {

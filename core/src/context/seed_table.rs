@@ -6,7 +6,7 @@ use minijinja::State;
 
 use super::node::Context;
 use super::python;
-use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Kind, Node};
 use crate::seed::{self, Seed, SeedColumn, SeedOptions};
 use crate::template::{self, Arguments, Fault, Value};
@@ -15,8 +15,7 @@ use crate::warehouse::SeedType;
 /// Reads the file of a seed, as its config says.
 pub(crate) fn read_seed(node: &Node) -> Result<Seed> {
     let origin = &node.origin;
-    let path = origin.package.folder.join(origin.file());
-    let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+    let bytes = origin.seed_bytes()?;
     let delimiter = node.config.explicit("delimiter").and_then(|it| it.as_str());
     let delimiter = delimiter.map(str::parse::<char>).transpose().map_err(|_| {
         let problem = Diagnostic::new(Code::InvalidConfig, "'delimiter' must be one character");

@@ -13,7 +13,7 @@ use crate::diagnostic::{Error, Result};
 const POLL: Duration = Duration::from_millis(10);
 
 /// Set when a git hook is the caller. They would turn our commands on the user's own repository.
-const REPOSITORY_VARIABLES: [&str; 8] = [
+pub(crate) const REPOSITORY_VARIABLES: [&str; 8] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",

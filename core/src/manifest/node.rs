@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Config, HookTime, Materialization, Properties, Reference, Settings, Target, UnitTest};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::warehouse::Relation;
 
 /// dbt's `unique_id`, such as `model.bank.accounts`.
@@ -117,7 +117,7 @@ pub(crate) struct Origin {
     pub(crate) package: Arc<Package>,
     /// From the root project's folder, with `/` between folders. Diagnostics show this.
     pub(crate) path: Arc<str>,
-    /// The whole file. Empty for seeds, which are read when they are loaded.
+    /// The whole file. Empty for a seed that is on disk, which is read when it is loaded.
     pub(crate) text: Arc<str>,
     /// Where the definition starts.
     pub(crate) line: usize,
@@ -127,6 +127,14 @@ impl Origin {
     /// From its own package's folder: dbt's `original_file_path`.
     pub(crate) fn file(&self) -> &str {
         &self.path[self.package.prefix.len()..]
+    }
+
+    pub(crate) fn seed_bytes(&self) -> Result<Vec<u8>> {
+        if !self.text.is_empty() {
+            return Ok(self.text.as_bytes().to_vec());
+        }
+        let path = self.package.folder.join(self.file());
+        std::fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))
     }
 
     pub(crate) fn at_line(&self, line: usize) -> Self {

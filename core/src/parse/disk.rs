@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use foldhash::HashMap;
 
+use super::Replaced;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::manifest::Origin;
@@ -87,6 +88,24 @@ impl Disk {
             .entry(folder.to_owned())
             .or_insert_with(list)
             .clone()
+    }
+
+    /// Makes it seem that the disk holds these files, in folders that may be gone.
+    pub(super) fn replace(&mut self, root: &Path, files: &Replaced) {
+        for (shown, bytes) in files {
+            let path = root.join(shown);
+            let steps = path.ancestors().take_while(|it| *it != root);
+            let steps = steps.filter_map(|it| it.parent().zip(it.file_name()?.to_str()));
+            for (folder, name) in steps.filter(|_| bytes.is_some()) {
+                let mut names = self.names(folder);
+                if let Err(position) = names.binary_search_by(|it| it.as_str().cmp(name)) {
+                    names.insert(position, name.to_owned());
+                    self.folders.insert(folder.to_owned(), names);
+                }
+            }
+            let text = bytes.as_ref().and_then(|it| decode(it, shown).ok());
+            self.texts.insert(path, text);
+        }
     }
 
     /// Takes in the settings files among `files`, and gives back the others.

@@ -133,8 +133,7 @@ impl<'a> Fixtures<'a> {
 
 fn seed_rows(seed: &Node) -> Result<Fixture> {
     let origin = &seed.origin;
-    let path = origin.package.folder.join(origin.file());
-    let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+    let bytes = origin.seed_bytes()?;
     let delimiter = seed
         .config
         .text("delimiter")

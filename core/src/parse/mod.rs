@@ -70,6 +70,9 @@ pub(crate) struct Request<'a> {
     pub(crate) previous: Option<&'a Loaded>,
 }
 
+/// Files to take in place of those on disk, by path from the project's folder. `None` hides one.
+pub(crate) type Replaced = BTreeMap<String, Option<Vec<u8>>>;
+
 /// A project in memory.
 pub(crate) struct Loaded {
     pub(crate) setup: Arc<Setup>,
@@ -111,14 +114,19 @@ impl Problems {
 
 impl Loader {
     pub(crate) fn load(&self, request: &Request<'_>) -> Result<Loaded> {
+        self.load_with(request, Replaced::new())
+    }
+
+    pub(crate) fn load_with(&self, request: &Request<'_>, replaced: Replaced) -> Result<Loaded> {
         let mut problems = Problems::default();
         let unchanged = request.previous.filter(|_| !request.rescan);
         let mut disk =
             unchanged.map_or_else(|| Disk::new(&self.env), |previous| previous.disk.clone());
         let overlay = disk.lay_over(&self.folder, request.overlay)?;
+        disk.replace(&self.folder, &replaced);
 
         let (setup, setup_is_volatile) = self.setup(&mut disk, request, &mut problems)?;
-        if unchanged.is_none() {
+        if unchanged.is_none() && replaced.is_empty() {
             crate::deps::check_installed(&self.folder, setup.packages.len())?;
         }
         let same_setup = request.previous.filter(|previous| *previous.setup == setup);
@@ -129,7 +137,9 @@ impl Loader {
             Some(previous) => previous.snapshot.clone(),
             None => Snapshot::scan(&setup, request.previous.map(|previous| &previous.snapshot)),
         };
-        let snapshot = snapshot.with_overlay(&setup, &overlay)?;
+        let snapshot = snapshot
+            .with_overlay(&setup, &overlay)?
+            .with_replaced(&setup, &replaced);
         problems.errors.extend_from_slice(&snapshot.errors);
 
         let libraries = macros::Libraries::read(

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
+use super::Replaced;
 use super::disk::{Overlay, decode};
 use super::project_file::{Folder, ProjectFile};
 use super::setup::Setup;
@@ -64,6 +65,25 @@ pub(super) struct File {
 }
 
 impl File {
+    fn new(
+        project: &ProjectFile,
+        (path, folder_length): (&str, usize),
+        role: Role,
+        text: Arc<str>,
+    ) -> Self {
+        let origin = Origin {
+            package: Arc::clone(&project.package),
+            path: path.into(),
+            text,
+            line: 1,
+        };
+        Self {
+            origin,
+            role,
+            folder_length,
+        }
+    }
+
     /// From the folder of models, seeds or tests in which it was found.
     pub(super) fn relative(&self) -> &str {
         &self.origin.path[self.folder_length..]
@@ -169,13 +189,7 @@ impl Snapshot {
                 Err(error) => snapshot.errors.extend(error),
             }
         }
-        snapshot
-            .files
-            .par_sort_by(|(a, _), (b, _)| a.origin.path.cmp(&b.origin.path));
-        // One folder may be listed for several purposes.
-        snapshot
-            .files
-            .dedup_by(|(a, _), (b, _)| a.origin.path == b.origin.path && a.role == b.role);
+        snapshot.sort();
         snapshot
     }
 
@@ -193,6 +207,60 @@ impl Snapshot {
         }
         Ok(self)
     }
+
+    pub(super) fn with_replaced(mut self, setup: &Setup, replaced: &Replaced) -> Self {
+        if replaced.is_empty() {
+            return self;
+        }
+        let is_replaced = |(file, _): &mut Stamped| {
+            file.role != Role::RunHooks && replaced.contains_key(&*file.origin.path)
+        };
+        let on_disk = self.files.extract_if(.., is_replaced);
+        let on_disk: HashMap<_, _> = on_disk
+            .map(|(it, _)| (it.origin.path.clone(), it))
+            .collect();
+        for (project, folder, prefix) in setup.folders() {
+            let start = [project.package.prefix.as_str(), prefix].concat();
+            let ignored = ignore_rules(project);
+            for (path, bytes) in replaced {
+                let role = (path.strip_prefix(&start)).and_then(|it| role(project, folder, it));
+                let role = role.filter(|_| !is_skipped(project, &ignored, path));
+                let Some((role, bytes)) = role.zip(bytes.as_ref()) else {
+                    continue;
+                };
+                let text = match decode(bytes, path) {
+                    Ok(text) => text,
+                    Err(_) if role == Role::Seed => String::from_utf8_lossy(bytes).into(),
+                    Err(error) => {
+                        self.errors.extend(error);
+                        continue;
+                    }
+                };
+                let file = File::new(project, (path, start.len()), role, text);
+                let is_same = |it: &&Arc<File>| (&it.origin, it.role) == (&file.origin, role);
+                let known = on_disk.get(path.as_str()).filter(is_same).cloned();
+                self.files
+                    .push((known.unwrap_or_else(|| file.into()), None));
+            }
+        }
+        self.sort();
+        self
+    }
+
+    fn sort(&mut self) {
+        self.files
+            .par_sort_by(|(a, _), (b, _)| a.origin.path.cmp(&b.origin.path));
+        // One folder may be listed for several purposes.
+        self.files
+            .dedup_by(|(a, _), (b, _)| a.origin.path == b.origin.path && a.role == b.role);
+    }
+}
+
+fn is_skipped(project: &ProjectFile, ignored: &Gitignore, path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let in_package = path[project.package.prefix.len()..].trim_start_matches('/');
+    let is_ignored = || (ignored.matched_path_or_any_parents(in_package, false)).is_ignore();
+    name.starts_with(['.', '#', '~']) || (!ignored.is_empty() && is_ignored())
 }
 
 fn run_hooks(project: &ProjectFile, known: &HashMap<&str, &Stamped>) -> Arc<File> {
@@ -214,17 +282,8 @@ fn unsaved(setup: &Setup, path: &str, text: &Arc<str>) -> Result<File> {
             .strip_prefix(&project.package.prefix)?
             .strip_prefix(prefix)?;
         let role = role(project, folder, relative).filter(|role| *role != Role::Seed)?;
-        let origin = Origin {
-            package: Arc::clone(&project.package),
-            path: path.into(),
-            text: Arc::clone(text),
-            line: 1,
-        };
-        Some(File {
-            origin,
-            role,
-            folder_length: path.len() - relative.len(),
-        })
+        let place = (path, path.len() - relative.len());
+        Some(File::new(project, place, role, Arc::clone(text)))
     });
     found.ok_or_else(|| {
         let problem = Diagnostic::new(Code::InvalidOption, format!("the project would not read a file at '{path}'"));
@@ -302,15 +361,7 @@ impl Walk<'_> {
         let name = name.to_string_lossy();
         let path = [prefix, &name].concat();
         let role = role(self.project, self.folder, &path[self.folder_length..])?;
-        let in_package = &path[self.project.package.prefix.len()..];
-        let is_ignored = || {
-            !self.ignored.is_empty()
-                && self
-                    .ignored
-                    .matched_path_or_any_parents(in_package.trim_start_matches('/'), false)
-                    .is_ignore()
-        };
-        if name.starts_with(['.', '#', '~']) || is_ignored() {
+        if is_skipped(self.project, &self.ignored, &path) {
             return None;
         }
         Some(self.read(entry, &path, role))
@@ -345,20 +396,8 @@ impl Walk<'_> {
         if let Some((file, _)) = known.filter(|(file, _)| file.origin.text == text) {
             return Ok((Arc::clone(file), stamp));
         }
-        let origin = Origin {
-            package: Arc::clone(&self.project.package),
-            path: path.into(),
-            text,
-            line: 1,
-        };
-        Ok((
-            Arc::new(File {
-                origin,
-                role,
-                folder_length: self.folder_length,
-            }),
-            stamp,
-        ))
+        let file = File::new(self.project, (path, self.folder_length), role, text);
+        Ok((Arc::new(file), stamp))
     }
 }
 

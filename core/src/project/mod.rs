@@ -1,5 +1,6 @@
 //! `Project`, the facade that every caller uses.
 
+mod analysing;
 mod artifacts;
 mod backfilling;
 mod call;

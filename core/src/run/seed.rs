@@ -34,11 +34,7 @@ fn create_statement(job: &Job<'_>, table: &Relation, seed: &Seed) -> Result<Stri
     let quotes_all = job.node.config.flag("quote_columns").unwrap_or(true);
     let definition = |column: &SeedColumn| {
         // A header is the file's text, and must not become SQL even where quoting is off.
-        let is_plain = column
-            .name
-            .chars()
-            .all(|character| character.is_alphanumeric() || character == '_');
-        let name = dialect.identifier(&column.name, quotes_all || !is_plain);
+        let name = dialect.identifier(&column.name, quotes_all || !column.has_plain_name());
         let data_type = match column.declared.as_deref() {
             Some(declared) => job.sql_from("seed_column_type", &[declared.into()])?,
             None => dialect.seed_type(column.inferred).to_owned(),

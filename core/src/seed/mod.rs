@@ -39,6 +39,15 @@ pub(crate) struct SeedColumn {
     pub(crate) declared: Option<String>,
 }
 
+impl SeedColumn {
+    /// Whether its name can stand in SQL without quotes.
+    pub(crate) fn has_plain_name(&self) -> bool {
+        self.name
+            .chars()
+            .all(|it| it.is_alphanumeric() || it == '_')
+    }
+}
+
 /// Reads a seed's bytes. `path` is for messages.
 pub(crate) fn read(path: &str, bytes: &[u8], options: &SeedOptions) -> Result<Seed> {
     let seed = decode(bytes).and_then(|text| read_text(&with_line_feeds(&text), options));

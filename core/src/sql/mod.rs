@@ -41,8 +41,10 @@ pub(crate) struct TableId(pub usize);
 #[derive(Clone, Debug)]
 pub(crate) struct Table {
     pub id: TableId,
-    /// All of its columns in order, or None. Part of a list would make the others "missing".
+    /// Its columns in order, or None.
     pub columns: Option<Vec<TableColumn>>,
+    /// Whether `columns` is only some of them, in any order.
+    pub has_more: bool,
 }
 
 #[derive(Clone, Debug)]

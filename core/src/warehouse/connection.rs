@@ -89,6 +89,11 @@ pub(crate) trait Connector: Send + Sync {
         None
     }
 
+    /// Whether `connect` would make a database that is not there yet.
+    fn would_create(&self) -> bool {
+        false
+    }
+
     /// What `connect` would refuse because of the profile alone.
     fn unsupported(&self) -> Option<&Error> {
         None

@@ -23,6 +23,7 @@ pub(crate) struct Session {
     in_transaction: AtomicBool,
     /// Nothing that it writes will last.
     is_rehearsal: AtomicBool,
+    was_asked: AtomicBool,
     comment: Mutex<Comment>,
 }
 
@@ -48,6 +49,7 @@ impl Session {
             open: Mutex::default(),
             in_transaction: AtomicBool::new(false),
             is_rehearsal: AtomicBool::new(false),
+            was_asked: AtomicBool::new(false),
             comment: Mutex::default(),
         }
     }
@@ -63,6 +65,7 @@ impl Session {
     /// Lends the connection, opening it if need be.
     pub(crate) fn with<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
         self.pool.stop.check()?;
+        self.was_asked.store(true, Ordering::Relaxed);
         let mut slot = self.open.lock();
         let open = match &mut *slot {
             Some(open) => open,
@@ -240,6 +243,11 @@ impl Session {
         self.is_rehearsal.store(true, Ordering::Relaxed);
     }
 
+    /// Whether anything has been sent to the warehouse, or answered from what it said before.
+    pub(crate) fn was_asked(&self) -> bool {
+        self.was_asked.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn is_rehearsal(&self) -> bool {
         self.is_rehearsal.load(Ordering::Relaxed)
     }
@@ -289,6 +297,7 @@ impl Session {
     /// What `relation` is, if it exists.
     pub(crate) fn relation_kind(&self, relation: &Relation) -> Result<Option<RelationKind>> {
         let dialect = self.dialect();
+        self.was_asked.store(true, Ordering::Relaxed);
         // No listing has a name that the warehouse would cut short. The dialect refuses it.
         let longest = dialect.capabilities().max_name_length;
         let fits = longest.is_none_or(|bytes| relation.name.name.len() <= bytes);

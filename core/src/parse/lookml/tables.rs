@@ -166,7 +166,11 @@ impl<'a> Tables<'a> {
         let mut catalog = |name: &[String]| {
             inputs.push(self.named(&name.join(".")));
             let id = TableId(inputs.len() - 1);
-            Some(sql::Table { id, columns: None })
+            Some(sql::Table {
+                id,
+                columns: None,
+                has_more: true,
+            })
         };
 
         let Ok(query) = Query::read(&sql, flavour, &mut catalog) else {

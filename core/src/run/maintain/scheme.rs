@@ -223,6 +223,7 @@ pub(super) fn read(
         Some(sql::Table {
             id: TableId(position),
             columns: Some(columns.collect()),
+            has_more: false,
         })
     })
 }

@@ -160,15 +160,13 @@ impl<'a> Binder<'a> {
             reads: vec![read],
         });
         let mut outputs = Outputs::default();
-        match table.and_then(|table| table.columns) {
-            None => outputs.open(Rest::Stored(index)),
-            Some(columns) => {
-                for column in columns {
-                    let name = Name::from(column.name);
-                    let expr = self.stored(index, name.clone(), column.data_type);
-                    outputs.push(Some(name), expr);
-                }
-            }
+        if (table.as_ref()).is_none_or(|table| table.has_more || table.columns.is_none()) {
+            outputs.open(Rest::Stored(index));
+        }
+        for column in table.and_then(|table| table.columns).unwrap_or_default() {
+            let name = Name::from(column.name);
+            let expr = self.stored(index, name.clone(), column.data_type);
+            outputs.push(Some(name), expr);
         }
         let relation = self.add_relation(self.line, Body::Table(index), outputs);
         self.tables.push(relation);

@@ -12,6 +12,12 @@ use crate::sql::tree::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fingerprint(pub(super) u64);
 
+impl Fingerprint {
+    pub(crate) fn of(value: impl Hash) -> Self {
+        print(value)
+    }
+}
+
 /// Two versions of a query give a column the same values if `rows` and its fingerprint are equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Fingerprints {
@@ -74,6 +80,12 @@ impl<'q> Printer<'q> {
         }
     }
 
+    /// A table that the catalog knows stays the same under another name.
+    fn input(&self, input: usize) -> Fingerprint {
+        let known = self.query.inputs[input].table;
+        known.map_or_else(|| print(self.query.input_name(input)), print)
+    }
+
     fn all(&mut self, exprs: impl IntoIterator<Item = ExprId>) -> Vec<Fingerprint> {
         exprs.into_iter().map(|id| self.expr(id)).collect()
     }
@@ -87,7 +99,7 @@ impl<'q> Printer<'q> {
         let args = self.all(expr.args.iter().copied());
         let found = match &expr.kind {
             Kind::Stored { input, name, .. } => {
-                print((query.input_name(*input), query.flavour.canonical_name(name)))
+                print((self.input(*input), query.flavour.canonical_name(name)))
             }
             &Kind::Column { source, index, up } => {
                 let definition = self.expr(query.source_column(source, index));
@@ -135,7 +147,7 @@ impl<'q> Printer<'q> {
                         pending.extend(seen.insert(parent).then_some(parent));
                     }
                     Rest::Fields(value) => unlisted.push(self.expr(*value)),
-                    Rest::Stored(input) => unlisted.push(print(self.query.input_name(*input))),
+                    Rest::Stored(input) => unlisted.push(self.input(*input)),
                     Rest::Unknown => unlisted.push(print("unknown")),
                 }
             }
@@ -165,7 +177,7 @@ impl<'q> Printer<'q> {
             logic.push(print(format!("{:?}", self.exclusions(id))));
         }
         let found = match &query[id].body {
-            Body::Table(input) => print(query.input_name(*input)),
+            Body::Table(input) => self.input(*input),
             Body::Select(select) => self.select(select, &logic),
             Body::Set(set) => {
                 let branches: Vec<_> = set.branches.iter().map(|&b| self.rows(b)).collect();

@@ -45,6 +45,7 @@ fn read(sql: &str, flavour: Flavour) -> Result<Query, Unreadable> {
         Some(Table {
             id: TableId(id),
             columns: (!TABLES[id].1.is_empty()).then(|| columns.collect()),
+            has_more: false,
         })
     })
 }

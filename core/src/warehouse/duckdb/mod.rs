@@ -64,6 +64,10 @@ struct Target {
 }
 
 impl Connector for Target {
+    fn would_create(&self) -> bool {
+        self.setup.files.iter().any(|file| !file.path.exists())
+    }
+
     fn databases(&self) -> Vec<Database> {
         self.databases.clone()
     }

@@ -1,0 +1,51 @@
+//! What `lineage`, `impact` and `check` share: a project's columns, and the project as of a commit.
+
+use std::collections::BTreeMap;
+
+use super::Project;
+use super::call::Call;
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::impact::Commit;
+use crate::lineage::Analysis;
+use crate::manifest::NodeIndex;
+use crate::parse::{Loaded, Request};
+
+impl Project {
+    /// Reads these nodes and their ancestors, and keeps their queries.
+    pub(super) fn analyse(
+        &self,
+        call: &Call,
+        loaded: &Loaded,
+        wanted: &[NodeIndex],
+    ) -> Result<Analysis> {
+        let mut analysis = Analysis::new(loaded, &call.invocation).keeping_statements();
+        analysis.read(wanted)?;
+        Ok(analysis)
+    }
+
+    /// The project as a commit has it, on today's target and with the call's vars.
+    pub(super) fn load_at(&self, call: &Call, git_ref: &str) -> Result<Loaded> {
+        let stored = self.inner.loaded.lock().clone();
+        let today = stored.map_or_else(|| self.load(call, &BTreeMap::new()), Ok)?;
+        let replaced = Commit::find(&today, git_ref)?.files()?;
+        let request = Request {
+            invocation: &call.invocation,
+            vars: &call.vars,
+            overlay: &BTreeMap::new(),
+            rescan: true,
+            previous: Some(&today),
+        };
+        let loaded = self.inner.loader.load_with(&request, replaced);
+        loaded.map_err(|error| match error.code() {
+            Code::Cancelled => error,
+            _ => as_of(git_ref, error),
+        })
+    }
+}
+
+fn as_of(git_ref: &str, error: Error) -> Error {
+    error.map(|problem| Diagnostic {
+        message: format!("as of '{git_ref}': {}", problem.message),
+        ..problem
+    })
+}
