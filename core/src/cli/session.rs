@@ -225,7 +225,10 @@ impl Session {
         let mode = self.text(&self.flags.state.indirect_selection, "indirect-selection");
         let mode = mode.map(|mode| mode.to_lowercase());
         Ok(ListOptions {
-            select: [&flags.select[..], &flags.models].concat().into(),
+            select: match [&flags.select[..], &flags.models].concat() {
+                none if none.is_empty() => crate::Selectors::Unset,
+                given => given.into(),
+            },
             exclude: flags.exclude.clone().into(),
             resource_types,
             exclude_resource_types: self::resource_types(&left_out)?,

@@ -103,7 +103,7 @@ macro_rules! selecting_options {
         impl $name {
             pub(super) fn selection(&self) -> super::selection::Request<'_> {
                 super::selection::Request {
-                    select: self.select.as_slice(),
+                    select: self.select.as_selection(),
                     exclude: self.exclude.as_slice(),
                     selector: self.selector.as_deref(),
                     resource_types: &self.resource_types,

@@ -45,9 +45,13 @@ pub struct OpenOptions {
 }
 
 /// Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a text or a list of texts")]
 pub enum Selectors {
+    /// None were given, which an empty list is not: that selects nothing.
+    #[default]
+    #[serde(skip_deserializing, serialize_with = "empty_list")]
+    Unset,
     /// One text, which may hold several selectors with spaces between them.
     One(String),
     /// Several such texts.
@@ -57,16 +61,24 @@ pub enum Selectors {
 impl Selectors {
     pub(crate) fn as_slice(&self) -> &[String] {
         match self {
+            Self::Unset => &[],
             Self::One(text) => std::slice::from_ref(text),
             Self::Many(texts) => texts,
         }
     }
+
+    /// For `select`, where a list that came out empty must not build the whole project.
+    pub(crate) fn as_selection(&self) -> &[String] {
+        static NOTHING: [String; 1] = [String::new()];
+        match self {
+            Self::Many(texts) if texts.is_empty() => &NOTHING,
+            _ => self.as_slice(),
+        }
+    }
 }
 
-impl Default for Selectors {
-    fn default() -> Self {
-        Self::Many(Vec::new())
-    }
+fn empty_list<S: serde::Serializer>(serializer: S) -> Result<S::Ok, S::Error> {
+    Vec::<String>::new().serialize(serializer)
 }
 
 impl From<&str> for Selectors {

@@ -34,7 +34,9 @@ pub(super) fn run(
         if !job.node.has_relation() {
             return build(job, definition);
         }
-        (job.session).keeping_views(job.destination, || build(job, definition))
+        let runtime = &job.compiler.runtime;
+        let selected = (runtime.selected.iter()).map(|&it| &runtime.manifest.nodes[it].relation);
+        (job.session).keeping_views(job.destination, selected, || build(job, definition))
     })
 }
 

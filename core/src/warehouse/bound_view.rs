@@ -14,10 +14,12 @@ pub(crate) struct BoundView {
 
 impl Session {
     /// Runs `work`, which may replace `relation` in any way, and makes again the views that it cost.
-    /// What `work` leaves uncommitted is then rolled back.
-    pub(crate) fn keeping_views<T>(
+    /// What `work` leaves uncommitted is then rolled back. A view that is among `selected` need not
+    /// fit, since its own turn will make it.
+    pub(crate) fn keeping_views<'a, T>(
         &self,
         relation: &Relation,
+        selected: impl Iterator<Item = &'a Relation> + Clone,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let views = self.with(|connection| self.dialect().bound_views(connection, relation))?;
@@ -25,11 +27,13 @@ impl Session {
         if views.is_empty() || self.is_rehearsal() {
             return outcome;
         }
-        let restored = self.roll_back().and_then(|()| self.restore(&views));
+        let key = |relation: &Relation| self.pool().relation_key(relation);
+        let is_selected = |view: &Relation| selected.clone().any(|it| key(it) == key(view));
+        let restored = (self.roll_back()).and_then(|()| self.restore(&views, &is_selected));
         outcome.and_then(|done| restored.map(|()| done))
     }
 
-    fn restore(&self, views: &[BoundView]) -> Result<()> {
+    fn restore(&self, views: &[BoundView], is_selected: &dyn Fn(&Relation) -> bool) -> Result<()> {
         let mut lost = Vec::new();
         for view in views {
             if self.exists(view)? {
@@ -42,7 +46,7 @@ impl Session {
             };
             self.roll_back()?;
             // Another node may have brought it back meanwhile.
-            if !self.pool().is_rebuilt_later(&view.relation) && !self.exists(view)? {
+            if !is_selected(&view.relation) && !self.exists(view)? {
                 lost.push(format!(
                     "the materialization dropped the view {}, which cannot be made again: {}\nit was: {}",
                     view.relation,

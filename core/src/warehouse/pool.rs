@@ -142,7 +142,7 @@ impl Pool {
             .contains(&self.relation_key(relation))
     }
 
-    fn relation_key(&self, relation: &Relation) -> (Option<SchemaKey>, String) {
+    pub(super) fn relation_key(&self, relation: &Relation) -> (Option<SchemaKey>, String) {
         let schema = relation.schema.as_ref().map(|schema| self.key(schema));
         (schema, self.warehouse.dialect.fold(&relation.name))
     }

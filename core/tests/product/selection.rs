@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use weirline::{
     Code, CompileOptions, Event, ListOptions, Listener, OpenOptions, Project, ResourceType,
+    Selectors,
 };
 
 fn folder() -> PathBuf {
@@ -53,7 +54,10 @@ fn selectors_choose_what_dbt_chooses() {
                 .collect::<Vec<_>>()
         };
         let options = ListOptions {
-            select: words(select).into(),
+            select: match select.trim() {
+                "" => Selectors::Unset,
+                _ => words(select).into(),
+            },
             exclude: words(exclude).into(),
             ..ListOptions::default()
         };
@@ -151,4 +155,13 @@ fn a_selector_that_cannot_be_read_is_an_error_with_a_hint() {
         assert_eq!(error.code(), code, "{select}");
         assert!(error.to_string().contains(hint), "{error}");
     }
+}
+
+#[test]
+fn an_empty_list_selects_nothing_and_excludes_nothing() {
+    let project = shop();
+    let listed = |options| names(&project, serde_json::from_str(options).unwrap());
+    assert_eq!(listed(r#"{"select": []}"#), [""; 0]);
+    assert_eq!(listed(r#"{"exclude": []}"#), listed("{}"));
+    assert!(listed("{}").contains(&"orders".to_owned()));
 }

@@ -173,7 +173,10 @@ fn views_outlive_a_projects_own_materialization_or_are_named() {
 
     sandbox.execute("drop materialized view c");
     sandbox.write("models/a.sql", model(own, "select 3 as m"));
-    sandbox.write("models/b.sql", "select m from {{ ref('a') }}");
+    let child = "select m from {{ ref('a') }}";
+    sandbox.write("models/b.sql", model(own, child));
+    sandbox.build();
+    sandbox.write("models/b.sql", child);
     sandbox.build();
     let message = &run_only_a(&sandbox, own, "select 4 as k").results[0].message;
     assert!(
