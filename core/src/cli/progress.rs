@@ -178,7 +178,7 @@ fn telling_reason(result: &NodeResult) -> Option<&String> {
     let decision = result
         .decision
         .as_ref()
-        .filter(|_| result.batches.is_none())?;
+        .filter(|it| result.batches.is_none() || it.action == Action::Rebuild)?;
     let is_plain = matches!(decision.action, Action::Build | Action::Increment);
     (!is_plain && result.status == Status::Success).then_some(&decision.reason)
 }

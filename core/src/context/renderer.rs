@@ -313,11 +313,11 @@ impl Renderer {
             .unwrap_or_default()
     }
 
-    /// The calls of `incremental_window` since the last call.
-    pub(crate) fn take_filters(&self) -> Vec<super::TimeFilter> {
+    /// The calls of `incremental_window` so far.
+    pub(crate) fn time_filters(&self) -> Vec<super::TimeFilter> {
         let execution = self.context.execution();
         execution
-            .map(|it| std::mem::take(&mut *it.filters.lock()))
+            .map(|it| it.filters.lock().clone())
             .unwrap_or_default()
     }
 

@@ -12,13 +12,14 @@ use super::{Kind, Materialization, Node, Strategy, key_parts};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 
 /// The configs whose lines are kept, for mistakes that show only against the warehouse.
-pub(crate) const PLACED_CONFIGS: [&str; 14] = [
+pub(crate) const PLACED_CONFIGS: [&str; 15] = [
     "arrival_lag",
     "batch_size",
     "blue_green",
     "changes_from",
     "entity_key",
     "event_time",
+    "full_refresh",
     "full_refresh_schedule",
     "loaded_at_field",
     "lookback_window",
@@ -116,7 +117,14 @@ impl Node {
     pub(crate) fn place_at_config(&self, key: &str, problem: Diagnostic) -> Diagnostic {
         let mut origins = self.config_origins.iter().rev();
         match origins.find(|(name, _)| *name == key) {
-            Some((_, origin)) => origin.place(problem, origin.line),
+            Some((_, origin)) => {
+                // A call of `config` has one line, however many it spans.
+                let mut lines = origin.text.lines().skip(origin.line - 1).take(30);
+                origin.place(
+                    problem,
+                    origin.line + lines.position(|it| it.contains(key)).unwrap_or(0),
+                )
+            }
             None => self.place(problem),
         }
     }
@@ -267,6 +275,13 @@ impl Node {
             let on_change = on_change.filter(|it| *it != "rebuild" && *it != "ignore");
             errors.extend([
                 switch("blue_green"),
+                (self.is_auto() && self.config.flag("full_refresh") == Some(false)).then(|| {
+                    self.needs(
+                        "full_refresh",
+                        "unset in an auto model, which is rebuilt whenever it must be",
+                        "full_refresh=none, or another strategy",
+                    )
+                }),
                 self.refresh_schedule().err(),
                 self.follows_keys()
                     .then(|| self.arrival_lag().err())

@@ -34,7 +34,9 @@ impl Project {
     pub fn backfill(&self, options: BackfillOptions) -> Result<RunResult> {
         self.with_backfill(&options, |run| {
             let result = run.execute()?;
-            if result.success {
+            // After a node's own failure, its cause is put right, and that may concern its parents.
+            let mut errors = result.results.iter().filter_map(|it| it.error.as_ref());
+            if !result.cancelled && !errors.any(|it| it.code == Code::Connection) {
                 Backfill::finish(run)?;
             }
             Ok(result)

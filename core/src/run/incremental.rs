@@ -3,6 +3,7 @@
 use super::job::{Done, Job};
 use super::{build, contract, schema_change};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::manifest::Strategy;
 use crate::plan;
 use crate::template::{self, Value};
 use crate::warehouse::{Column, Relation};
@@ -72,7 +73,12 @@ fn strategy_arguments(job: &Job<'_>, new_rows: &Relation, columns: &[Column]) ->
 
 /// The error gives no value of the key, since results and logs may be read by more people than the table.
 pub(super) fn check_distinct_key(job: &Job<'_>, rows: &Relation) -> Result<()> {
-    let key = plan::distinct_key(job.node).join(", ");
+    // In a window, a key names one row, whose older versions go. `delete+insert` says otherwise.
+    let is_windowed = job.node.may_look_back() && !job.renderer.time_filters().is_empty();
+    let key = match is_windowed && job.node.config.strategy() != Some(Strategy::DeleteInsert) {
+        true => job.node.config.unique_key().join(", "),
+        false => plan::distinct_key(job.node).join(", "),
+    };
     if key.is_empty() {
         return Ok(());
     }

@@ -28,18 +28,15 @@ impl Census {
 pub(crate) struct Counter {
     /// What follows `from`.
     rows: String,
-    hash: Option<String>,
+    /// SQL for the hash of a row, and a digest of the names, so that a renamed column is a change.
+    hash: Option<(String, String)>,
 }
 
 impl Counter {
     /// With `columns`, it takes checksums too.
     pub(crate) fn new(dialect: &dyn Dialect, rows: String, columns: Option<&[Column]>) -> Self {
-        let hash = columns.map(|columns| {
-            // A name is hashed with the values, so that a renamed column is a change.
-            let names = dialect.string_literal(&columns.iter().map(|it| &it.name).join(","));
-            let values = columns.iter().map(|it| dialect.quote(&it.name));
-            dialect.row_hash(&values.chain([names]).collect_vec())
-        });
+        let names = |columns: &[Column]| super::digest(columns.iter().map(|it| &it.name));
+        let hash = columns.map(|columns| (dialect.row_hash(columns), names(columns)));
         Self { rows, hash }
     }
 
@@ -64,7 +61,7 @@ impl Counter {
     pub(crate) fn each(&self, session: &Session, conditions: &[String]) -> Result<Vec<Census>> {
         let text = session.dialect().seed_type(SeedType::Text);
         let measures = |condition: &String| {
-            let checksum = self.hash.as_ref().map_or("null".to_owned(), |hash| {
+            let checksum = self.hash.as_ref().map_or("null".to_owned(), |(hash, _)| {
                 format!("cast(sum(case when {condition} then {hash} end) as {text})")
             });
             format!("count(case when {condition} then 1 end), {checksum}")
@@ -73,7 +70,10 @@ impl Counter {
         let row = session.row(&format!("select {list}\nfrom {}", self.rows))?;
         let census = |position: usize| Census {
             rows: row.count(2 * position),
-            checksum: row.text(2 * position + 1),
+            checksum: row
+                .text(2 * position + 1)
+                .zip(self.hash.as_ref())
+                .map(|(sum, (_, names))| format!("{sum} {names}")),
         };
         Ok((0..conditions.len()).map(census).collect())
     }

@@ -109,12 +109,7 @@ impl Journal {
     ) -> Result<()> {
         let Self { log, names, entry } = self;
         let dialect = session.dialect();
-        let hash = dialect.row_hash(
-            &columns
-                .iter()
-                .map(|it| dialect.quote(&it.name))
-                .collect_vec(),
-        );
+        let hash = dialect.row_hash(columns);
         let signed = removed
             .iter()
             .map(|rows| (rows.as_str(), -1))

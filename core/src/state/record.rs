@@ -32,6 +32,10 @@ pub(crate) struct Record {
     pub(crate) inputs: BTreeMap<String, Tracked>,
     /// The columns by which its rows are replaced, as SQL.
     pub(crate) key: Vec<String>,
+    /// Whether it holds only what its inputs hold now.
+    pub(crate) is_auto: bool,
+    /// How often such a table has followed an input in losing its oldest rows.
+    pub(crate) losses: u64,
     pub(crate) backfill: Option<Backfilled>,
     /// For a blue-green twin: in how many runs in a row it has equalled the full build.
     pub(crate) matches: u64,
@@ -67,6 +71,8 @@ pub(crate) struct Tracked {
     pub(crate) definition: String,
     /// When the oldest row of a listed input arrived.
     pub(crate) earliest: Option<Timestamp>,
+    /// `Record::losses`, of an input that has a record.
+    pub(crate) losses: u64,
     pub(crate) mark: Mark,
 }
 
@@ -94,6 +100,8 @@ pub(crate) struct Arrivals {
     /// The latest arrival that was not after the run's start.
     pub(crate) watermark: Timestamp,
     pub(crate) regions: Regions,
+    /// How many rows share the earliest arrival, as those of a first load do. Only for sources.
+    pub(crate) oldest_rows: Option<u64>,
 }
 
 /// The rows before `since`, those from there to the watermark, and those after it.
@@ -123,6 +131,8 @@ impl Record {
             parents: BTreeMap::new(),
             inputs: BTreeMap::new(),
             key: Vec::new(),
+            is_auto: false,
+            losses: 0,
             backfill: None,
             matches: 0,
         }
@@ -160,6 +170,24 @@ impl Record {
         }
         let later = self.rewrites.iter().filter(|(at, _)| *at > seen.sequence);
         later.map(|(_, span)| *span).reduce(TimeSpan::hull)
+    }
+}
+
+impl Tracked {
+    /// Whether the input has lost its oldest rows since `old`. The rows of one that `has_keys` change
+    /// their times, so it is asked instead.
+    pub(crate) fn has_lost_history(&self, old: &Self, has_keys: bool) -> bool {
+        let has_advanced = old
+            .earliest
+            .is_some_and(|old| self.earliest.is_none_or(|new| new > old));
+        let has_thinned = match (&old.mark, &self.mark) {
+            (Mark::Arrivals(was), Mark::Arrivals(is)) => {
+                old.earliest == self.earliest && is.oldest_rows < was.oldest_rows
+            }
+            _ => false,
+        };
+        let is_comparable = self.definition == old.definition;
+        is_comparable && (self.losses > old.losses || (!has_keys && (has_advanced || has_thinned)))
     }
 }
 

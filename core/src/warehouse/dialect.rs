@@ -180,9 +180,10 @@ pub(crate) trait Dialect: Send + Sync {
         format!("{table} cross join lateral generate_series(1, {table}.{copies}) as weirline_copy")
     }
 
-    /// An integer that depends on all the values and their order, and that `sum` can add up.
-    fn row_hash(&self, values: &[String]) -> String {
-        format!("hash({})", values.join(", "))
+    /// An integer that depends on all the columns' values and their order, and that `sum` can add up.
+    fn row_hash(&self, columns: &[Column]) -> String {
+        let names: Vec<String> = columns.iter().map(|it| self.quote(&it.name)).collect();
+        format!("hash({})", names.join(", "))
     }
 
     /// Tells the planner about a temporary table that has just been filled, if it must be told.

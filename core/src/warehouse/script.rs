@@ -182,3 +182,15 @@ fn comment_length(text: &str) -> Option<usize> {
         }
     }
 }
+
+/// The last part of the name, in lower case, of each table whose rows the SQL changes.
+pub(super) fn edited_tables(sql: &str) -> impl Iterator<Item = String> {
+    static EDIT: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        let verb = r"delete\s+from|update|insert\s+(?:or\s+\w+\s+)?into|merge\s+into|truncate(?:\s+table)?";
+        let part = r#""[^"]*"|`[^`]*`|[\w$]+"#;
+        let pattern = format!(r"(?i)\b(?:{verb})\s+(?:only\s+)?(?:(?:{part})\.)*({part})");
+        regex::Regex::new(&pattern).expect("the pattern is a valid constant")
+    });
+    EDIT.captures_iter(sql)
+        .map(|found| found[1].trim_matches(['"', '`']).to_lowercase())
+}

@@ -25,6 +25,8 @@ pub(crate) struct Session {
     is_rehearsal: AtomicBool,
     was_asked: AtomicBool,
     comment: Mutex<Comment>,
+    /// The tables whose rows the project's own SQL has changed, as `script::edited_tables` gives them.
+    edited: Mutex<Vec<String>>,
 }
 
 /// All the rows of a query.
@@ -51,6 +53,7 @@ impl Session {
             is_rehearsal: AtomicBool::new(false),
             was_asked: AtomicBool::new(false),
             comment: Mutex::default(),
+            edited: Mutex::default(),
         }
     }
 
@@ -197,6 +200,12 @@ impl Session {
         if CHANGES_RELATIONS.is_match(sql) {
             self.pool.forget_listings();
         }
+        self.edited.lock().extend(script::edited_tables(sql));
+    }
+
+    /// Whether the project's own SQL has changed rows of a table with this name, as far as its words tell.
+    pub(crate) fn has_edited(&self, table: &Relation) -> bool {
+        self.edited.lock().contains(&table.name.name.to_lowercase())
     }
 
     pub(crate) fn in_transaction(&self) -> bool {

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::bounds;
 use super::decide::Order;
 use super::observe::Upkeep;
-use super::window;
 use crate::context::{Runtime, TimeSpan};
 use crate::diagnostic::Result;
 use crate::graph::Dag;
@@ -64,14 +64,22 @@ impl Backfill {
             return Ok(None);
         }
         let has_times = !node.follows_keys() && node.config.text("event_time").is_some();
-        let span = self
-            .spans
-            .get(&node.id)
-            .filter(|_| has_times)
-            .map(|span| TimeSpan {
-                start: earlier.map(|it| it.until).or(span.start),
-                end: span.end,
+        let mut span = self.spans.get(&node.id).filter(|_| has_times).copied();
+        if let Some(span) = span.as_mut().filter(|_| upkeep.has_table()) {
+            // A range past the table's latest row would move its watermark over the rows between.
+            let reached = bounds::latest_time(node, upkeep.task.session, upkeep.standing().now)?;
+            let reached = reached.and_then(|(latest, _)| match buckets(node) {
+                Some(lookback) => plan::window::floor(&lookback, latest),
+                None => Some(latest),
             });
+            let is_batched = node.config.strategy() == Some(Strategy::Microbatch);
+            let start = if is_batched {
+                span.start
+            } else {
+                span.start.min(reached)
+            };
+            span.start = earlier.map(|it| it.until).or(start);
+        }
         Ok(Some(self.order(span, Timestamp::MAX)))
     }
 
@@ -117,11 +125,11 @@ impl Backfill {
             }
             rows += done.rows_affected.unwrap_or(0);
         }
-        task.explain(window::for_backfill(span).1);
+        task.explain(bounds::for_backfill(span).1);
         Ok(Done::built("backfilled", Some(rows)))
     }
 
-    /// Forgets the progress of a backfill that is complete, so that the same one can be run again.
+    /// Forgets the progress of a backfill that was not interrupted, so that the same one starts anew.
     pub(crate) fn finish(run: &Run<'_>) -> Result<()> {
         let runtime = &run.compiler.runtime;
         let nodes = runtime

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::keys::{self, Changes};
 use super::observe::Upkeep;
-use super::window::{self, Replacement};
-use super::{episodes, follow};
+use super::window::Replacement;
+use super::{bounds, episodes, follow, logic};
 use crate::context::{Bindings, TimeSpan};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Language, Strategy};
 use crate::plan::{self, Cause, Decision, Step, rebuild};
 use crate::run::job::Job;
@@ -60,8 +60,8 @@ impl Upkeep<'_> {
         let window = match order {
             Order::Backfill {
                 span: Some(span), ..
-            } => Some(window::for_backfill(*span)),
-            _ if node.may_look_back() => window::usual(self)?,
+            } => Some(bounds::for_backfill(*span)),
+            _ if node.may_look_back() => bounds::usual(self)?,
             _ => None,
         };
         let span = window.as_ref().map(|(span, _)| *span);
@@ -111,7 +111,7 @@ impl Upkeep<'_> {
         Ok(Outcome::Batches(match order {
             Order::Backfill {
                 span: Some(span), ..
-            } => window::for_backfill(*span).1,
+            } => bounds::for_backfill(*span).1,
             _ => Decision::of_step(plan::step(self.task.node, self.situation)?, self.situation),
         }))
     }
@@ -144,6 +144,28 @@ impl Upkeep<'_> {
         Ok(rebuild::for_columns(dialect, &stored, &returned).filter(|_| !is_pointless()))
     }
 
+    /// A model that has a window's configs and no filter at all would add every row again.
+    fn check_not_doubling(&self, job: &Job<'_>) -> Result<()> {
+        let node = job.node;
+        let built_with = self.record.as_ref().and_then(|it| it.logic.as_ref());
+        let is_unfiltered = || built_with == Some(&logic::digest(self.task, job.renderer, job.sql));
+        if !(node.may_look_back()
+            && node.lookback().is_ok()
+            && node.config.unique_key().is_empty()
+            && is_unfiltered())
+        {
+            return Ok(());
+        }
+        let problem = Diagnostic::new(
+            Code::InvalidConfig,
+            "the model has a lookback_window, and never calls incremental_window",
+        );
+        let hint = "add: where {{ incremental_window('<the input's time column>') }}";
+        Err(node
+            .place_at_config("lookback_window", problem.with_hint(hint))
+            .into())
+    }
+
     /// The inner error is the full build that is needed after all.
     fn course(
         &self,
@@ -156,14 +178,17 @@ impl Upkeep<'_> {
             let changes = keys::find(self, job, is_corrected)?;
             return Ok(changes.map(|(decision, changes)| (decision, Course::Keys(changes))));
         }
-        let filters = job.renderer.take_filters();
+        let filters = job.renderer.time_filters();
         let is_backfill = matches!(order, Order::Backfill { .. });
         Ok(match window {
             // `lookback_window` may be set for a folder that also holds hand-written models.
-            _ if filters.is_empty() && !is_backfill => Ok((
-                Decision::of_step(Step::Increment, self.situation),
-                Course::Increment,
-            )),
+            _ if filters.is_empty() && !is_backfill => {
+                self.check_not_doubling(job)?;
+                Ok((
+                    Decision::of_step(Step::Increment, self.situation),
+                    Course::Increment,
+                ))
+            }
             Some((span, decision)) => {
                 let parents = follow::parents(self)?;
                 let replacement = Replacement::new(self, job, (span, filters), parents)?;

@@ -12,21 +12,21 @@ use crate::warehouse::{Column, Family, KeySet, Relation, SeedType, find_column};
 pub(super) const WAYS_FORWARD: &str =
     "if those rows may go, run once with --allow-row-loss or --full-refresh";
 
-/// An `auto` model means the same as a table, which holds no history of its own.
-fn is_guarded(task: &Task<'_>, decision: &Decision) -> bool {
-    decision.action == Action::Rebuild
-        && decision.cause != Cause::FullRefresh
-        && !task.node.is_auto()
+fn is_unforced(decision: &Decision) -> bool {
+    decision.action == Action::Rebuild && decision.cause != Cause::FullRefresh
 }
 
 /// Whether the new table must be shown to keep the old one's history.
-pub(super) fn applies(task: &Task<'_>, decision: &Decision) -> bool {
-    is_guarded(task, decision) && !task.run.maintenance.allow_row_loss
+/// An `auto` model means the same as a table, and holds none, unless it was of another kind before.
+pub(super) fn applies(task: &Task<'_>, decision: &Decision, had_history: bool) -> bool {
+    is_unforced(decision)
+        && (had_history || !task.node.is_auto())
+        && !task.run.maintenance.allow_row_loss
 }
 
 /// What can be refused before anything is built.
 pub(super) fn permit(task: &Task<'_>, decision: &Decision) -> Result<()> {
-    if !is_guarded(task, decision) {
+    if !is_unforced(decision) || task.node.is_auto() {
         return Ok(());
     }
     match obstacle(task)? {

@@ -68,6 +68,12 @@ pub(super) fn prepare_full_build(
                 .iter()
                 .try_for_each(|it| comparison.check_history(it))?;
         }
+        let has_lost = job.node.is_auto()
+            && comparison
+                .observed
+                .iter()
+                .any(|it| comparison.has_lost_history(it));
+        record.losses = upkeep.record.as_ref().map_or(0, |it| it.losses) + u64::from(has_lost);
         record.inputs = comparison.marks();
     }
     record.key.clone_from(&scheme.key);
@@ -133,7 +139,7 @@ fn rules_out_comparing(upkeep: &Upkeep<'_>, scheme: &Scheme<'_>) -> Option<Decis
 }
 
 /// How the model is maintained, for `plan` to say where the decision does not.
-pub(super) fn derivation(upkeep: &Upkeep<'_>, job: &Job<'_>) -> Result<String> {
+pub(super) fn derivation(upkeep: &Upkeep<'_>, job: &Job<'_>) -> Result<Option<String>> {
     let scheme = Scheme::of(upkeep, job)?;
     let names = |is_listed| {
         let inputs = scheme
@@ -142,19 +148,21 @@ pub(super) fn derivation(upkeep: &Upkeep<'_>, job: &Job<'_>) -> Result<String> {
             .filter(|it| it.listed.is_some() == is_listed);
         inputs.map(Input::name).join(" or ")
     };
-    let (followed, others) = (names(true), names(false));
-    Ok(match &scheme.proof {
-        Proof::Unrepeatable(why) => format!("it is rebuilt on every run: {why}"),
-        Proof::Mixed(why) => format!("it is rebuilt whenever an input changes: {why}"),
-        _ if others.is_empty() => format!(
-            "it is kept by {}, from changes in {followed}",
-            scheme.key_name()
-        ),
-        _ => format!(
-            "it is kept by {}, from changes in {followed}; a change in {others} rebuilds it",
-            scheme.key_name()
-        ),
-    })
+    let kept = format!(
+        "it is kept by {}, from changes in {}",
+        scheme.key_name(),
+        names(true)
+    );
+    Ok(Some(match (&scheme.proof, names(false)) {
+        (Proof::Unrepeatable(why), _) => format!("it is rebuilt on every run: {why}"),
+        (Proof::Mixed(why), _) => format!("it is rebuilt whenever an input changes: {why}"),
+        (Proof::Assumed(why), _) => {
+            format!("its keys are taken not to affect each other, which `verify` can check: {why}")
+        }
+        _ if !job.node.is_auto() => return Ok(scheme.remark),
+        (_, others) if others.is_empty() => kept,
+        (_, others) => format!("{kept}; a change in {others} rebuilds it"),
+    }))
 }
 
 impl<'a> Comparison<'a> {
@@ -213,7 +221,7 @@ impl<'a> Comparison<'a> {
             .scheme
             .remark
             .as_ref()
-            .filter(|_| it.input.listed.is_none());
+            .filter(|_| it.input.listed.is_none() && self.job.node.is_auto());
         let (cause, why) = match (&it.change, &self.scheme.proof, remark) {
             _ if is_untraced => (
                 Cause::Backfill,
@@ -230,24 +238,27 @@ impl<'a> Comparison<'a> {
         Some(Decision::rebuild(cause, why))
     }
 
+    fn has_lost_history(&self, it: &Observed<'_>) -> bool {
+        let has_keys =
+            it.input.node.follows_keys() || (self.job.node.is_auto() && it.input.log.is_some());
+        self.old_mark(it.input)
+            .is_some_and(|old| it.tracked.has_lost_history(old, has_keys))
+    }
+
     /// A key is recomputed from all of its rows, so an input that drops old ones would cut totals short.
     fn check_history(&self, it: &Observed<'_>) -> Result<()> {
-        let old = self
-            .old_mark(it.input)
-            .filter(|old| old.definition == it.tracked.definition);
-        // Such an input's rows change their times, and it has a guard of its own.
-        let old = old
-            .filter(|_| !it.input.node.follows_keys())
-            .and_then(|old| old.earliest);
-        let Some(old) = old.filter(|old| it.tracked.earliest.is_none_or(|new| new > *old)) else {
+        if !self.has_lost_history(it) {
             return Ok(());
-        };
+        }
         let message = format!(
-            "{} has lost its oldest rows, from {} on, and keys that are recomputed would lose them too",
-            it.input.name(),
-            moment(old)
+            "{} has lost its oldest rows, and keys that are recomputed would lose them too",
+            it.input.name()
         );
-        let problem = Diagnostic::new(Code::RebuildRefused, message).with_hint(guard::WAYS_FORWARD);
+        let hint = format!(
+            "{}; over an input that expires rows, use a lookback window, and if its rows only change, take it out of changes_from",
+            guard::WAYS_FORWARD
+        );
+        let problem = Diagnostic::new(Code::RebuildRefused, message).with_hint(hint);
         Err(self
             .job
             .node

@@ -7,6 +7,7 @@
 
 mod auto;
 mod backfill;
+mod bounds;
 mod columns;
 mod decide;
 mod episodes;
@@ -32,7 +33,7 @@ use crate::plan::{self, Action, Cause, Decision, Step};
 use crate::state::Stores;
 
 pub(crate) use backfill::Backfill;
-pub(crate) use window::preview_span;
+pub(crate) use bounds::preview_span;
 
 /// What a call asks of incremental models.
 pub(crate) struct Maintenance {
@@ -76,12 +77,12 @@ pub(super) fn predict(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
         let note = "its SQL, macros or vars have changed since the table was built, and stored rows keep the old logic: rebuild it with --full-refresh, or set on_logic_change='rebuild'";
         notes.push(note.to_owned());
     }
-    if task.node.is_auto() && decision.cause != Cause::NotSeparable {
+    if task.node.follows_keys() && decision.cause != Cause::NotSeparable {
         // Its parents may not be there yet.
         let derived = task.render(task.compiler.bindings.clone(), |job| {
             keys::derivation(&upkeep, job)
         });
-        notes.extend(derived.ok());
+        notes.extend(derived.ok().flatten());
     }
     Ok((decision, notes))
 }

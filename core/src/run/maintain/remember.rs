@@ -28,8 +28,11 @@ impl Upkeep<'_> {
         let adopted = || Record::new(standing.now, standing.logic.map(str::to_owned));
         let mut record = self.record.clone().unwrap_or_else(adopted);
         record.cursor.sequence += u64::from(writes);
+        record.is_auto = self.task.node.is_auto();
+        // After any other run, the inputs may have been corrected again.
+        record.backfill = order.progress();
         match order {
-            Order::Backfill { .. } => record.backfill = order.progress(),
+            Order::Backfill { .. } => {}
             Order::WithoutSchedule => {
                 (record.run_at, record.refreshed_at) = (standing.now, standing.now)
             }
@@ -46,6 +49,16 @@ impl Upkeep<'_> {
             record.refreshed_at = standing.now;
         }
         record
+    }
+
+    /// Whether a hook, a query of the template or its header has changed the table's rows.
+    fn has_unlogged_edits(&self) -> bool {
+        let (session, node) = (self.task.session, self.task.node);
+        node.config
+            .text("sql_header")
+            .into_iter()
+            .for_each(|it| session.expect_anything(it));
+        self.task.has_unlogged_edits.load(Ordering::Relaxed) || session.has_edited(&node.relation)
     }
 
     /// A hook outside the transaction lets go of the lock for a moment.
@@ -86,7 +99,7 @@ impl Upkeep<'_> {
             return Ok(());
         };
         // A hook's edit would be made again to the rows that stay, which a table's is not.
-        if node.is_auto() && self.task.has_unlogged_edits.load(Ordering::Relaxed) {
+        if node.is_auto() && self.has_unlogged_edits() {
             record.inputs.clear();
         }
         if !node.follows_keys() {
@@ -185,7 +198,7 @@ impl<'a> Edits<'a> {
     /// The record. If the log lacks any change, it has none, and readers find a gap.
     pub(super) fn finish(&self, job: &Job<'_>) -> Result<Record> {
         let mut record = self.record.borrow().clone();
-        let has_unlogged = self.upkeep.task.has_unlogged_edits.load(Ordering::Relaxed);
+        let has_unlogged = self.upkeep.has_unlogged_edits();
         let is_complete = match &self.columns {
             Some(before) => !has_unlogged && *before == job.session.columns(job.destination)?,
             None => false,

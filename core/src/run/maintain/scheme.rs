@@ -19,7 +19,8 @@ pub(super) struct Scheme<'a> {
     pub(super) key: Vec<String>,
     pub(super) inputs: Vec<Input<'a>>,
     pub(super) proof: Proof,
-    /// Why inputs that could say what has changed in them are only fingerprinted.
+    /// With `auto`, why inputs that could say what has changed in them are only fingerprinted.
+    /// Otherwise, why stored rows may go stale.
     pub(super) remark: Option<String>,
 }
 
@@ -27,8 +28,8 @@ pub(super) struct Scheme<'a> {
 pub(super) enum Proof {
     /// No key depends on the rows of another, so the inputs can be filtered.
     Independent(Query),
-    /// The user says that they do not. Only the output is filtered, which is right either way.
-    Assumed,
+    /// The user says that they do not. Only the output is filtered, and this is why it is unproven.
+    Assumed(String),
     /// They do, or nobody knows. Any change means a rebuild, for this reason.
     Mixed(String),
     /// The same inputs may give other rows. Every run is a rebuild, for this reason.
@@ -122,23 +123,55 @@ fn declared<'a>(
     let keyed = inputs.iter().enumerate();
     let keyed = keyed
         .filter_map(|(position, it)| Some((TableId(position), it.listed.as_ref()?.key.clone())));
-    let proof = read(job.sql, dialect, &inputs).map_or(Proof::Assumed, |query| {
-        let names = key
-            .iter()
-            .map(|it| it.trim_matches(dialect.quote_character()).to_owned());
-        match query.partition(&names.collect_vec(), &keyed.collect_vec()) {
-            Partition::Independent => Proof::Independent(query),
-            Partition::Unproven(_) => Proof::Assumed,
-            Partition::Mixed(it) => Proof::Mixed(at_line(&[node], job.sql, it.line, &it.reason)),
+    let words = |line, reason: &str| at_line(&[node], job.sql, line, reason);
+    let mut remark = None;
+    let proof = match read(job.sql, dialect, &inputs) {
+        Err(it) => Proof::Assumed(words(
+            it.line,
+            &format!("the SQL cannot be analysed ({})", it.reason),
+        )),
+        Ok(query) => {
+            remark = query.unrepeatable().map(|it| {
+                format!(
+                    "keys with no new rows are not recomputed, but {}",
+                    words(it.line, &it.reason)
+                )
+            });
+            let names = key
+                .iter()
+                .map(|it| it.trim_matches(dialect.quote_character()).to_owned());
+            match (
+                undeclared(&query, &inputs),
+                query.partition(&names.collect_vec(), &keyed.collect_vec()),
+            ) {
+                (Some(line), _) => Proof::Unrepeatable(words(
+                    line,
+                    "it reads a table that no ref or source names, whose changes cannot be seen",
+                )),
+                (_, Partition::Independent) => Proof::Independent(query),
+                (_, Partition::Unproven(it)) => Proof::Assumed(words(it.line, &it.reason)),
+                (_, Partition::Mixed(it)) => Proof::Mixed(words(it.line, &it.reason)),
+            }
         }
-    });
+    };
     Ok(Scheme {
         sql: job.sql.to_owned(),
         key,
         inputs,
         proof,
-        remark: None,
+        remark,
     })
+}
+
+/// The line of a table that is none of the inputs. A listed ephemeral model answers for its own.
+fn undeclared(query: &Query, inputs: &[Input<'_>]) -> Option<u32> {
+    let unknown = query.inputs().iter().find(|it| it.table.is_none())?;
+    let is_covered = inputs.iter().any(|it| it.node.is_ephemeral());
+    unknown
+        .reads
+        .first()
+        .map(|it| it.line)
+        .filter(|_| !is_covered)
 }
 
 fn check_read(node: &Node, config: &ChangedKeys<'_>, inputs: &[Input<'_>]) -> Result<()> {

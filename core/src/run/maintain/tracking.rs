@@ -66,6 +66,7 @@ impl Tracker<'_> {
             Tracked {
                 definition,
                 earliest,
+                losses: self.upkeep.record_of(input.node)?.map_or(0, |it| it.losses),
                 mark,
             },
             change,
@@ -183,9 +184,20 @@ from {}",
                 format!("{time} > {watermark}"),
             ]
         });
+        let oldest = format!(
+            "{time} <= {}",
+            dialect.timestamp_literal(survey.earliest.unwrap_or_default())
+        );
         let mut counted = counter
-            .each(session, &regions.collect::<Vec<_>>())?
+            .each(
+                session,
+                &[oldest].into_iter().chain(regions).collect::<Vec<_>>(),
+            )?
             .into_iter();
+        let oldest_rows = counted
+            .next()
+            .map(|it| it.rows)
+            .filter(|_| !is_built(&&**self.input.node));
         let mut next =
             || -> Regions { std::array::from_fn(|_| counted.next().unwrap_or_default()) };
         let new = Arrivals {
@@ -193,8 +205,12 @@ from {}",
             since,
             watermark,
             regions: next(),
+            oldest_rows,
         };
-        let is_replaced = tables().any(|it| is_replaced(it));
+        // A view may drop a row for a newer one, even over a source.
+        let is_replaced = behind
+            .iter()
+            .any(|it| is_replaced(it) || follow::is_transparent(it));
         let arrived = old.map(|old| arrivals::compare(old, &new, &next(), is_replaced));
         let rows = |sign, from| {
             let condition = format!("{time} {sign} {}", dialect.timestamp_literal(from));

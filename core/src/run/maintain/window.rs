@@ -1,130 +1,28 @@
 //! Replaces the rows of a span of event time.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
 use super::columns::Columns;
-use super::follow::{self, Parents};
-use super::guard;
+use super::follow::Parents;
 use super::observe::Upkeep;
 use super::remember::Edits;
-use crate::context::{Runtime, TimeFilter, TimeSpan, on_the_clock};
+use crate::context::{TimeFilter, TimeSpan, on_the_clock};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::manifest::{Lookback, Node};
-use crate::plan::{self, Action, Cause, Decision, moment};
+use crate::manifest::Lookback;
+use crate::plan::{self, moment};
 use crate::run::incremental;
 use crate::run::job::{Done, Job};
-use crate::state::{Cursor, Stores};
-use crate::warehouse::{Column, Family, KeySet, Relation, RelationKind, Session, find_column};
+use crate::state::Cursor;
+use crate::warehouse::{Column, Family, KeySet, Relation};
 
-/// The window of an ordinary run. `None` if the table has no time to look back from.
-pub(super) fn usual(upkeep: &Upkeep<'_>) -> Result<Option<(TimeSpan, Decision)>> {
-    let (task, now) = (upkeep.task, upkeep.standing().now);
-    let previous_run = upkeep.record.as_ref().map_or(now, |it| it.run_at);
-    let Some(mut span) = looking_back(task.node, task.session, previous_run)? else {
-        return Ok(None);
-    };
-    let (mut cause, mut why) = (Cause::Routine, String::new());
-    if let Some((rewritten, parent)) = follow::parents(upkeep)?.rewritten {
-        let start = plan::window::whole_buckets(&task.node.lookback()?, rewritten).start;
-        // Going over the whole table costs what a rebuild does.
-        if start < span.start && (start.is_some() || guard::obstacle(task)?.is_none()) {
-            span.start = start;
-            (cause, why) = (
-                Cause::ParentRewritten,
-                format!(", because {parent} was rewritten"),
-            );
-        }
-    }
-    Ok(Some((span, replacing(span, cause, &why))))
-}
-
-pub(super) fn for_backfill(span: TimeSpan) -> (TimeSpan, Decision) {
-    (span, replacing(span, Cause::Backfill, ", as a backfill"))
-}
-
-fn replacing(span: TimeSpan, cause: Cause, why: &str) -> Decision {
-    let from = span
-        .start
-        .map_or("the earliest that the query returns".to_owned(), moment);
-    let to = span
-        .end
-        .map(|end| format!(" to {}", moment(end)))
-        .unwrap_or_default();
-    let reason = format!("replaces the rows from {from}{to}{why}");
-    Decision {
-        since: span.start,
-        ..Decision::new(Action::ReplaceWindow, cause, reason)
-    }
-}
-
-/// Rows dated after the previous run say nothing of how far that run came.
-fn looking_back(
-    node: &Node,
-    session: &Session,
-    previous_run: Timestamp,
-) -> Result<Option<TimeSpan>> {
-    let (dialect, table) = (session.dialect(), &node.relation);
-    // A mistake in these shows when, and if, the model calls `incremental_window`.
-    let Ok((lookback, event_time)) = node.lookback().and_then(|it| Ok((it, node.event_time()?)))
-    else {
-        return Ok(None);
-    };
-    let stored = session.columns(table)?;
-    let Some(column) = find_column(dialect, &stored, event_time).filter(|it| it.family().is_time())
-    else {
-        return Ok(None);
-    };
-    let (name, limit) = (
-        dialect.quote(&column.name),
-        dialect.timestamp_literal(previous_run),
-    );
-    let latest = session.row(&format!(
-        "select max({name}) from {table} where {name} <= {limit}"
-    ))?;
-    Ok(latest.instant(0).map(|latest| TimeSpan {
-        start: plan::window::lower_bound(&lookback, latest, column.family()),
-        end: None,
-    }))
-}
-
-/// The span that `compile` and `show` give a model. If `is_incremental` is forced, it looks back
-/// from now and does not connect.
-pub(crate) fn preview_span(
-    runtime: &Runtime,
-    (node, session): (&Arc<Node>, &Session),
-    is_incremental: Option<bool>,
-) -> Result<Option<TimeSpan>> {
-    let invocation = &runtime.invocation;
-    let is_whole =
-        is_incremental == Some(false) || node.config.full_refresh(invocation.full_refresh);
-    let Some(lookback) = node
-        .lookback()
-        .ok()
-        .filter(|_| node.may_look_back() && !is_whole)
-    else {
-        return Ok(None);
-    };
-    if is_incremental.is_some() {
-        let start = plan::window::look_back(&lookback, invocation.now);
-        return Ok(Some(TimeSpan { start, end: None }));
-    }
-    if session.relation_kind(&node.relation)? != Some(RelationKind::Table) {
-        return Ok(None);
-    }
-    let store = Stores::new(&runtime.environment)
-        .find(session, &node.relation)
-        .ok()
-        .flatten();
-    let record = store.and_then(|it| it.load(session, &node.relation).ok().flatten());
-    looking_back(node, session, record.map_or(invocation.now, |it| it.run_at))
-}
+/// How far back a bucket may reach that is named for its end, as a month is by its last day.
+const LONGEST_BUCKET: SignedDuration = SignedDuration::from_hours(32 * 24);
 
 /// A mistake should show on the first build, and not a day later.
-pub(super) fn check_event_time(job: &Job<'_>) -> Result<()> {
+pub(super) fn check_columns(job: &Job<'_>) -> Result<()> {
     let Some(all) = &job
         .session
         .try_columns(job.sql)?
@@ -138,6 +36,10 @@ pub(super) fn check_event_time(job: &Job<'_>) -> Result<()> {
         owner: "the model",
         all,
     };
+    let is_a_name = |it: &&str| it.chars().all(|it| it.is_alphanumeric() || it == '_');
+    for part in job.node.config.unique_key().into_iter().filter(is_a_name) {
+        returned.named("unique_key", part)?;
+    }
     returned
         .time("event_time", job.node.event_time()?)
         .map(drop)
@@ -176,10 +78,7 @@ impl Replacement {
         let is_behind = parents
             .rewritten
             .is_some_and(|(rewritten, _)| span.hull(rewritten) != span);
-        let seen = upkeep
-            .record
-            .as_ref()
-            .filter(|_| is_behind && span.end.is_some());
+        let seen = upkeep.record.as_ref().filter(|_| is_behind);
         let followed = seen.map_or(parents.cursors, |it| it.parents.clone());
         Ok(Self {
             span,
@@ -207,10 +106,34 @@ impl Replacement {
         let mut replaced = vec![self.replaced(job, column, &new_rows)?];
         let key = job.node.config.unique_key();
         if !key.is_empty() {
+            self.spare_newer_versions(job, column, &new_rows)?;
             replaced
                 .push(KeySet::of(session, &new_rows.to_string(), &key)?.contains(dialect, &key));
         }
         edits.replace(job, &replaced, &new_rows)
+    }
+
+    /// The query sees only the span, so a key's row in it may be older than the one that is stored.
+    fn spare_newer_versions(
+        &self,
+        job: &Job<'_>,
+        column: &Column,
+        new_rows: &Relation,
+    ) -> Result<()> {
+        let Some(end) = self.span.end.filter(|_| self.lookback.is_some()) else {
+            return Ok(());
+        };
+        let (dialect, key) = (job.session.dialect(), job.node.config.unique_key());
+        let end = dialect.timestamp_literal(self.readings(column, end)[1]);
+        let later = format!(
+            "(select * from {} where {} >= {end}) as later",
+            job.destination,
+            dialect.quote(&column.name)
+        );
+        let stored = KeySet::of(job.session, &later, &key)?.contains(dialect, &key);
+        job.session
+            .execute(&format!("delete from {new_rows} where {stored}"))
+            .map(drop)
     }
 
     /// The condition that the stored rows of the span meet.
@@ -241,50 +164,112 @@ impl Replacement {
             }
             (Some([bound, _]), _) => format!("{time} < {}", literal(bound)),
         };
-        let from_start = self.lower_edge(job, &time, (start, earliest), &before_end)?;
+        let from_start = match self.lower_edge(job, &time, (start, earliest), &before_end)? {
+            Some(condition) => condition,
+            None => self.as_far_as_returned(job, column, earliest, new_rows)?,
+        };
         Ok(format!(
             "(({from_start}) and {before_end}) or {time} is null"
         ))
     }
 
-    /// Stored rows from before the earliest that the query returns may be all that is left of a
-    /// source's expired rows. They go only if the query is seen to reach further back than the span.
+    /// Where the stored rows that go begin. `None` if the query is not seen to reach further back
+    /// than the span, though the table has rows before its earliest: they may be all that is left
+    /// of a source's expired rows.
     fn lower_edge(
         &self,
         job: &Job<'_>,
         time: &str,
         (start, earliest): (Option<[Timestamp; 2]>, Option<Timestamp>),
         before_end: &str,
-    ) -> Result<String> {
+    ) -> Result<Option<String>> {
         let literal = |it| job.session.dialect().timestamp_literal(it);
-        let returned = earliest.map_or("false".to_owned(), |it| {
-            format!("{time} >= {}", literal(it))
-        });
-        let may_lose = job.task.run.maintenance.allow_row_loss;
-        let Some([low, high]) = start else {
-            return Ok(if may_lose {
-                "true".to_owned()
-            } else {
-                returned
-            });
-        };
-        let (table, inside) = (job.destination, format!("{time} >= {}", literal(low)));
+        let from = |instant| format!("{time} >= {}", literal(instant));
+        let returned = earliest.map_or("false".to_owned(), from);
+        let [inside, surely_inside] =
+            start.map_or_else(|| ["true", "true"].map(str::to_owned), |it| it.map(from));
         let has_unreturned = job.has_rows(&format!(
-            "select 1 from {table} where {inside} and {before_end} and not ({returned})"
+            "select 1 from {} where {inside} and {before_end} and not ({returned}) and {time} is not null",
+            job.destination
         ))?;
-        let may_be_a_bucket = earliest.is_some_and(|it| it.as_microsecond() % 900_000_000 == 0);
-        let mut before = None;
-        if has_unreturned || (may_be_a_bucket && self.lookback.is_some()) {
-            before = self.latest_before(job, time, self.just_before(), earliest)?;
-        }
-        if has_unreturned && before.is_none() {
-            before = self.latest_before(job, time, None, earliest)?;
-        }
+        let before = self.reach(job, time, (start, earliest), has_unreturned)?;
         Ok(match before {
-            Some(before) if has_unreturned => format!("{inside} and {time} > {}", literal(before)),
-            None if may_lose => format!("{returned} or {time} >= {}", literal(high)),
-            _ => returned,
+            _ if !has_unreturned => Some(returned),
+            Some(before) => Some(format!("{inside} and {time} > {}", literal(before))),
+            None if job.task.run.maintenance.allow_row_loss => {
+                Some(format!("{returned} or {surely_inside}"))
+            }
+            None => None,
         })
+    }
+
+    /// The latest time that the query gives for inputs before the span. It is looked for, in ever
+    /// longer stretches, only if it `is_needed` or if the span's start may cut through a bucket.
+    fn reach(
+        &self,
+        job: &Job<'_>,
+        time: &str,
+        (start, earliest): (Option<[Timestamp; 2]>, Option<Timestamp>),
+        is_needed: bool,
+    ) -> Result<Option<Timestamp>> {
+        let (Some([_, bound]), Some(from)) = (start, self.span.start) else {
+            return Ok(None);
+        };
+        let bucket =
+            earliest.filter(|it| self.lookback.is_some() && it.as_microsecond() % 900_000_000 == 0);
+        let stretches = [
+            (is_needed || bucket.is_some(), self.just_before()),
+            (
+                bucket.is_some_and(|it| it > bound),
+                from.checked_sub(LONGEST_BUCKET).ok(),
+            ),
+            (is_needed, None),
+        ];
+        for (_, from) in stretches.into_iter().filter(|(is_tried, _)| *is_tried) {
+            if let Some(before) = self.latest_before(job, time, from, earliest)? {
+                return Ok(Some(before));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The lower edge where the source has expired rows. It may have expired a part of the
+    /// earliest bucket too, so a stored one stays as it is.
+    fn as_far_as_returned(
+        &self,
+        job: &Job<'_>,
+        column: &Column,
+        earliest: Option<Timestamp>,
+        new_rows: &Relation,
+    ) -> Result<String> {
+        let Some(earliest) = earliest else {
+            return Ok("false".to_owned());
+        };
+        let dialect = job.session.dialect();
+        let (time, edge) = (
+            dialect.quote(&column.name),
+            dialect.timestamp_literal(earliest),
+        );
+        let is_a_bucket = self.lookback.as_ref().is_some_and(|lookback| {
+            let in_utc = Lookback {
+                zone: TimeZone::UTC,
+                ..lookback.clone()
+            };
+            [lookback, &in_utc]
+                .iter()
+                .any(|it| plan::window::floor(it, earliest) == Some(earliest))
+        });
+        if !is_a_bucket
+            || !job.has_rows(&format!(
+                "select 1 from {} where {time} = {edge}",
+                job.destination
+            ))?
+        {
+            return Ok(format!("{time} >= {edge}"));
+        }
+        job.session
+            .execute(&format!("delete from {new_rows} where {time} = {edge}"))?;
+        Ok(format!("{time} > {edge}"))
     }
 
     /// One bucket before the span's start, and no more than a day.
@@ -294,7 +279,7 @@ impl Replacement {
             .lookback
             .as_ref()
             .and_then(|it| plan::window::step(it, start, -1));
-        bucket.max(start.checked_sub(jiff::SignedDuration::from_hours(24)).ok())
+        bucket.max(start.checked_sub(SignedDuration::from_hours(24)).ok())
     }
 
     /// The latest time that the query gives for inputs between `from` and the span's start. It

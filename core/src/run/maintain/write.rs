@@ -20,15 +20,27 @@ impl Upkeep<'_> {
         self.task.explain(decision.clone());
         guard::permit(self.task, &decision)?;
         let task = &Task {
-            guards_history: guard::applies(self.task, &decision),
+            guards_history: guard::applies(
+                self.task,
+                &decision,
+                self.record.as_ref().is_some_and(|it| !it.is_auto),
+            ),
             ..*self.task
         };
         let (node, replaces) = (task.node, self.situation.existing);
         let mut record = Record::new(task.compiler.runtime.invocation.now, None);
         record.matches = self.record.as_ref().map_or(0, |it| it.matches);
         record.backfill = order.progress();
+        record.is_auto = node.is_auto();
         if node.config.strategy() == Some(Strategy::Microbatch) {
-            let done = microbatch::run(task, replaces, false, task.run.event_time)?;
+            // A range limits only a build that the caller asked for. Any other must bring back every batch.
+            let is_asked = matches!(decision.cause, Cause::FirstBuild | Cause::FullRefresh);
+            let span = if is_asked {
+                task.run.event_time
+            } else {
+                TimeSpan::default()
+            };
+            let done = microbatch::run(task, replaces, false, span)?;
             record.logic = self.full_build().map(|it| it.logic.clone());
             return self.remember_batches(done, record);
         }
@@ -41,8 +53,8 @@ impl Upkeep<'_> {
             record.logic = Some(logic::digest(task, job.renderer, job.sql));
             // Both are taken first, so that what arrives during the build counts as new next time.
             record.parents = follow::parents(self)?.cursors;
-            if !job.renderer.take_filters().is_empty() {
-                window::check_event_time(job)?;
+            if !job.renderer.time_filters().is_empty() {
+                window::check_columns(job)?;
             }
             let sql = match node.follows_keys() {
                 true => keys::prepare_full_build(self, job, &mut record)?,

@@ -184,9 +184,19 @@ impl Dialect for DuckDb {
         )
     }
 
-    /// The hash of several values is close to linear in each, and a sum would miss swaps.
-    fn row_hash(&self, values: &[String]) -> String {
-        format!("hash(hash({}))", values.join(", "))
+    /// `hash` is alike for everyday values of the wider types, such as the HUGEINTs 0 and -1, so
+    /// those are hashed as text. Of several values it is close to linear, and a sum would miss swaps.
+    fn row_hash(&self, columns: &[Column]) -> String {
+        let value = |column: &Column| match column.family() {
+            Family::Integer { bits: 128, .. } | Family::Decimal(_) | Family::Other => {
+                format!("cast({} as varchar)", self.quote(&column.name))
+            }
+            _ => self.quote(&column.name),
+        };
+        format!(
+            "hash(hash({}))",
+            columns.iter().map(value).collect::<Vec<_>>().join(", ")
+        )
     }
 
     /// A table has no number that outlasts the process.

@@ -183,10 +183,11 @@ impl Dialect for Postgres {
         }
     }
 
-    fn row_hash(&self, values: &[String]) -> String {
+    fn row_hash(&self, columns: &[Column]) -> String {
+        let names: Vec<String> = columns.iter().map(|it| quote(&it.name)).collect();
         format!(
             "hashtextextended(cast(row({}) as text), 0)",
-            values.join(", ")
+            names.join(", ")
         )
     }
 

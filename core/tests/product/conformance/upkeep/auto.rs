@@ -3,6 +3,7 @@
 use serde_json::json;
 use weirline::{Action, Cause, Code, RunOptions};
 
+use super::changed_keys::{balances, keyed};
 use super::{PAYMENTS, STATUS, Story, decision, kind, on};
 use crate::conformance::on_every_warehouse;
 use crate::conformance::warehouse::Warehouse;
@@ -219,7 +220,60 @@ fn an_append_only_source_needs_an_arrival_time() {
     );
 }
 
+fn values_that_a_warehouse_hashes_alike_are_still_changes(warehouse: Warehouse) {
+    let story = busy_bank(warehouse);
+    let pairs = [
+        ["cast(0 as decimal(38, 2))", "cast(-0.01 as decimal(38, 2))"],
+        ["sum(0)", "sum(0) - 1"],
+        ["interval '1 day'", "interval '1 month'"],
+        ["array[0]", "array[0, 0]"],
+    ];
+    for (number, [before, after]) in pairs.iter().enumerate() {
+        let value = format!("case when count(*) = 20 then {before} else {after} end");
+        story.stage(
+            &format!("p{number}"),
+            AUTO,
+            &format!("select account, {value} as v from {PAYMENTS} group by 1"),
+        );
+        story.model(
+            &format!("c{number}"),
+            AUTO,
+            &format!("select account, v from {{{{ ref('p{number}') }}}}"),
+        );
+    }
+    story.build("21");
+    story.pay(&[(1, 7, 5, "3", "21")]);
+    story.build("22");
+    (0..pairs.len())
+        .for_each(|number| assert_eq!(story.drift(&format!("c{number}")), json!([]), "{number}"));
+}
+
+fn history_is_lost_neither_by_becoming_auto_nor_through_an_auto_parent(warehouse: Warehouse) {
+    let story = busy_bank(warehouse);
+    let all = format!("select * from {PAYMENTS}");
+    story.lone_model("kept", "materialized='incremental', unique_key='id'", &all);
+    story.model("base", AUTO, &all);
+    story.lone_model(
+        "m",
+        &keyed("account", "'base': 'loaded_at'"),
+        &balances("{{ ref('base') }}"),
+    );
+    story.build("21");
+    story.execute("delete from main.payments where id = 1");
+    story.lone_model("kept", AUTO, &all);
+    for name in ["m", "kept", "m"] {
+        assert_eq!(
+            story.refused(name, "22").code,
+            Code::RebuildRefused,
+            "{name}"
+        );
+    }
+    assert_eq!(story.drift("base"), json!([]));
+}
+
 on_every_warehouse! {
+    values_that_a_warehouse_hashes_alike_are_still_changes,
+    history_is_lost_neither_by_becoming_auto_nor_through_an_auto_parent,
     a_chain_stays_incremental_through_views_and_other_keys,
     plan_gives_the_derivation_or_the_line_that_stands_in_its_way,
     new_logic_lost_rows_and_large_changes_rebuild_with_no_guard,

@@ -1,7 +1,7 @@
 //! Backfills.
 
 use serde_json::json;
-use weirline::{Action, BackfillOptions, Cause, Code, RunOptions};
+use weirline::{Action, BackfillOptions, Cause, Code, Event, Listener, RunOptions};
 
 use super::changed_keys::{FROM_PAYMENTS, balances, keyed};
 use super::windows::{DAILY, WINDOW, copy, totals};
@@ -115,26 +115,54 @@ fn a_child_that_was_left_out_widens_its_next_window(warehouse: Warehouse) {
 fn an_interrupted_backfill_carries_on_and_a_finished_one_can_be_repeated(warehouse: Warehouse) {
     let story = Story::new(warehouse);
     story.model("one", WINDOW, &copy());
-    let sql = "select paid_at, cast(cast(amount as text) || '00000000' as integer) as big from {{ ref('one') }} where {{ incremental_window() }}";
+    let sql = "{% set window = incremental_window() %} select paid_at, amount from {{ ref('one') }} where {{ window }}
+        {% if var('mishap', '') and \">= '2030-01-06\" in window %} and {{ var('mishap') }} {% endif %}";
     story.model("two", WINDOW, sql);
     twenty_days(&story);
-    story.execute("update main.payments set amount = 11 where id < 9; update main.payments set amount = 99 where id = 6");
+    story.execute("update main.payments set amount = 11");
     let options = range("one+", "2", "9");
-    assert!(!story.project.backfill(options.clone()).unwrap().success);
-    assert_eq!(
-        story.rows("select count(*) from main.two where big = 1100000000"),
-        json!([[4]])
-    );
+    let with = |mishap: &str| BackfillOptions {
+        vars: json!({"mishap": mishap}).as_object().unwrap().clone(),
+        ..options.clone()
+    };
+    let starts = || {
+        story
+            .project
+            .plan_backfill(options.clone())
+            .unwrap()
+            .into_iter()
+            .map(|it| it.decision.since)
+            .collect::<Vec<_>>()
+    };
 
-    story.execute("update main.one set amount = 11 where id = 6");
+    assert!(
+        !story
+            .project
+            .backfill(with("no_such_column"))
+            .unwrap()
+            .success
+    );
+    assert_eq!(starts(), [Some(at("2")), Some(at("2"))]);
+
+    let mut endless = with(
+        "(select count(*) from generate_series(1, 99999) as a, generate_series(1, 99999) as endless(n) where random() < n) > 0",
+    );
+    let cancel = endless.cancel.clone();
+    endless.debug = true;
+    endless.on_event = Some(Listener::new(move |event| {
+        if matches!(event, Event::Log { message, .. } if message.contains("endless")) {
+            cancel.cancel();
+        }
+    }));
+    assert!(story.project.backfill(endless).unwrap().cancelled);
+    assert_eq!(starts(), [None, Some(at("6"))]);
     let run = succeeded(story.project.backfill(options.clone()).unwrap());
     assert_eq!(decision(&run, "one").action, Action::Nothing);
-    assert_eq!(decision(&run, "two").since, Some(at("6")));
-    let again = story.project.plan_backfill(options).unwrap();
-    assert!(
-        again.iter().all(|it| it.decision.since == Some(at("2"))),
-        "{again:?}"
+    assert_eq!(
+        story.rows("select count(*) from main.two where amount = 11"),
+        json!([[7]])
     );
+    assert_eq!(starts(), [Some(at("2")), Some(at("2"))]);
 }
 
 fn a_range_that_the_source_no_longer_reaches_keeps_its_rows_unless_told(warehouse: Warehouse) {
@@ -172,7 +200,35 @@ fn a_range_must_run_forwards() {
     assert_eq!(error.code(), Code::InvalidOption);
 }
 
+fn a_range_neither_brings_back_an_old_version_nor_jumps_a_watermark(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    let latest = format!(
+        "select account, max(paid_at) as paid_at from {PAYMENTS} where {{{{ incremental_window() }}}} group by 1"
+    );
+    story.model(
+        "latest",
+        &format!("{WINDOW}, unique_key='account'"),
+        &latest,
+    );
+    let own = format!(
+        "select * from {PAYMENTS} {{% if is_incremental() %}} where paid_at > (select max(paid_at) from {{{{ this }}}}) {{% endif %}}"
+    );
+    story.model(
+        "own",
+        "materialized='incremental', event_time='paid_at'",
+        &own,
+    );
+    story.pay(&[(1, 1, 10, "1", "1"), (2, 1, 10, "10", "10")]);
+    story.build("11");
+    succeeded(story.project.backfill(range("latest", "1", "3")).unwrap());
+    assert_eq!(story.drift("latest"), json!([]));
+    story.pay(&[(3, 2, 10, "13", "13"), (4, 2, 10, "15", "15")]);
+    succeeded(story.project.backfill(range("own", "15", "16")).unwrap());
+    story.exact("own", "21");
+}
+
 on_every_warehouse! {
+    a_range_neither_brings_back_an_old_version_nor_jumps_a_watermark,
     a_corrected_source_is_repaired_in_every_kind_of_model,
     a_child_that_was_left_out_widens_its_next_window,
     an_interrupted_backfill_carries_on_and_a_finished_one_can_be_repeated,

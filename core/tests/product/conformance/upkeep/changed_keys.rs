@@ -389,7 +389,103 @@ fn a_wrong_name_in_the_config_is_given_a_near_match() {
     }
 }
 
+fn rows_that_expire_from_one_first_load_are_lost_history_too(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    story.pay(&[(5, 1, 5, "1", "1")]);
+    story.build("7");
+    story.execute("delete from main.payments where id = 1");
+    assert_eq!(story.refused("m", "8").code, Code::RebuildRefused);
+}
+
+fn a_table_that_no_ref_names_and_a_view_that_drops_rows_are_not_trusted(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    story.execute("insert into main.regions values (2, 'north')");
+    story.model("scaled", &keyed("account", FROM_PAYMENTS), &format!("select p.account, sum(amount * r.account) as total from {PAYMENTS} as p cross join main.regions as r group by 1"));
+    story.model(
+        "latest",
+        "materialized='view'",
+        &format!("select distinct on (id) * from {PAYMENTS} order by id, account"),
+    );
+    story.model(
+        "counted",
+        &keyed("account", "'latest': 'loaded_at'"),
+        "select account, count(*) as n from {{ ref('latest') }} group by 1",
+    );
+    story.build("6");
+    story.execute("update main.regions set account = 3");
+    story.pay(&[(3, 1, 1, "1", "5"), (9, 1, 1, "1", "5")]);
+    let run = succeeded(
+        story
+            .project
+            .run(RunOptions {
+                allow_row_loss: true,
+                ..on("7")
+            })
+            .unwrap(),
+    );
+    for name in ["scaled", "counted"] {
+        assert_eq!(
+            (decision(&run, name).action, story.drift(name)),
+            (Action::Rebuild, json!([])),
+            "{name}"
+        );
+    }
+}
+
+fn a_parent_that_deletes_through_its_template_leaves_a_gap(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    let erasing = "{% if is_incremental() %}{% do run_query('update ' ~ this ~ ' set amount = 1') %} where false{% endif %}";
+    story.lone_model(
+        "base",
+        "materialized='incremental'",
+        &format!("select * from {PAYMENTS} {erasing}"),
+    );
+    story.lone_model(
+        "child",
+        &keyed("account", "'base': 'loaded_at'"),
+        &balances("{{ ref('base') }}"),
+    );
+    story.build("6");
+    story.build("7");
+    assert_eq!(
+        story.rows("select max(balance) from main.child"),
+        json!([[1]])
+    );
+}
+
+fn plan_says_what_it_takes_on_trust(warehouse: Warehouse) {
+    let story = bank(warehouse);
+    for (sql, note) in [
+        (
+            "select account, count(*) over (partition by amount) as alike from",
+            "its keys are taken not to affect each other",
+        ),
+        (
+            "select account, current_date as today from",
+            "keys with no new rows are not recomputed",
+        ),
+    ] {
+        story.lone_model(
+            "n",
+            &keyed("account", FROM_PAYMENTS),
+            &format!("{sql} {PAYMENTS}"),
+        );
+        let planned = story
+            .project
+            .plan(RunOptions {
+                select: "n".into(),
+                ..on("7")
+            })
+            .unwrap();
+        assert!(planned[0].notes[0].starts_with(note), "{planned:?}");
+    }
+}
+
 on_every_warehouse! {
+    rows_that_expire_from_one_first_load_are_lost_history_too,
+    a_table_that_no_ref_names_and_a_view_that_drops_rows_are_not_trusted,
+    a_parent_that_deletes_through_its_template_leaves_a_gap,
+    plan_says_what_it_takes_on_trust,
     only_keys_with_new_rows_are_recomputed_and_emptied_ones_go,
     rows_stamped_at_or_just_before_the_watermark_are_not_missed,
     an_arrival_in_2099_does_not_freeze_the_watermark,

@@ -243,7 +243,19 @@ fn a_microbatch_model_is_rebuilt_under_the_guard(warehouse: Warehouse) {
     story.pay(&[(1, 1, 10, "1", "1"), (2, 1, 10, "2", "2")]);
     story.build("4");
     story.model("m", &config, &select("id, paid_at, amount"));
-    assert_eq!(story.exact("m", "4").cause, Cause::ColumnsChanged);
+    let one_day = RunOptions {
+        event_time_start: Some(super::at("1")),
+        event_time_end: Some(super::at("2")),
+        ..on("4")
+    };
+    assert_eq!(
+        decision(&succeeded(story.project.run(one_day).unwrap()), "m").cause,
+        Cause::ColumnsChanged
+    );
+    assert_eq!(
+        story.rows("select id, amount from main.m order by 1"),
+        json!([[1, 10], [2, 10]])
+    );
     story.execute("delete from main.payments where id = 1");
     story.model("m", &config, &select("id, paid_at"));
     assert_eq!(story.refused("m", "4").code, Code::RebuildRefused);

@@ -292,7 +292,66 @@ fn a_forced_incremental_compile_looks_back_from_now_without_a_warehouse() {
     assert!(!sandbox.path().join("shop.duckdb").exists());
 }
 
+fn a_bucket_that_is_named_for_its_end_is_not_cut_either(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    story.lone_model(
+        "m",
+        DAILY,
+        &totals(
+            "date_trunc('month', paid_at) + interval '1 month' - interval '1 day'",
+            PAYMENTS,
+        ),
+    );
+    story.pay(&[
+        (1, 1, 10, "2", "2"),
+        (2, 1, 10, "10", "10"),
+        (3, 1, 10, "30", "30"),
+    ]);
+    story.build("2030-02-02 00:00:00");
+    assert_eq!(
+        story.refused("m", "2030-02-03 00:00:00").code,
+        Code::InvalidConfig
+    );
+}
+
+fn a_day_that_the_source_has_partly_expired_keeps_its_total(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    story.lone_model("m", DAILY, &totals("cast(paid_at as date)", PAYMENTS));
+    story.pay(&[
+        (1, 1, 1, "4", "4"),
+        (2, 1, 2, "5 08:00", "5"),
+        (3, 1, 4, "5 20:00", "5"),
+        (4, 1, 8, "6", "6"),
+    ]);
+    story.build("7");
+    story.execute("delete from main.payments where id < 3");
+    story.pay(&[(5, 1, 16, "6 12:00", "7")]);
+    story.build("20");
+    assert_eq!(
+        story.rows("select total from main.m order by day"),
+        json!([[1], [6], [24]])
+    );
+}
+
+fn a_repeated_key_and_a_forgotten_filter_are_errors(warehouse: Warehouse) {
+    let story = copying(warehouse, ", unique_key='account'");
+    story.lone_model("unfiltered", WINDOW, &format!("select * from {PAYMENTS}"));
+    story.pay(&[(1, 0, 10, "1", "1")]);
+    story.build("2");
+    story.pay(&[(2, 0, 10, "2", "2")]);
+    assert_eq!(story.refused("m", "3").code, Code::DuplicateKey);
+    assert!(
+        story
+            .refused("unfiltered", "3")
+            .message
+            .contains("never calls incremental_window")
+    );
+}
+
 on_every_warehouse! {
+    a_bucket_that_is_named_for_its_end_is_not_cut_either,
+    a_day_that_the_source_has_partly_expired_keeps_its_total,
+    a_repeated_key_and_a_forgotten_filter_are_errors,
     late_rows_inside_the_window_arrive_and_nothing_doubles,
     a_row_dated_2099_and_a_weeks_outage_lose_nothing,
     an_empty_table_is_built_whole,
