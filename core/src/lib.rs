@@ -61,6 +61,8 @@ mod plan;
 
 mod run;
 
+mod verify;
+
 mod freshness;
 
 mod compat;
@@ -88,6 +90,7 @@ pub use plan::batches::{Batch, BatchResults};
 pub use plan::{Action, Cause, Decision};
 pub use project::*;
 pub use run::{Event, NodeResult, PlannedNode, RunResult, Status};
+pub use verify::{Verdict, VerifiedModel, VerifyResult};
 
 /// The manual's examples must compile.
 #[cfg(doctest)]

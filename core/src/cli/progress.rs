@@ -112,7 +112,7 @@ impl Progress {
         let is_shown = match result.status {
             Status::Fail | Status::Error | Status::PartialSuccess => true,
             Status::Warn | Status::Cancelled => !self.console.quiet,
-            _ => !self.console.quiet && (state.bar.is_none() || is_unasked_rebuild(result)),
+            _ => !self.console.quiet && (state.bar.is_none() || is_news(result)),
         };
         if !is_shown {
             return;
@@ -178,14 +178,17 @@ fn telling_reason(result: &NodeResult) -> Option<&String> {
     let decision = result
         .decision
         .as_ref()
-        .filter(|it| result.batches.is_none() || it.action == Action::Rebuild)?;
+        .filter(|it| result.batches.is_none() || it.action == Action::Rebuild)
+        .filter(|_| result.twin_matches.is_none())?;
     let is_plain = matches!(decision.action, Action::Build | Action::Increment);
     (!is_plain && result.status == Status::Success).then_some(&decision.reason)
 }
 
-fn is_unasked_rebuild(result: &NodeResult) -> bool {
+/// A rebuild that nobody asked for, or how a blue-green twin did.
+fn is_news(result: &NodeResult) -> bool {
     let mut decision = result.decision.iter();
-    decision.any(|it| it.action == Action::Rebuild && it.cause != Cause::FullRefresh)
+    result.twin_matches.is_some()
+        || decision.any(|it| it.action == Action::Rebuild && it.cause != Cause::FullRefresh)
 }
 
 pub(super) fn style(status: Status) -> Style {

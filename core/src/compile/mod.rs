@@ -5,9 +5,10 @@ mod inject;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use crate::context::{Bindings, Expression, Renderer, Runtime, ephemeral_name};
+use crate::context::{Bindings, Expression, Input, Invocation, Renderer, Runtime, ephemeral_name};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Kind, Node, NodeIndex, ResourceType, artifact};
 use crate::warehouse::Session;
@@ -35,6 +36,27 @@ impl Compiler {
             bindings: Bindings::default(),
             target_path,
             ephemerals: Mutex::default(),
+        }
+    }
+
+    /// The same call at another logical time, with more of its inputs redirected.
+    pub(crate) fn redirected(
+        &self,
+        now: Timestamp,
+        inputs: impl IntoIterator<Item = (NodeIndex, Input)>,
+    ) -> Self {
+        let own = &self.runtime;
+        let invocation = Arc::new(Invocation {
+            now,
+            ..Invocation::clone(&own.invocation)
+        });
+        let selected = own.selected.clone();
+        let runtime = Runtime::new(&own.environment, &invocation, &own.manifest, selected);
+        let mut bindings = self.bindings.clone();
+        Arc::make_mut(&mut bindings.inputs).extend(inputs);
+        Self {
+            bindings,
+            ..Self::new(runtime, self.target_path.clone())
         }
     }
 

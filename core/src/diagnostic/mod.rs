@@ -50,6 +50,8 @@ pub enum Code {
     RebuildRefused,
     /// Rows break a rule that the model's config relies on.
     InvalidData,
+    /// A table was not published, because one of its tests failed.
+    TestFailed,
     /// What weirline remembers in the warehouse cannot be read or written.
     State,
     /// A package cannot be found, agreed on, fetched or installed.

@@ -39,7 +39,7 @@ impl Dag {
         self.graph.node_count()
     }
 
-    pub(super) fn copy(&self) -> Self {
+    pub(crate) fn copy(&self) -> Self {
         Self {
             graph: self.graph.clone(),
         }
@@ -56,6 +56,27 @@ impl Dag {
         }
     }
 
+    /// Makes `node` depend on all of `others`, unless one of them is downstream of it.
+    pub(crate) fn try_wait(&mut self, node: NodeIndex, others: &[NodeIndex]) -> bool {
+        if others.is_empty() {
+            return true;
+        }
+        let below = self.reach(&self.set_of([node]), Outgoing, usize::MAX);
+        let is_free = !others.iter().any(|&other| below[other]);
+        if is_free {
+            self.add_edges(others.iter().map(|&other| (other, node)));
+        }
+        is_free
+    }
+
+    /// Each is a parent and its child.
+    pub(super) fn add_edges(&mut self, edges: impl IntoIterator<Item = (NodeIndex, NodeIndex)>) {
+        for (parent, child) in edges {
+            self.graph
+                .add_edge(node_index(parent), node_index(child), ());
+        }
+    }
+
     /// Moves the leaf of each pair to between the other node and that node's parents.
     pub(super) fn put_before(&mut self, pairs: &[(NodeIndex, NodeIndex)]) {
         let mut edges = Vec::new();
@@ -66,10 +87,7 @@ impl Dag {
                 self.graph.remove_edge(edge);
             }
         }
-        for (parent, child) in edges {
-            self.graph
-                .add_edge(node_index(parent), node_index(child), ());
-        }
+        self.add_edges(edges);
     }
 
     pub(crate) fn children(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {

@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use fixedbitset::FixedBitSet;
-
 use super::{Dag, gates};
 use crate::manifest::{Kind, Manifest, NodeIndex};
 
@@ -33,16 +31,23 @@ pub(crate) struct Queue {
 
 impl Queue {
     /// With `tests_block`, what is downstream of all of a test's parents also depends on the test,
-    /// and a model depends on its unit tests.
+    /// and a model depends on its unit tests. In each of `waits`, the second waits for the first.
     pub(crate) fn new(
         manifest: &Manifest,
         dag: &Dag,
         selected: &[NodeIndex],
         tests_block: bool,
+        waits: &[(NodeIndex, NodeIndex)],
     ) -> Self {
-        if !tests_block {
-            return Self::with_blocking(dag, selected, None);
+        let mut gated = dag.copy();
+        if tests_block {
+            Self::block(manifest, &mut gated, selected);
         }
+        gated.add_edges(waits.iter().copied());
+        Self::over(gated, selected)
+    }
+
+    fn block(manifest: &Manifest, dag: &mut Dag, selected: &[NodeIndex]) {
         let nodes = &manifest.nodes;
         // As in dbt, no test holds back an exposure or a saved query, which build nothing.
         let is_free = |&node: &NodeIndex| {
@@ -54,19 +59,19 @@ impl Queue {
             .iter()
             .filter(|&&node| nodes[node].is_any_test())
             .partition(|&&node| matches!(nodes[node].kind, Kind::UnitTest(_)));
-        let mut gated = dag.copy();
-        gates::insert(&mut gated, &free, &dag.set_of(data_tests));
+        let data_tests = dag.set_of(data_tests);
+        gates::insert(dag, &free, &data_tests);
         // The model is a unit test's first parent.
         let with_model = |test: NodeIndex| Some((test, *manifest.parents[test].first()?));
         let pairs: Vec<_> = unit_tests.into_iter().filter_map(with_model).collect();
-        gated.put_before(&pairs);
-        Self::over(gated, selected)
+        dag.put_before(&pairs);
     }
 
+    #[cfg(test)]
     pub(super) fn with_blocking(
         dag: &Dag,
         selected: &[NodeIndex],
-        tests: Option<&FixedBitSet>,
+        tests: Option<&fixedbitset::FixedBitSet>,
     ) -> Self {
         let mut gated = dag.copy();
         if let Some(tests) = tests {

@@ -182,6 +182,12 @@ impl Node {
         })
     }
 
+    /// The config of a microbatch model.
+    pub(crate) fn batches(&self) -> Option<super::Microbatch<'_>> {
+        let in_batches = self.config.strategy() == Some(Strategy::Microbatch);
+        self.config.microbatch().ok().filter(|_| in_batches)
+    }
+
     /// A microbatch model's batches, which are in UTC.
     pub(crate) fn batches_as_buckets(&self) -> Option<Lookback> {
         let bucket = Bucket::deserialize(self.config.explicit("batch_size")?).ok()?;

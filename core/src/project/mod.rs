@@ -28,6 +28,7 @@ mod selection;
 mod tables;
 mod trial;
 pub mod verbs;
+mod verifying;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -44,6 +45,7 @@ pub use options::*;
 pub use querying::RowStream;
 pub use results::*;
 pub use scaffolding::{BaseEventOptions, NewModel};
+pub use verifying::VerifyOptions;
 
 use crate::context::{LogLevel, Treatment, Verb};
 use crate::diagnostic::{Diagnostic, Error, Result};

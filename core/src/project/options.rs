@@ -154,6 +154,8 @@ selecting_options! {
         pub full_refresh: bool,
         /// Lets a rebuild that weirline decides on go ahead, even if it loses history.
         pub allow_row_loss: bool,
+        /// Publishes a table only if it passes its tests, unless its config says otherwise.
+        pub test_before_publish: bool,
         /// Stops everything at the first failure. By default the project's flag.
         pub fail_fast: Option<bool>,
         /// Reads every `ref` and `source` with no rows, to check the SQL cheaply.

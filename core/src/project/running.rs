@@ -13,8 +13,7 @@ use crate::context::{TimeSpan, Verb};
 use crate::diagnostic::{Code, Error, Result};
 use crate::manifest::{Node, ResourceType};
 use crate::parse::Loaded;
-use crate::run::{Maintenance, PlannedNode, Purpose, Run, RunResult};
-use crate::state::Stores;
+use crate::run::{Maintenance, PlannedNode, Run, RunResult, Screening};
 
 /// What every call that runs nodes says.
 pub(super) struct Asked<'a> {
@@ -137,11 +136,13 @@ impl Project {
                 tests_block: verb == Verb::Build,
                 store_failures: false,
                 event_time: TimeSpan::default(),
-                maintenance: Maintenance {
-                    stores: Stores::new(&loaded.environment),
-                    purpose: Purpose::Build,
-                    allow_row_loss: false,
-                },
+                maintenance: Maintenance::new(&compiler.runtime),
+                screening: Screening::new(
+                    &compiler,
+                    &loaded.dag,
+                    flag("test_before_publish")?,
+                    verb == Verb::Build,
+                ),
                 retried_at: retry.map(|it| it.clock),
                 retry_batches: retry.map(|it| it.batches.clone()).unwrap_or_default(),
                 needs_start_hooks: flag("skip_nodes_if_on_run_start_fails")?,

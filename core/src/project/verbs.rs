@@ -86,6 +86,8 @@ verbs! {
         diff(DiffOptions) -> Diff;
         /// Writes a base model and its YAML for a table of events with a JSON payload.
         new_base_event(BaseEventOptions) -> NewModel;
+        /// Compares incremental models with their full builds: their tables, or with `replay` their logic.
+        verify(VerifyOptions) -> VerifyResult;
         /// Repeats the command that wrote run_results.json, for the nodes that did not succeed.
         retry(RetryOptions) -> RunResult;
         /// Makes the selected nodes clones or views of their relations in `state`.

@@ -83,6 +83,9 @@ pub(super) fn indexes<'a>(job: &Job<'a>) -> &'a [Json] {
 
 /// For a table that has just been made.
 pub(super) fn create_indexes(job: &Job<'_>) -> Result<()> {
+    if job.task.is_stand_in() {
+        return Ok(());
+    }
     if let Some(name) = job.replaced(Part::INDEXES) {
         let table = job.renderer.relation(job.destination);
         return job.renderer.call(name, &[table]).map(drop);
@@ -124,6 +127,7 @@ pub(super) fn publish(
     replaces: Option<RelationKind>,
 ) -> Result<()> {
     let Some(old) = replaces else { return Ok(()) };
+    job.screen_beside(built.0)?;
     foreign_keys::release(job, old)?;
     job.session.swap(built, (job.destination, old))
 }

@@ -1,5 +1,6 @@
 //! Runs a test's query, and judges what it found.
 
+use arrow_array::RecordBatchIterator;
 use serde_json::Value as Json;
 
 use super::job::{Done, Job};
@@ -9,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::Severity;
 use crate::plan;
 use crate::template::Value;
-use crate::warehouse::{Fetched, RelationKind};
+use crate::warehouse::{Fetched, Relation, RelationKind, Session};
 
 pub(super) fn run(job: &Job<'_>) -> Result<Done> {
     let query = job.sql.trim_end().trim_end_matches(';');
@@ -54,9 +55,33 @@ fn store(job: &Job<'_>, query: &str) -> Result<String> {
         kind,
     )?)?;
     build::publish(job, (&built, kind), replaces)?;
-    job.commit(kind)?;
+    // In a model's own transaction, the failures are committed with the model.
+    match job.session.is_held() {
+        true => job.session.pool().record(table, kind),
+        false => job.commit(kind)?,
+    }
     job.task.result.lock().relation = Some(table.to_string());
     Ok(format!("select * from {table}"))
+}
+
+/// Keeps failing rows whose transaction was taken back.
+pub(super) fn store_fetched(session: &Session, table: &Relation, rows: Fetched) -> Result<()> {
+    let dialect = session.dialect();
+    session.begin()?;
+    session.with(|it| dialect.lock_for_write(it, table))?;
+    let replaces = session.relation_kind(table)?;
+    let built = match replaces {
+        Some(_) => table.sibling(format!("failures_{}", uuid::Uuid::new_v4().simple())),
+        None => table.clone(),
+    };
+    let rows = RecordBatchIterator::new(rows.batches.into_iter().map(Ok), rows.schema);
+    session.with(|it| it.create_from_arrow(&built, false, Box::new(rows)))?;
+    if let Some(old) = replaces {
+        session.swap((&built, RelationKind::Table), (table, old))?;
+    }
+    session.commit()?;
+    session.pool().record(table, RelationKind::Table);
+    Ok(())
 }
 
 pub(super) fn judge(job: &Job<'_>, [failures, should_warn, should_error]: [Json; 3]) -> Done {

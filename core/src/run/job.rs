@@ -19,7 +19,7 @@ use crate::plan::batches::BatchResults;
 use crate::plan::overrides::Part;
 use crate::plan::{self, Decision, Situation, Step};
 use crate::template::{self, Value};
-use crate::warehouse::{Column, Relation, RelationKind, Session};
+use crate::warehouse::{Column, Relation, RelationKind, Session, clock};
 
 /// A node that is about to run, and has not been rendered yet.
 #[derive(Clone, Copy)]
@@ -184,7 +184,7 @@ fn naming(node: &Node, mut diagnostic: Diagnostic) -> Diagnostic {
     }
 }
 
-fn attempt(task: &Task<'_>) -> Result<Done> {
+pub(super) fn attempt(task: &Task<'_>) -> Result<Done> {
     let (node, macros) = (task.node, &task.compiler.runtime.manifest.macros);
     if matches!(node.kind, Kind::Exposure | Kind::SavedQuery) {
         return Ok(Done {
@@ -197,6 +197,7 @@ fn attempt(task: &Task<'_>) -> Result<Done> {
     if node.language == Language::Python {
         python::check(node, &task.compiler.runtime.invocation)?;
     }
+    task.check_screening()?;
     if let Some(definition) = custom::find(node, macros) {
         task.explain(Decision::of_own_materialization(node));
         if node.is_maintained() {
@@ -292,6 +293,15 @@ impl Task<'_> {
         Ok(renderer.call(name, &[])?.is_true())
     }
 
+    /// A run in scratch space stands for one of the past, so its SQL must not read today's time.
+    pub(super) fn on_its_clock(&self, sql: String) -> String {
+        let (session, now) = (self.session, self.compiler.runtime.invocation.now);
+        match session.is_scratch() {
+            true => clock::at_time(session.dialect(), &sql, now),
+            false => sql,
+        }
+    }
+
     /// Compiles the node under `bindings`, and lends `act` the job.
     pub(super) fn render<T>(
         &self,
@@ -302,9 +312,12 @@ impl Task<'_> {
         let started = Instant::now();
         let renderer = Renderer::for_execution(&compiler.runtime, node, session, bindings);
         renderer.comment_statements()?;
-        let compiled = Compiler::applies_to(node)
+        let mut compiled = Compiler::applies_to(node)
             .then(|| compiler.compile(&renderer, session))
             .transpose()?;
+        if node.language == Language::Sql {
+            compiled = compiled.map(|sql| self.on_its_clock(sql));
+        }
         let mut result = self.result.lock();
         result.compile_seconds += started.elapsed().as_secs_f64();
         result.sql.clone_from(&compiled);

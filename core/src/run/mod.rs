@@ -21,12 +21,16 @@ mod microbatch;
 mod outcome;
 mod predict;
 mod python;
+mod reconciling;
 mod run_results;
 mod scheduler;
 mod schema_change;
 mod schemas;
+mod scratch;
+mod screening;
 mod seed;
 mod snapshot;
+mod stand_in;
 mod unit_test;
 mod writing;
 
@@ -34,9 +38,14 @@ pub(crate) use clone::Clones;
 pub use event::Event;
 pub(crate) use hooks::run_hooks;
 pub(crate) use independent::{Finding, Independent, thread_pool, timed};
-pub(crate) use maintain::{Backfill, Maintenance, Purpose, preview_span};
+pub(crate) use maintain::{
+    Backfill, Maintenance, Purpose, behind, is_transparent, preview_span, short_name,
+};
 pub use outcome::{NodeResult, RunResult, Status};
 pub use predict::PlannedNode;
 pub(crate) use python::check as check_python;
+pub(crate) use reconciling::{IGNORED_COLUMNS, has_drift, reconcile};
 pub(crate) use run_results::write_run_results;
 pub(crate) use scheduler::{Run, catching_panics};
+pub(crate) use scratch::Scratch;
+pub(crate) use screening::Screening;

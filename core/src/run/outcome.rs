@@ -66,6 +66,8 @@ pub struct NodeResult {
     pub rows_affected: Option<u64>,
     /// What became of each batch of a microbatch model.
     pub batches: Option<BatchResults>,
+    /// For a blue-green model: in how many runs in a row its twin has equalled the full build.
+    pub twin_matches: Option<u64>,
     /// The table or view, as SQL.
     pub relation: Option<String>,
     /// The compiled SQL.
@@ -95,6 +97,7 @@ impl NodeResult {
             failures: None,
             rows_affected: None,
             batches: None,
+            twin_matches: None,
             relation: node.has_relation().then(|| node.relation.to_string()),
             sql: None,
             started_at: None,

@@ -29,6 +29,8 @@ pub struct PlannedNode {
     pub provisional: bool,
     /// What else is worth knowing, such as that the model's logic has changed.
     pub notes: Vec<String>,
+    /// For a blue-green model: in how many runs in a row its twin has equalled the full build.
+    pub twin_matches: Option<u64>,
     /// Why it would fail.
     pub error: Option<Diagnostic>,
 }
@@ -94,6 +96,7 @@ impl Run<'_> {
             decision,
             provisional: false,
             notes,
+            twin_matches: result.twin_matches,
             error: result.error,
         }
     }
@@ -108,6 +111,7 @@ fn decide(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
         ));
     }
     Error::check(plan::unsupported(node, macros, task.session.dialect()))?;
+    task.check_screening()?;
     if custom::find(node, macros).is_some() {
         return Ok((Decision::of_own_materialization(node), Vec::new()));
     }

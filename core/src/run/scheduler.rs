@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
 
 use super::hooks::Hooks;
-use super::{Event, Maintenance, NodeResult, RunResult, Status, grants, job, schemas};
+use super::{Event, Maintenance, NodeResult, RunResult, Screening, Status, grants, job, schemas};
 use crate::compile::Compiler;
 use crate::context::TimeSpan;
 use crate::diagnostic::{Code, Error, Result};
@@ -32,6 +32,7 @@ pub(crate) struct Run<'a> {
     /// `--event-time-start` and `--event-time-end`.
     pub(crate) event_time: TimeSpan,
     pub(crate) maintenance: Maintenance,
+    pub(crate) screening: Screening,
     /// For a retry: the time of the first attempt, and what became of each model's batches, by id.
     pub(crate) retried_at: Option<Timestamp>,
     pub(crate) retry_batches: HashMap<String, BatchResults>,
@@ -66,6 +67,7 @@ impl Run<'_> {
             _ => {}
         }
         grants::warn_if_unsupported(runtime);
+        self.warn_of_late_tests();
         let progress = Mutex::new(self.start(opening.run(&[])));
         self.on_threads(threads, &progress)?;
         let Progress {
@@ -109,6 +111,7 @@ impl Run<'_> {
                 self.dag,
                 &runtime.selected,
                 self.tests_block,
+                &self.screening.waits,
             ),
             results: hooks,
             failed_fast: false,
@@ -144,9 +147,10 @@ impl Run<'_> {
     fn work(&self, thread: usize, progress: &Mutex<Progress>, changed: &Condvar) {
         while let Some(index) = self.take(progress, changed) {
             (self.emit)(Event::started(self.node(index)));
+            let earlier = self.screening.take(index);
             let result = NodeResult {
                 thread: Some(thread),
-                ..job::run(self, index)
+                ..earlier.unwrap_or_else(|| job::run(self, index))
             };
             self.record(&mut progress.lock(), index, result);
             changed.notify_all();
@@ -199,10 +203,8 @@ impl Run<'_> {
 
     fn skip(&self, progress: &mut Progress, nodes: &[NodeIndex], reason: &str) {
         for &index in nodes {
-            self.report(
-                progress,
-                NodeResult::new(self.node(index), Status::Skipped, reason.to_owned()),
-            );
+            let skipped = || NodeResult::new(self.node(index), Status::Skipped, reason.to_owned());
+            self.report(progress, self.screening.take(index).unwrap_or_else(skipped));
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use regex::Regex;
 
 use super::job::{Done, HookScope, Job};
-use super::{docs, grants};
+use super::{docs, grants, screening};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{HookTime, Materialization};
 use crate::plan::{self, overrides::Part};
@@ -19,10 +19,14 @@ impl Job<'_> {
         kind: RelationKind,
         write: impl FnOnce() -> Result<Done>,
     ) -> Result<Done> {
-        let had_grants = grants::may_be_there(self)?;
+        let is_read = !self.task.is_stand_in();
+        let had_grants = is_read && grants::may_be_there(self)?;
         let job = self.begin_writing()?;
         let done = write()?;
-        let describe = || grants::apply(self, had_grants).and_then(|()| docs::persist(self, kind));
+        let describe = || match is_read {
+            true => grants::apply(self, had_grants).and_then(|()| docs::persist(self, kind)),
+            false => Ok(()),
+        };
         // The order decides whether a hook's own grant or comment lasts, so it is dbt's.
         match self.node.config.materialized() {
             Materialization::Table | Materialization::External => {
@@ -34,6 +38,7 @@ impl Job<'_> {
                 job.hooks(HookTime::After, true)?;
             }
         }
+        self.screen()?;
         self.seal.map_or(Ok(()), |seal| seal(self))?;
         job.commit(kind)?;
         job.hooks(HookTime::After, false)?;
@@ -47,6 +52,9 @@ impl Job<'_> {
         let job = Job { fires, ..*self };
         job.hooks(HookTime::Before, false)?;
         job.lock()?;
+        if self.task.is_screened() {
+            self.session.hold(true);
+        }
         job.hooks(HookTime::Before, true)?;
         if !self.session.in_transaction() {
             job.lock()?;
@@ -89,11 +97,12 @@ impl Job<'_> {
         if !self.fires.contains(&time) {
             return Ok(());
         }
+        let is_stand_in = self.task.is_stand_in();
         let key = match time {
             HookTime::Before => "pre-hook",
             HookTime::After => "post-hook",
         };
-        if let Some(name) = self.replaced(Part::HOOKS) {
+        if let Some(name) = self.replaced(Part::HOOKS).filter(|_| !is_stand_in) {
             self.renderer
                 .call(name, &[self.setting(key), in_transaction.into()])?;
             return if in_transaction {
@@ -104,8 +113,15 @@ impl Job<'_> {
         }
         let hooks = self.node.config.hooks(time);
         for hook in hooks.filter(|hook| hook.in_transaction == in_transaction) {
-            let sql = self.renderer.render(hook.sql)?;
+            let sql = self.task.on_its_clock(self.renderer.render(hook.sql)?);
+            if is_stand_in && !self.is_shaped_by(&sql) {
+                continue;
+            }
             if self.is_edited_by(&sql) {
+                if time == HookTime::Before && !in_transaction && self.task.is_screened() {
+                    let why = "a pre-hook changes its rows outside the transaction";
+                    return Err(screening::cannot_screen(self.node, why));
+                }
                 if self.task.hook_scope == HookScope::NoClearing && time == HookTime::Before {
                     continue;
                 }
@@ -125,17 +141,31 @@ impl Job<'_> {
 
     /// Whether the SQL changes rows of the destination, as far as its words tell.
     fn is_edited_by(&self, sql: &str) -> bool {
-        static EDIT: LazyLock<Regex> = LazyLock::new(|| {
-            let verb = r"delete\s+from|update|insert\s+into|merge\s+into|truncate(?:\s+table)?";
-            let pattern = format!(r#"(?i)\b(?:{verb})\s+((?:"[^"]*"|[^\s(;"])+)"#);
-            Regex::new(&pattern).expect("the pattern is a valid constant")
-        });
-        let name = self.destination.name.name.to_lowercase();
-        EDIT.captures_iter(sql).any(|found| {
-            let table = found[1].to_lowercase().replace(['"', '`'], "");
-            table == name || table.ends_with(&format!(".{name}"))
-        })
+        edits(sql, &self.destination.name.name)
     }
+
+    /// Whether a hook bears on a stand-in's rows: it edits that very table, and not the published
+    /// one of the same name, or it changes a setting.
+    fn is_shaped_by(&self, sql: &str) -> bool {
+        let location = &self.node.location;
+        let first_word = sql.split_whitespace().next().unwrap_or_default();
+        first_word.eq_ignore_ascii_case("set")
+            || edits(sql, &format!("{}.{}", location.schema, location.alias))
+    }
+}
+
+/// Whether the SQL changes rows of a table whose name ends with these parts.
+fn edits(sql: &str, name: &str) -> bool {
+    static EDIT: LazyLock<Regex> = LazyLock::new(|| {
+        let verb = r"delete\s+from|update|insert\s+into|merge\s+into|truncate(?:\s+table)?";
+        let pattern = format!(r#"(?i)\b(?:{verb})\s+((?:"[^"]*"|[^\s(;"])+)"#);
+        Regex::new(&pattern).expect("the pattern is a valid constant")
+    });
+    let name = name.to_lowercase();
+    EDIT.captures_iter(sql).any(|found| {
+        let table = found[1].to_lowercase().replace(['"', '`'], "");
+        table == name || table.ends_with(&format!(".{name}"))
+    })
 }
 
 fn in_hook(key: &str, mut problem: Diagnostic) -> Diagnostic {

@@ -2,6 +2,7 @@
 
 mod bound_view;
 mod capabilities;
+pub(crate) mod clock;
 mod comment;
 mod connection;
 mod credentials;

@@ -8,6 +8,14 @@ pub(super) const CHANGING: [&str; 7] = [
     "insert", "update", "delete", "merge", "create", "copy", "truncate",
 ];
 
+/// Going back to a savepoint does not count.
+pub(super) fn ends_transaction(sql: &str) -> bool {
+    statements(sql).iter().any(|it| {
+        let is_partial = || has_word(it.text, &["to"]);
+        it.is_one_of(&COMMITTING) || (it.is_one_of(&["rollback", "abort"]) && !is_partial())
+    })
+}
+
 pub(super) fn aborted() -> Error {
     let message = "cannot commit: an earlier statement failed, so the transaction was rolled back";
     Error::new(Code::Warehouse, message)

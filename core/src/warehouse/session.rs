@@ -24,6 +24,8 @@ pub(crate) struct Session {
     /// Nothing that it writes will last.
     is_rehearsal: AtomicBool,
     was_asked: AtomicBool,
+    /// Nothing may end the transaction.
+    is_held: AtomicBool,
     comment: Mutex<Comment>,
     /// The tables whose rows the project's own SQL has changed, as `script::edited_tables` gives them.
     edited: Mutex<Vec<String>>,
@@ -52,6 +54,7 @@ impl Session {
             in_transaction: AtomicBool::new(false),
             is_rehearsal: AtomicBool::new(false),
             was_asked: AtomicBool::new(false),
+            is_held: AtomicBool::new(false),
             comment: Mutex::default(),
             edited: Mutex::default(),
         }
@@ -108,6 +111,9 @@ impl Session {
         sql: &str,
         work: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
     ) -> Result<T> {
+        if self.is_held() && script::ends_transaction(sql) {
+            return Err(self.ended_early());
+        }
         if self.is_rehearsal() {
             return self.send_in_rehearsal(sql, work);
         }
@@ -233,8 +239,12 @@ impl Session {
         Ok(())
     }
 
-    /// Takes back the transaction, if one is open.
+    /// Takes back the transaction, if one is open. Scratch space keeps its tables.
     pub(crate) fn roll_back(&self) -> Result<()> {
+        if self.is_scratch() {
+            return Ok(());
+        }
+        self.hold(false);
         if !self.in_transaction() {
             return Ok(());
         }
@@ -261,6 +271,30 @@ impl Session {
         self.is_rehearsal.load(Ordering::Relaxed)
     }
 
+    /// While the open transaction is held, a statement that would end it is an error.
+    pub(crate) fn hold(&self, is_held: bool) {
+        self.is_held.store(is_held, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        self.is_held.load(Ordering::Relaxed)
+    }
+
+    /// Whether it is a rehearsal that is held, and so can keep tables from one run to the next.
+    pub(crate) fn is_scratch(&self) -> bool {
+        self.is_rehearsal() && self.is_held()
+    }
+
+    fn ended_early(&self) -> Error {
+        let message = match self.is_rehearsal() {
+            true => "a template ends the transaction, which cannot be done in scratch space",
+            false => {
+                "test_before_publish cannot be honoured: a hook ends the transaction before the tests"
+            }
+        };
+        Error::new(Code::Unsupported, message)
+    }
+
     /// Lends `work` a rehearsal: this session if it is one, and else another.
     pub(crate) fn aside<T>(
         self: &Arc<Self>,
@@ -277,13 +311,25 @@ impl Session {
 
     /// The columns of a query. `None` if the warehouse refuses it, which the transaction survives.
     pub(crate) fn try_columns(&self, sql: &str) -> Result<Option<Vec<Column>>> {
-        let (dialect, is_sheltered) = (self.dialect(), self.in_transaction());
-        let [before, after] = dialect.shelter();
+        self.sheltered(|connection| self.dialect().query_columns(connection, sql))
+    }
+
+    /// Whether the warehouse takes a statement that can be sent twice. Its effect may not last.
+    pub(crate) fn would_accept(&self, sql: &str) -> Result<bool> {
+        Ok(self.sheltered(|it| it.execute(sql))?.is_some())
+    }
+
+    fn sheltered<T>(
+        &self,
+        work: impl FnOnce(&mut dyn Connection) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let is_sheltered = self.in_transaction();
+        let [before, after] = self.dialect().shelter();
         self.with(|connection| {
             if is_sheltered {
                 connection.execute(before)?;
             }
-            let described = match dialect.query_columns(connection, sql) {
+            let described = match work(connection) {
                 Err(error) if error.code() != Code::Warehouse => return Err(error),
                 described => described.ok(),
             };

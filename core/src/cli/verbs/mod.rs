@@ -16,6 +16,7 @@ mod plan;
 mod retry;
 mod run;
 mod show;
+mod verify;
 
 use clap::{Args, Subcommand};
 
@@ -84,6 +85,9 @@ verbs! {
     /// Compare two tables, or one model in two targets
     #[command(after_help = diff::EXAMPLES)]
     Diff(diff::Flags) => diff::diff;
+    /// Compare incremental models with their full builds
+    #[command(after_help = verify::EXAMPLES)]
+    Verify(verify::Flags) => verify::verify;
     /// Print the first rows of a model or a query, without building it
     #[command(after_help = show::EXAMPLES)]
     Show(show::Flags) => show::show;

@@ -25,6 +25,9 @@ pub(crate) struct Run {
     /// Let a rebuild that weirline decides on lose history
     #[arg(long)]
     allow_row_loss: bool,
+    /// Publish a table only if it passes its tests
+    #[arg(long)]
+    test_before_publish: bool,
     #[command(flatten)]
     empty: Empty,
     /// Keep the failing rows of tests in tables
@@ -57,6 +60,7 @@ pub(super) fn options(flags: &Run, call: &Call, session: &Session) -> Result<Run
         RunOptions {
             full_refresh: session.full_refresh(flags.full_refresh)?,
             allow_row_loss: flags.allow_row_loss,
+            test_before_publish: flags.test_before_publish,
             fail_fast: variables.either("fail-fast", common.fail_fast, common.no_fail_fast)?,
             empty: session.empty(&flags.empty)?,
             store_failures: variables.is_on("store-failures", flags.store_failures, false)?,

@@ -19,13 +19,13 @@ pub(super) struct Parents {
 }
 
 /// Whether reading the node means reading its parents as they are now.
-pub(super) fn is_transparent(node: &Node) -> bool {
+pub(crate) fn is_transparent(node: &Node) -> bool {
     node.is_ephemeral()
         || (node.is_refable() && node.config.materialized() == Materialization::View)
 }
 
 /// The node, and all that is read through it, each once.
-pub(super) fn behind(manifest: &Manifest, starts: &[NodeIndex]) -> Vec<NodeIndex> {
+pub(crate) fn behind(manifest: &Manifest, starts: &[NodeIndex]) -> Vec<NodeIndex> {
     let mut found: indexmap::IndexSet<NodeIndex> = starts.iter().copied().collect();
     let mut position = 0;
     while let Some(&index) = found.get_index(position) {

@@ -49,7 +49,7 @@ impl Input<'_> {
 }
 
 /// As `changes_from` names it.
-pub(super) fn short_name(node: &Node) -> String {
+pub(crate) fn short_name(node: &Node) -> String {
     match &node.kind {
         Kind::Source(source) => format!("{}.{}", source.source_name, node.name),
         _ => node.name.to_string(),

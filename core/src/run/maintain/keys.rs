@@ -301,6 +301,10 @@ impl<'a> Comparison<'a> {
     /// `auto` model may choose that, since it has no history to lose.
     fn cheaper_whole(&self, keys: &KeySet) -> Result<Option<Decision>> {
         let (session, mut all, mut touched) = (self.job.session, 0, 0);
+        // A replay's slices are large, and it is there to try the incremental path.
+        if session.is_scratch() {
+            return Ok(None);
+        }
         for input in self
             .scheme
             .inputs

@@ -8,6 +8,7 @@
 mod auto;
 mod backfill;
 mod bounds;
+mod blue_green;
 mod columns;
 mod decide;
 mod episodes;
@@ -23,24 +24,40 @@ mod tracking;
 mod window;
 mod write;
 
+use std::sync::Arc;
+
 use self::decide::{Order, Outcome};
 use self::observe::Upkeep;
 use super::job::{self, Done, Job, Task};
 use super::{Event, Run};
-use crate::context::Bindings;
+use crate::context::{Bindings, Runtime};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::plan::{self, Action, Cause, Decision, Step};
 use crate::state::Stores;
 
 pub(crate) use backfill::Backfill;
 pub(crate) use bounds::preview_span;
+pub(super) use blue_green::twin_of;
+pub(crate) use follow::{behind, is_transparent};
+pub(crate) use inputs::short_name;
 
 /// What a call asks of incremental models.
 pub(crate) struct Maintenance {
-    pub(crate) stores: Stores,
+    pub(crate) stores: Arc<Stores>,
     pub(crate) purpose: Purpose,
     /// Lets a rebuild or a backfill lose history.
     pub(crate) allow_row_loss: bool,
+}
+
+impl Maintenance {
+    /// That of an ordinary build.
+    pub(crate) fn new(runtime: &Runtime) -> Self {
+        Self {
+            stores: Arc::new(Stores::new(&runtime.environment)),
+            purpose: Purpose::Build,
+            allow_row_loss: false,
+        }
+    }
 }
 
 pub(crate) enum Purpose {
@@ -52,14 +69,33 @@ pub(super) fn run(task: &Task<'_>) -> Result<Done> {
     if task.compiler.bindings.empty {
         return run_empty(task);
     }
+    if task.node.is_blue_green() {
+        return blue_green::run(task);
+    }
     match &task.run.maintenance.purpose {
         Purpose::Build => bring_up_to_date(task, &Order::Usual),
         Purpose::Backfill(backfill) => backfill.run(task),
     }
 }
 
+/// Replaces the table by its full build. Its children find that it is of a new generation.
+pub(super) fn repair(task: &Task<'_>) -> Result<Done> {
+    if task.node.is_blue_green() {
+        return blue_green::run(task);
+    }
+    let decision = Decision::rebuild(Cause::Repair, "it has drifted from its full build");
+    bring_up_to_date(task, &Order::Rebuild(decision))
+}
+
 /// What `run` would do, and what else the user should know. The session must be a rehearsal.
 pub(super) fn predict(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
+    match task.node.is_blue_green() {
+        true => blue_green::predict(task),
+        false => predict_upkeep(task),
+    }
+}
+
+fn predict_upkeep(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
     let upkeep = Upkeep::for_plan(task)?;
     let order = match &task.run.maintenance.purpose {
         Purpose::Build => Order::Usual,

@@ -4,10 +4,15 @@
 mod auto;
 mod auto_properties;
 mod backfill;
+mod blue_green;
 mod changed_keys;
 mod episodes;
+#[cfg(feature = "cli")]
+mod kills;
 mod properties;
+mod publishing;
 mod rebuilds;
+mod verify;
 mod windows;
 
 use std::sync::LazyLock;
