@@ -19,3 +19,15 @@ bench: claim-cache $(NODE_MODULES) $(BENCH_DBT)/bin/dbt
 $(BENCH_DBT)/bin/dbt:
 	$(PYTHON) -m venv $(BENCH_DBT)
 	$(BENCH_DBT)/bin/pip install --quiet dbt-core==$(BENCH_DBT_VERSION)
+
+# `make bench-incremental`: incremental runs against rebuilds, and `diff` against a join.
+# Options go to incremental.py, as in: make bench-incremental BENCH_ARGS='--events 2000000'
+.PHONY: bench-incremental
+bench-incremental: claim-cache $(NODE_MODULES)
+	cargo build --locked --release --features cli -p weirline
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet 'duckdb>=2.0,<3'
+	$(BENCH_VENV)/bin/python benches/incremental.py \
+		--weirline $(CARGO_TARGET_DIR)/release/weirline \
+		--libduckdb $(DUCKDB) \
+		$(BENCH_ARGS)

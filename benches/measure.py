@@ -30,7 +30,9 @@ class Tool:
     repeats: int
     scratch: Path
 
-    def run(self, project: Path, *arguments: str, program: Path | None = None) -> Sample:
+    def run(
+        self, project: Path, *arguments: str, program: Path | None = None, exits: int = 0
+    ) -> Sample:
         command = [str(program or self.program), *arguments]
         report, log = self.scratch / "stopwatch.txt", self.scratch / "output.log"
         offline = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
@@ -45,7 +47,7 @@ class Tool:
                 stdout=output,
                 stderr=output,
             )
-        if status != 0:
+        if status != exits:
             ending = log.read_text(errors="replace")[-2000:]
             raise WorkNotDoneError(f"`{shlex.join(command)}` exited with {status}:\n{ending}")
         seconds, peak_bytes = report.read_text().split()

@@ -213,6 +213,8 @@ export interface RunOptions {
   excludeResourceTypes?: readonly ResourceType[] | undefined;
   /** Rebuilds incremental models and seeds from nothing. */
   fullRefresh?: boolean | undefined;
+  /** Lets a rebuild that weirline decides on go ahead, even if it loses history. */
+  allowRowLoss?: boolean | undefined;
   /** Stops everything at the first failure. By default the project's flag. */
   failFast?: boolean | undefined;
   /** Reads every `ref` and `source` with no rows, to check the SQL cheaply. */
@@ -235,6 +237,126 @@ export interface RunOptions {
   deferState?: string | URL | undefined;
   /** Defers every node that is not selected, even if the target has it. */
   favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `backfill` and `plan_backfill`. */
+export interface BackfillOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** The first instant of the range. It is required. */
+  start?: Date | string | undefined;
+  /** The first instant after the range. It is required. */
+  end?: Date | string | undefined;
+  /** Also redoes what an interrupted backfill of the same range and models had finished. */
+  restart?: boolean | undefined;
+  /** Lets stored rows go even where the inputs may no longer reach back to them. */
+  allowRowLoss?: boolean | undefined;
+  /** How many models may run at once. By default the profile's `threads`. */
+  threads?: number | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `diff`. */
+export interface DiffOptions {
+  /** The first table: a model, `source.table` or `schema.table`. It is required. */
+  a?: string | undefined;
+  /** The second table. By default the same as `a`, in another target. */
+  b?: string | undefined;
+  /** The target that has the first table. By default the project's. */
+  targetA?: string | undefined;
+  /** The target that has the second table. By default the project's. */
+  targetB?: string | undefined;
+  /**
+   * The columns by which rows are matched; an empty list for none. By default the model's
+   * `unique_key`, or its tested primary key.
+   */
+  key?: readonly string[] | undefined;
+  /** How far apart two numbers may be, outside the key. By default they must be equal. */
+  tolerance?: number | undefined;
+  /** How many sample rows to give of each kind of difference. By default 5. */
+  limit?: number | undefined;
+  /** Compares only these columns and the key. */
+  columns?: readonly string[] | undefined;
+  /** Leaves out these columns. */
+  excludeColumns?: readonly string[] | undefined;
+  /** SQL that picks the rows of both tables, as it would follow `where`. */
+  condition?: string | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `new_base_event`. */
+export interface BaseEventOptions {
+  /** The table of events: `schema.table`, `source.table` or a model. It is required. */
+  table?: string | undefined;
+  /** The new model's name. By default `base_` and the table's. */
+  name?: string | undefined;
+  /** Where its files go, from the project's folder. By default the first of `model-paths`. */
+  folder?: string | undefined;
+  /** The column that identifies an event. By default it is guessed, as are the next three. */
+  id?: string | undefined;
+  /** The column that says when an event happened. */
+  eventTime?: string | undefined;
+  /** The column that says when a row arrived in the table. */
+  arrivalTime?: string | undefined;
+  /** The column that holds JSON. */
+  payload?: string | undefined;
+  /**
+   * How many of the latest payloads are searched for fields, and how many others. By default
+   * 1000.
+   */
+  sampleSize?: number | undefined;
   /** Values for `var()` in this call, laid over the project's. */
   vars?: Record<string, unknown> | undefined;
   /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */

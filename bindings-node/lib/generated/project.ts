@@ -7,10 +7,13 @@
 import { BaseProject, callOnFolder } from "../base.js";
 import type { CallControls } from "../call.js";
 import type {
+  BackfillOptions,
+  BaseEventOptions,
   CloneOptions,
   CompatOptions,
   CompileOptions,
   DepsOptions,
+  DiffOptions,
   FreshnessOptions,
   ListOptions,
   OpenOptions,
@@ -26,11 +29,14 @@ import type {
   Compiled,
   DebugResult,
   DepsResult,
+  Diff,
   FreshnessResult,
   Graph,
+  NewModel,
   Node,
   OperationResult,
   ParseResult,
+  PlannedNode,
   Preview,
   RunResult,
 } from "./results.js";
@@ -96,6 +102,33 @@ export class Project extends BaseProject {
   /** Brings the selected snapshots up to date. */
   snapshot(options: RunOptions & CallControls = {}): Promise<RunResult> {
     return this.call("snapshot", options, "RunOptions", { type: "RunResult" });
+  }
+
+  /** Says for each selected node what `build` would do, and why. It changes nothing. */
+  plan(options: RunOptions & CallControls = {}): Promise<PlannedNode[]> {
+    return this.call("plan", options, "RunOptions", { list: { type: "PlannedNode" } });
+  }
+
+  /** Recomputes a range of time in the selected models, in the graph's order. */
+  backfill(options: BackfillOptions & CallControls = {}): Promise<RunResult> {
+    return this.call("backfill", options, "BackfillOptions", { type: "RunResult" });
+  }
+
+  /** Says what `backfill` would do with each selected model. It changes nothing. */
+  planBackfill(options: BackfillOptions & CallControls = {}): Promise<PlannedNode[]> {
+    return this.call("plan_backfill", options, "BackfillOptions", {
+      list: { type: "PlannedNode" },
+    });
+  }
+
+  /** Compares two tables inside the warehouse. It changes nothing. */
+  diff(options: DiffOptions & CallControls = {}): Promise<Diff> {
+    return this.call("diff", options, "DiffOptions", { type: "Diff" });
+  }
+
+  /** Writes a base model and its YAML for a table of events with a JSON payload. */
+  newBaseEvent(options: BaseEventOptions & CallControls = {}): Promise<NewModel> {
+    return this.call("new_base_event", options, "BaseEventOptions", { type: "NewModel" });
   }
 
   /** Repeats the command that wrote run_results.json, for the nodes that did not succeed. */

@@ -4,6 +4,17 @@
  * Generated from core/src/project/verbs.rs by `make generate`. Do not edit.
  */
 
+/** What is done with a node. */
+export type Action =
+  | "build"
+  | "rebuild"
+  | "increment"
+  | "replace_window"
+  | "replace_keys"
+  | "test"
+  | "nothing"
+  | "fail";
+
 /** The span of event time that one batch of a microbatch model covers. */
 export interface Batch {
   /** The first instant that it holds. */
@@ -19,6 +30,24 @@ export interface BatchResults {
   /** The batches that failed or were not tried. `retry` runs these. */
   readonly failed: Batch[];
 }
+
+/** Why it is done. */
+export type Cause =
+  | "routine"
+  | "first_build"
+  | "full_refresh"
+  | "schedule"
+  | "logic_changed"
+  | "columns_changed"
+  | "no_watermark"
+  | "input_changed"
+  | "not_separable"
+  | "most_rows_changed"
+  | "parent_rewritten"
+  | "nothing_new"
+  | "backfill"
+  | "repair"
+  | "blue_green";
 
 /** The files and folders that `init` made or `clean` removed. */
 export interface ChangedPaths {
@@ -45,6 +74,9 @@ export type Code =
   | "cycle"
   | "duplicate_key"
   | "schema_changed"
+  | "rebuild_refused"
+  | "invalid_data"
+  | "state"
   | "package"
   | "python_model"
   | "broken_contract"
@@ -110,6 +142,20 @@ export interface DebugStep {
   readonly errors: Diagnostic[];
 }
 
+/** What is done with a node, and why. */
+export interface Decision {
+  /** What is done. */
+  readonly action: Action;
+  /** Why. */
+  readonly cause: Cause;
+  /** Both, in words. */
+  readonly reason: string;
+  /** The first instant of the span that is replaced. */
+  readonly since: string | null;
+  /** How many keys are recomputed. */
+  readonly changedKeys: number | null;
+}
+
 /** What `deps` has done. */
 export interface DepsResult {
   /** The project's folder. */
@@ -142,6 +188,71 @@ export interface Diagnostic {
   readonly node: string | null;
   /** The macros that were running, innermost first. */
   readonly macroStack: MacroFrame[];
+}
+
+/** How two tables differ. */
+export interface Diff {
+  /** They have the same columns, types and rows. The order of columns does not count. */
+  readonly equal: boolean;
+  /** Their rows agree in the columns that both have, whatever the types. */
+  readonly sameRows: boolean;
+  /** The first table. */
+  readonly a: DiffSide;
+  /** The second table. */
+  readonly b: DiffSide;
+  /** The columns by which rows were matched. With none, no row counts as changed. */
+  readonly key: string[];
+  /** How many rows both tables have. */
+  readonly matching: number;
+  /** How many of the matching rows are only equal within the tolerance. */
+  readonly tolerated: number;
+  /** How many rows have the same key and other values. */
+  readonly changed: number;
+  /** The columns of either table, less those that were left out. */
+  readonly columns: DiffColumn[];
+  /** The first rows of each kind of difference. */
+  readonly samples: DiffRow[];
+}
+
+/** A column of either or both of two compared tables. */
+export interface DiffColumn {
+  /** The column's name. */
+  readonly name: string;
+  /** Its type in the first table, if that has it. */
+  readonly typeA: string | null;
+  /** Its type in the second table, if that has it. */
+  readonly typeB: string | null;
+  /** In how many of the changed rows it differs. */
+  readonly changed: number;
+}
+
+/** How a row differs. */
+export type DiffKind = "changed" | "only_a" | "only_b";
+
+/** A row that differs. Its values are those of the shared columns, as text. */
+export interface DiffRow {
+  /** How it differs. */
+  readonly kind: DiffKind;
+  /** How many rows are just like it. */
+  readonly copies: number;
+  /** The row in the first table. */
+  readonly a: Record<string, string | null> | null;
+  /** The row in the second table. */
+  readonly b: Record<string, string | null> | null;
+  /** The columns that differ, in a changed row. */
+  readonly changed: string[];
+}
+
+/** One of two compared tables. */
+export interface DiffSide {
+  /** What the report calls it. */
+  readonly label: string;
+  /** How many of its rows were compared. */
+  readonly rows: number;
+  /** How many of them have no partner in the other table. */
+  readonly onlyHere: number;
+  /** How many values of the key more than one of its rows has. */
+  readonly repeatedKeys: number;
 }
 
 /** Something that happened during a call. No event holds a secret. */
@@ -271,6 +382,18 @@ export interface MacroFrame {
   readonly line: number | null;
 }
 
+/** A model that has been written. */
+export interface NewModel {
+  /** Its name. */
+  readonly name: string;
+  /** The project's folder. */
+  readonly folder: string;
+  /** The new files, from that folder. */
+  readonly paths: string[];
+  /** What was guessed, and what to look at. */
+  readonly notes: string[];
+}
+
 /** A model, seed, snapshot, test, source or other resource. */
 export interface Node {
   /** dbt's `unique_id`. */
@@ -311,6 +434,8 @@ export interface NodeResult {
   readonly status: Status;
   /** What was done, or why not, in a few words. */
   readonly message: string;
+  /** What was done with a model, seed or snapshot, and why: the same as `plan` says. */
+  readonly decision: Decision | null;
   /** Why it has the status `error`. */
   readonly error: Diagnostic | null;
   /** What a test counted. */
@@ -361,6 +486,26 @@ export interface ParseResult {
   readonly warnings: Diagnostic[];
   /** Where manifest.json was written, if it was. */
   readonly manifestPath: string | null;
+}
+
+/** What `build` would do with one node. */
+export interface PlannedNode {
+  /** The node's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** What the node is. */
+  readonly type: ResourceType;
+  /** The table or view, as SQL. */
+  readonly relation: string | null;
+  /** What would be done, and why. A run's result carries the same. */
+  readonly decision: Decision;
+  /** The decision may change once the node's parents have been built. */
+  readonly provisional: boolean;
+  /** What else is worth knowing, such as that the model's logic has changed. */
+  readonly notes: string[];
+  /** Why it would fail. */
+  readonly error: Diagnostic | null;
 }
 
 /** The first rows that a node gives, for people to look at. `query` gives exact Arrow data. */

@@ -14,12 +14,15 @@ from weirline._generated.results import (
     Compiled,
     DebugResult,
     DepsResult,
+    Diff,
     FreshnessResult,
     Graph,
     IndirectSelection,
+    NewModel,
     Node,
     OperationResult,
     ParseResult,
+    PlannedNode,
     Preview,
     ResourceType,
     RunResult,
@@ -466,6 +469,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         store_failures: bool = False,
@@ -497,6 +501,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
+                history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
@@ -531,6 +537,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "store_failures": store_failures,
@@ -564,6 +571,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         store_failures: bool = False,
@@ -595,6 +603,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
+                history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
@@ -629,6 +639,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "store_failures": store_failures,
@@ -662,6 +673,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         store_failures: bool = False,
@@ -693,6 +705,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
+                history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
@@ -727,6 +741,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "store_failures": store_failures,
@@ -760,6 +775,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         store_failures: bool = False,
@@ -791,6 +807,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
+                history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
@@ -825,6 +843,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "store_failures": store_failures,
@@ -858,6 +877,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         store_failures: bool = False,
@@ -889,6 +909,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
+                history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
@@ -923,6 +945,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "store_failures": store_failures,
@@ -942,6 +965,427 @@ class Project(BlockingProject):
                 "warn_error_options": warn_error_options,
             },
             RunResult,
+            on_event,
+            cancel,
+        )
+
+    def plan(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        full_refresh: bool = False,
+        allow_row_loss: bool = False,
+        fail_fast: bool | None = None,
+        empty: bool = False,
+        store_failures: bool = False,
+        event_time_start: datetime | str | None = None,
+        event_time_end: datetime | str | None = None,
+        threads: int | None = None,
+        write_artifacts: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[PlannedNode]:
+        """Says for each selected node what `build` would do, and why. It changes nothing.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            full_refresh: Rebuilds incremental models and seeds from nothing.
+            allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
+                history.
+            fail_fast: Stops everything at the first failure. By default the project's flag.
+            empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            store_failures: Keeps the failing rows of each test whose config does not say otherwise.
+            event_time_start: The first instant that microbatch models cover. It needs
+                `event_time_end`.
+            event_time_end: The first instant that microbatch models do not cover.
+            threads: How many nodes may run at once. By default the profile's `threads`.
+            write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
+                folder.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "plan",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "full_refresh": full_refresh,
+                "allow_row_loss": allow_row_loss,
+                "fail_fast": fail_fast,
+                "empty": empty,
+                "store_failures": store_failures,
+                "event_time_start": event_time_start,
+                "event_time_end": event_time_end,
+                "threads": threads,
+                "write_artifacts": write_artifacts,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[PlannedNode],
+            on_event,
+            cancel,
+        )
+
+    def backfill(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        start: datetime | str | None = None,
+        end: datetime | str | None = None,
+        restart: bool = False,
+        allow_row_loss: bool = False,
+        threads: int | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Recomputes a range of time in the selected models, in the graph's order.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            start: The first instant of the range. It is required.
+            end: The first instant after the range. It is required.
+            restart: Also redoes what an interrupted backfill of the same range and models had
+                finished.
+            allow_row_loss: Lets stored rows go even where the inputs may no longer reach back to
+                them.
+            threads: How many models may run at once. By default the profile's `threads`.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "backfill",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "start": start,
+                "end": end,
+                "restart": restart,
+                "allow_row_loss": allow_row_loss,
+                "threads": threads,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
+            on_event,
+            cancel,
+        )
+
+    def plan_backfill(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        start: datetime | str | None = None,
+        end: datetime | str | None = None,
+        restart: bool = False,
+        allow_row_loss: bool = False,
+        threads: int | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[PlannedNode]:
+        """Says what `backfill` would do with each selected model. It changes nothing.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            start: The first instant of the range. It is required.
+            end: The first instant after the range. It is required.
+            restart: Also redoes what an interrupted backfill of the same range and models had
+                finished.
+            allow_row_loss: Lets stored rows go even where the inputs may no longer reach back to
+                them.
+            threads: How many models may run at once. By default the profile's `threads`.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "plan_backfill",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "start": start,
+                "end": end,
+                "restart": restart,
+                "allow_row_loss": allow_row_loss,
+                "threads": threads,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[PlannedNode],
+            on_event,
+            cancel,
+        )
+
+    def diff(
+        self,
+        *,
+        a: str = "",
+        b: str | None = None,
+        target_a: str | None = None,
+        target_b: str | None = None,
+        key: Sequence[str] | None = None,
+        tolerance: float | None = None,
+        limit: int | None = None,
+        columns: Sequence[str] | None = None,
+        exclude_columns: Sequence[str] | None = None,
+        condition: str | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> Diff:
+        """Compares two tables inside the warehouse. It changes nothing.
+
+        Args:
+            a: The first table: a model, `source.table` or `schema.table`. It is required.
+            b: The second table. By default the same as `a`, in another target.
+            target_a: The target that has the first table. By default the project's.
+            target_b: The target that has the second table. By default the project's.
+            key: The columns by which rows are matched; an empty list for none. By default the
+                model's `unique_key`, or its tested primary key.
+            tolerance: How far apart two numbers may be, outside the key. By default they must be
+                equal.
+            limit: How many sample rows to give of each kind of difference. By default 5.
+            columns: Compares only these columns and the key.
+            exclude_columns: Leaves out these columns.
+            condition: SQL that picks the rows of both tables, as it would follow `where`.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "diff",
+            {
+                "a": a,
+                "b": b,
+                "target_a": target_a,
+                "target_b": target_b,
+                "key": key,
+                "tolerance": tolerance,
+                "limit": limit,
+                "columns": columns,
+                "exclude_columns": exclude_columns,
+                "condition": condition,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            Diff,
+            on_event,
+            cancel,
+        )
+
+    def new_base_event(
+        self,
+        *,
+        table: str = "",
+        name: str | None = None,
+        folder: str | None = None,
+        id: str | None = None,
+        event_time: str | None = None,
+        arrival_time: str | None = None,
+        payload: str | None = None,
+        sample_size: int | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> NewModel:
+        """Writes a base model and its YAML for a table of events with a JSON payload.
+
+        Args:
+            table: The table of events: `schema.table`, `source.table` or a model. It is required.
+            name: The new model's name. By default `base_` and the table's.
+            folder: Where its files go, from the project's folder. By default the first of `model-
+                paths`.
+            id: The column that identifies an event. By default it is guessed, as are the next
+                three.
+            event_time: The column that says when an event happened.
+            arrival_time: The column that says when a row arrived in the table.
+            payload: The column that holds JSON.
+            sample_size: How many of the latest payloads are searched for fields, and how many
+                others. By default 1000.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "new_base_event",
+            {
+                "table": table,
+                "name": name,
+                "folder": folder,
+                "id": id,
+                "event_time": event_time,
+                "arrival_time": arrival_time,
+                "payload": payload,
+                "sample_size": sample_size,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            NewModel,
             on_event,
             cancel,
         )

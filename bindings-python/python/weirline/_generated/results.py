@@ -13,8 +13,10 @@ from typing import Any, Literal, TypeAlias
 from weirline._records import Record
 
 __all__ = [
+    "Action",
     "Batch",
     "BatchResults",
+    "Cause",
     "ChangedPaths",
     "Code",
     "Column",
@@ -22,8 +24,14 @@ __all__ = [
     "Compiled",
     "DebugResult",
     "DebugStep",
+    "Decision",
     "DepsResult",
     "Diagnostic",
+    "Diff",
+    "DiffColumn",
+    "DiffKind",
+    "DiffRow",
+    "DiffSide",
     "Event",
     "Finding",
     "FindingKind",
@@ -34,12 +42,14 @@ __all__ = [
     "LogEvent",
     "LogLevel",
     "MacroFrame",
+    "NewModel",
     "Node",
     "NodeFinishedEvent",
     "NodeResult",
     "NodeStartedEvent",
     "OperationResult",
     "ParseResult",
+    "PlannedNode",
     "Preview",
     "ResourceType",
     "RunResult",
@@ -171,6 +181,25 @@ class DebugStep(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Decision(Record):
+    """What is done with a node, and why.
+
+    Attributes:
+        action: What is done.
+        cause: Why.
+        reason: Both, in words.
+        since: The first instant of the span that is replaced.
+        changed_keys: How many keys are recomputed.
+    """
+
+    action: Action
+    cause: Cause
+    reason: str
+    since: str | None
+    changed_keys: int | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class DepsResult(Record):
     """What `deps` has done.
 
@@ -212,6 +241,88 @@ class Diagnostic(Record):
     hint: str | None
     node: str | None
     macro_stack: list[MacroFrame]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Diff(Record):
+    """How two tables differ.
+
+    Attributes:
+        equal: They have the same columns, types and rows. The order of columns does not count.
+        same_rows: Their rows agree in the columns that both have, whatever the types.
+        a: The first table.
+        b: The second table.
+        key: The columns by which rows were matched. With none, no row counts as changed.
+        matching: How many rows both tables have.
+        tolerated: How many of the matching rows are only equal within the tolerance.
+        changed: How many rows have the same key and other values.
+        columns: The columns of either table, less those that were left out.
+        samples: The first rows of each kind of difference.
+    """
+
+    equal: bool
+    same_rows: bool
+    a: DiffSide
+    b: DiffSide
+    key: list[str]
+    matching: int
+    tolerated: int
+    changed: int
+    columns: list[DiffColumn]
+    samples: list[DiffRow]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DiffColumn(Record):
+    """A column of either or both of two compared tables.
+
+    Attributes:
+        name: The column's name.
+        type_a: Its type in the first table, if that has it.
+        type_b: Its type in the second table, if that has it.
+        changed: In how many of the changed rows it differs.
+    """
+
+    name: str
+    type_a: str | None
+    type_b: str | None
+    changed: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DiffRow(Record):
+    """A row that differs. Its values are those of the shared columns, as text.
+
+    Attributes:
+        kind: How it differs.
+        copies: How many rows are just like it.
+        a: The row in the first table.
+        b: The row in the second table.
+        changed: The columns that differ, in a changed row.
+    """
+
+    kind: DiffKind
+    copies: int
+    a: dict[str, str | None] | None
+    b: dict[str, str | None] | None
+    changed: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DiffSide(Record):
+    """One of two compared tables.
+
+    Attributes:
+        label: What the report calls it.
+        rows: How many of its rows were compared.
+        only_here: How many of them have no partner in the other table.
+        repeated_keys: How many values of the key more than one of its rows has.
+    """
+
+    label: str
+    rows: int
+    only_here: int
+    repeated_keys: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -376,6 +487,23 @@ class MacroFrame(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class NewModel(Record):
+    """A model that has been written.
+
+    Attributes:
+        name: Its name.
+        folder: The project's folder.
+        paths: The new files, from that folder.
+        notes: What was guessed, and what to look at.
+    """
+
+    name: str
+    folder: str
+    paths: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class Node(Record):
     """A model, seed, snapshot, test, source or other resource.
 
@@ -418,6 +546,7 @@ class NodeResult(Record):
         type: What the node is.
         status: How it ended.
         message: What was done, or why not, in a few words.
+        decision: What was done with a model, seed or snapshot, and why: the same as `plan` says.
         error: Why it has the status `error`.
         failures: What a test counted.
         rows_affected: The rows written, where the warehouse says.
@@ -435,6 +564,7 @@ class NodeResult(Record):
     type: ResourceType
     status: Status
     message: str
+    decision: Decision | None
     error: Diagnostic | None
     failures: int | None
     rows_affected: int | None
@@ -485,6 +615,31 @@ class ParseResult(Record):
     counts: dict[str, int]
     warnings: list[Diagnostic]
     manifest_path: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class PlannedNode(Record):
+    """What `build` would do with one node.
+
+    Attributes:
+        id: The node's `unique_id`.
+        name: The node's name.
+        type: What the node is.
+        relation: The table or view, as SQL.
+        decision: What would be done, and why. A run's result carries the same.
+        provisional: The decision may change once the node's parents have been built.
+        notes: What else is worth knowing, such as that the model's logic has changed.
+        error: Why it would fail.
+    """
+
+    id: str
+    name: str
+    type: ResourceType
+    relation: str | None
+    decision: Decision
+    provisional: bool
+    notes: list[str]
+    error: Diagnostic | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -544,6 +699,30 @@ class SourceAge(Record):
     age_seconds: float | None
 
 
+Action: TypeAlias = Literal[
+    "build", "rebuild", "increment", "replace_window", "replace_keys", "test", "nothing", "fail"
+]
+"""What is done with a node."""
+
+Cause: TypeAlias = Literal[
+    "routine",
+    "first_build",
+    "full_refresh",
+    "schedule",
+    "logic_changed",
+    "columns_changed",
+    "no_watermark",
+    "input_changed",
+    "not_separable",
+    "most_rows_changed",
+    "parent_rewritten",
+    "nothing_new",
+    "backfill",
+    "repair",
+    "blue_green",
+]
+"""Why it is done."""
+
 Code: TypeAlias = Literal[
     "io",
     "invalid_yaml",
@@ -560,6 +739,9 @@ Code: TypeAlias = Literal[
     "cycle",
     "duplicate_key",
     "schema_changed",
+    "rebuild_refused",
+    "invalid_data",
+    "state",
     "package",
     "python_model",
     "broken_contract",
@@ -572,6 +754,9 @@ Code: TypeAlias = Literal[
     "internal",
 ]
 """The kind of a problem, named for what has to be corrected."""
+
+DiffKind: TypeAlias = Literal["changed", "only_a", "only_b"]
+"""How a row differs."""
 
 Event: TypeAlias = RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogEvent | WarningEvent
 """Something that happened during a call. No event holds a secret."""
