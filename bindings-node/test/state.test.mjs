@@ -45,3 +45,16 @@ test("a Python model is an error that says where it can run", async (t) => {
   const { results } = await (await open(t, folder)).run({ select: "scores" });
   assert.match(results[0].error.hint, /Python package/);
 });
+
+test("upstreamProd builds a mart on production's tables", async (t) => {
+  const bank = copy("docs/examples/bank");
+  assert.equal((await (await open(t, bank, { target: "prod" })).build()).success, true);
+  const project = await open(t, bank);
+  const options = { select: "segment_balances", upstreamProd: true };
+  const [{ parents }] = await project.plan(options);
+  assert.deepEqual(
+    parents.map((parent) => parent.origin),
+    ["production", "production"],
+  );
+  assert.equal((await project.run(options)).success, true);
+});

@@ -1,6 +1,6 @@
 """A late event goes through the example, and each verb for incremental models tells of it."""
 
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import weirline
 
@@ -24,6 +24,6 @@ def test_plan_verify_and_backfill_follow_a_late_event(bank):
         assert project.run(select="daily_payments").results[0].decision == planned.decision
         assert not project.verify(select="daily_payments").success
 
-        start, end = (datetime(2026, 1, day, tzinfo=timezone.utc) for day in (6, 7))
+        start, end = (datetime(2026, 1, day, tzinfo=UTC) for day in (6, 7))
         assert project.backfill(select="daily_payments", start=start, end=end).success
         assert project.verify(select="daily_payments").success

@@ -89,8 +89,8 @@ pub use manifest::ResourceType;
 pub use plan::batches::{Batch, BatchResults};
 pub use plan::{Action, Cause, Decision};
 pub use project::*;
-pub use run::{Event, NodeResult, PlannedNode, RunResult, Status};
 pub use verify::{Verdict, VerifiedModel, VerifyResult};
+pub use run::{Event, NodeResult, ParentOrigin, PlannedNode, PlannedParent, RunResult, Status};
 
 /// The manual's examples must compile.
 #[cfg(doctest)]

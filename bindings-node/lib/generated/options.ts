@@ -123,6 +123,8 @@ export interface CompileOptions {
   fullRefresh?: boolean | undefined;
   /** Reads every `ref` and `source` with no rows. */
   empty?: boolean | undefined;
+  /** Reads from production the parents that are not selected. */
+  upstreamProd?: boolean | undefined;
   /** Compiles this template in place of a selection. */
   inline?: string | undefined;
   /** Writes manifest.json, run_results.json and compiled/ to the target folder. */
@@ -135,6 +137,33 @@ export interface CompileOptions {
   deferState?: string | URL | undefined;
   /** Defers every node that is not selected, even if the target has it. */
   favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `render`. */
+export interface RenderOptions {
+  /**
+   * The file of a model, snapshot, analysis or singular test, from the project's folder.
+   * Without it, the text is a query outside the graph.
+   */
+  path?: string | undefined;
+  /** The file's text, which may be unsaved. It is required. */
+  text?: string | undefined;
+  /** Renders this in place of `text`, as the node that `text` defines. */
+  template?: string | undefined;
+  /** Lets the template ask the warehouse. What it writes there is rolled back. */
+  connect?: boolean | undefined;
   /** Values for `var()` in this call, laid over the project's. */
   vars?: Record<string, unknown> | undefined;
   /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
@@ -171,6 +200,8 @@ export interface ShowOptions {
   fullRefresh?: boolean | undefined;
   /** Reads every `ref` and `source` with no rows. */
   empty?: boolean | undefined;
+  /** Reads from production the parents that are not selected. */
+  upstreamProd?: boolean | undefined;
   /** Shows this template in place of a selection. */
   inline?: string | undefined;
   /** The most rows to fetch: 5 by default, and all if negative. */
@@ -219,6 +250,8 @@ export interface RunOptions {
   failFast?: boolean | undefined;
   /** Reads every `ref` and `source` with no rows, to check the SQL cheaply. */
   empty?: boolean | undefined;
+  /** Reads from production the parents that are not selected. */
+  upstreamProd?: boolean | undefined;
   /** Keeps the failing rows of each test whose config does not say otherwise. */
   storeFailures?: boolean | undefined;
   /** The first instant that microbatch models cover. It needs `event_time_end`. */

@@ -19,6 +19,7 @@ import type {
   OpenOptions,
   OperationOptions,
   ParseOptions,
+  RenderOptions,
   RetryOptions,
   RunOptions,
   ShowOptions,
@@ -38,6 +39,7 @@ import type {
   ParseResult,
   PlannedNode,
   Preview,
+  Rendered,
   RunResult,
 } from "./results.js";
 
@@ -72,6 +74,11 @@ export class Project extends BaseProject {
   /** Renders the selected nodes to SQL. It connects only if a template queries. */
   compile(options: CompileOptions & CallControls = {}): Promise<Compiled[]> {
     return this.call("compile", options, "CompileOptions", { list: { type: "Compiled" } });
+  }
+
+  /** Renders one file's text, adding and stripping nothing. It does not connect unless told to. */
+  render(options: RenderOptions & CallControls = {}): Promise<Rendered> {
+    return this.call("render", options, "RenderOptions", { type: "Rendered" });
   }
 
   /** Fetches the first rows of one node's query, and builds nothing. */

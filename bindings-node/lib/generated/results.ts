@@ -474,6 +474,9 @@ export interface OperationResult {
   readonly seconds: number;
 }
 
+/** Where a parent's rows come from. */
+export type ParentOrigin = "built" | "target" | "production" | "state";
+
 /** What a project holds. */
 export interface ParseResult {
   /** The project's name. */
@@ -498,6 +501,8 @@ export interface PlannedNode {
   readonly type: ResourceType;
   /** The table or view, as SQL. */
   readonly relation: string | null;
+  /** The tables that it reads, and where each comes from. */
+  readonly parents: PlannedParent[];
   /** What would be done, and why. A run's result carries the same. */
   readonly decision: Decision;
   /** The decision may change once the node's parents have been built. */
@@ -506,6 +511,18 @@ export interface PlannedNode {
   readonly notes: string[];
   /** Why it would fail. */
   readonly error: Diagnostic | null;
+}
+
+/** A model, seed, snapshot or source that a node reads, directly or through ephemeral models. */
+export interface PlannedParent {
+  /** The parent's `unique_id`. */
+  readonly id: string;
+  /** The parent's name. */
+  readonly name: string;
+  /** The table or view that is read, as SQL. */
+  readonly relation: string;
+  /** Whose it is. */
+  readonly origin: ParentOrigin;
 }
 
 /** The first rows that a node gives, for people to look at. `query` gives exact Arrow data. */
@@ -520,6 +537,14 @@ export interface Preview {
   readonly columns: Column[];
   /** The rows. A value that JSON cannot hold exactly is text. */
   readonly rows: unknown[][];
+}
+
+/** What a template gives. */
+export interface Rendered {
+  /** Absent if the file defines no enabled node, as a file of macros does not. */
+  readonly sql: string | null;
+  /** The template asks the warehouse, so it was rendered with `execute` false. */
+  readonly approximate: boolean;
 }
 
 /** What a node is. */

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::Value as Json;
 
+use crate::diagnostic::{Error, Result};
 use crate::manifest::{BUILT_IN, NodeIndex, Overrides};
 use crate::warehouse::Relation;
 
@@ -16,6 +17,8 @@ pub(crate) struct Bindings {
     pub(crate) is_incremental: Option<bool>,
     /// What `ref` and `source` give for these nodes.
     pub(crate) inputs: Arc<HashMap<NodeIndex, Input>>,
+    /// What `indirect_ref` gives for these models, or why it cannot.
+    pub(crate) interfaces: Arc<HashMap<NodeIndex, Result<Input>>>,
     pub(crate) this: Option<Input>,
     /// Every `ref` and `source` is read with no rows.
     pub(crate) empty: bool,
@@ -30,6 +33,11 @@ pub(crate) struct Bindings {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Input {
     Relation(Relation),
+    Production {
+        relation: Relation,
+        /// What a source reads there in place of its relation, such as files.
+        expression: Option<String>,
+    },
     /// Becomes a common table expression. `name` is written into the SQL as it is.
     Fixture {
         name: String,
@@ -46,6 +54,13 @@ pub(crate) struct Window {
 }
 
 impl Bindings {
+    pub(crate) fn input(&self, index: NodeIndex, is_indirect: bool) -> Result<Option<&Input>> {
+        match self.interfaces.get(&index).filter(|_| is_indirect) {
+            Some(interface) => interface.as_ref().map(Some).map_err(Error::clone),
+            None => Ok(self.inputs.get(&index)),
+        }
+    }
+
     /// What an ephemeral model takes over from the node that reads it. The window is not among
     /// them: a model that ranks or sums over all of history would give other rows.
     pub(crate) fn inherited(&self) -> Self {

@@ -21,10 +21,11 @@ pub(super) fn read(
     context: &Context,
     execution: &Execution,
     index: NodeIndex,
+    is_indirect: bool,
 ) -> Result<RelationValue> {
     let (environment, bindings) = (&context.environment, &execution.bindings);
     let node = &execution.runtime.manifest.nodes[index];
-    let relation = match bindings.inputs.get(&index) {
+    let relation = match bindings.input(index, is_indirect)? {
         Some(fixture @ Input::Fixture { .. }) => return Ok(bound(context, execution, fixture)),
         Some(other) => bound(context, execution, other),
         None if node.is_ephemeral() => {
@@ -61,6 +62,10 @@ pub(super) fn this(context: &Context) -> Result<RelationValue> {
 fn bound(context: &Context, execution: &Execution, input: &Input) -> RelationValue {
     match input.clone() {
         Input::Relation(relation) => RelationValue::new(&context.environment, &relation),
+        Input::Production {
+            relation,
+            expression,
+        } => RelationValue::new(&context.environment, &relation).with_expression(expression),
         Input::Fixture { name, sql } => {
             let relation = RelationValue::cte(&context.environment, name.clone());
             execution.name(Expression::Fixture { name, sql });

@@ -45,9 +45,10 @@ const VALUES: [&str; 22] = [
 ];
 
 static FUNCTIONS: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
-    let functions: [(&str, Function); 12] = [
+    let functions: [(&str, Function); 13] = [
         ("function", user_function),
         ("ref", references::reference),
+        ("indirect_ref", references::indirect_reference),
         ("source", references::source),
         ("metric", references::metric),
         ("render", render),
@@ -125,7 +126,7 @@ fn deferred(context: &Context) -> Option<RelationValue> {
     let index = execution.runtime.manifest.find(context.node.id.as_str())?;
     match execution.bindings.inputs.get(&index)? {
         Input::Relation(relation) => Some(RelationValue::new(&context.environment, relation)),
-        Input::Fixture { .. } => None,
+        Input::Production { .. } | Input::Fixture { .. } => None,
     }
 }
 

@@ -13,7 +13,7 @@ use super::namespace::Namespace;
 use super::{
     Base, Bindings, Environment, Expression, NativeMaterializer, Runtime, members, node_value,
 };
-use crate::manifest::{MacroDefinition, Node, Reference};
+use crate::manifest::{MacroDefinition, Manifest, Node, Reference};
 use crate::template::{self, Arguments, CallLog, Fault, Undefined, Value};
 use crate::warehouse::Session;
 
@@ -31,6 +31,8 @@ pub(super) struct Context {
     pub(super) adapter: OnceLock<Value>,
     /// `graph` while the node is parsed.
     pub(super) empty_graph: OnceLock<Value>,
+    /// The other nodes, if `execute` is false though the project has been parsed.
+    pub(super) known: OnceLock<Arc<Manifest>>,
 }
 
 pub(super) enum Phase {
@@ -43,6 +45,7 @@ pub(super) enum Phase {
 #[derive(Debug, Default)]
 pub(crate) struct Findings {
     pub(crate) references: Vec<Reference>,
+    pub(crate) indirect_references: Vec<Reference>,
     pub(crate) configs: Vec<ConfigCall>,
     /// Those that it called itself, and not through another macro.
     pub(crate) macros: Vec<Arc<str>>,
@@ -98,6 +101,7 @@ impl Context {
             calls: Arc::default(),
             adapter: OnceLock::new(),
             empty_graph: OnceLock::new(),
+            known: OnceLock::new(),
         }
     }
 

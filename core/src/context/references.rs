@@ -1,4 +1,4 @@
-//! `ref` and `source`.
+//! `ref`, `indirect_ref` and `source`.
 
 use std::sync::Arc;
 
@@ -17,21 +17,38 @@ pub(crate) fn ephemeral_name(node: &Node) -> String {
 }
 
 pub(super) fn reference(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
-    let (package, name) = package_and_name("ref", &arguments)?;
+    relation_of(state, model_target("ref", &arguments)?, false)
+}
+
+/// Like `ref`, for an interface model. Outside production, it gives production's table.
+pub(super) fn indirect_reference(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
+    let (context, target) = (
+        Context::of(state)?,
+        model_target("indirect_ref", &arguments)?,
+    );
+    let line = context.calling_line(state);
+    context.note(|findings| {
+        let target = target.clone();
+        findings
+            .indirect_references
+            .push(Reference { target, line });
+    });
+    relation_of(state, target, true)
+}
+
+fn model_target(function: &str, arguments: &Arguments) -> Result<Target, Fault> {
+    let (package, name) = package_and_name(function, arguments)?;
     let is_version =
         |(key, value): &&(String, Value)| matches!(&**key, "version" | "v") && value.is_true();
     let version = arguments.keywords().iter().find(is_version);
     let version = version
         .map(|(_, value)| template::to_json(value).map(Box::new))
         .transpose()?;
-    relation_of(
-        state,
-        Target::Ref {
-            package,
-            name,
-            version,
-        },
-    )
+    Ok(Target::Ref {
+        package,
+        name,
+        version,
+    })
 }
 
 pub(super) fn source(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -43,6 +60,7 @@ pub(super) fn source(state: &mut State, arguments: Arguments) -> Result<Value, F
             source,
             table: text("source", &table.unwrap_or_default())?,
         },
+        false,
     )
 }
 
@@ -62,16 +80,27 @@ fn note(context: &Context, state: &State, target: Target) {
     context.note(|findings| findings.references.push(Reference { target, line }));
 }
 
-fn relation_of(state: &State, target: Target) -> Result<Value, Fault> {
+fn relation_of(state: &State, target: Target, is_indirect: bool) -> Result<Value, Fault> {
     let context = Context::of(state)?;
     let Some(execution) = context.execution() else {
+        let known = context.known.get().and_then(|manifest| {
+            Some(&manifest.nodes[manifest.resolve(&target, context.node.package())?])
+        });
         note(&context, state, target);
         // Other nodes may not be parsed yet, so the node's own relation stands in, as in dbt.
-        return Ok(RelationValue::new(&context.environment, &context.node.relation).into());
+        let node = known.unwrap_or(&context.node);
+        return Ok(RelationValue::new(&context.environment, &node.relation).into());
     };
     let index = resolve(&context, execution, &target)?;
-    let relation = inputs::read(&context, execution, index).map_err(template::raise)?;
-    Ok(relation.into())
+    let manifest = &execution.runtime.manifest;
+    if is_indirect && !manifest.nodes[index].is_interface() {
+        let message = format!("'{}' is not an interface model: use ref", target.name());
+        return Err(template::fault(message));
+    }
+    // The engine writes `ref` when it looks at a model's inputs, and must get the same table.
+    let is_indirect = is_indirect || manifest.reads_indirectly(&context.node, index);
+    let relation = inputs::read(&context, execution, index, is_indirect);
+    Ok(relation.map_err(template::raise)?.into())
 }
 
 /// A metric of the project, which prints as its name.

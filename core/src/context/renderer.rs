@@ -34,6 +34,13 @@ impl Renderer {
         Self::new(Context::new(base, environment, node, phase))
     }
 
+    /// With `execute` false, as `for_parse`, but `ref` and `source` give the real names.
+    pub(crate) fn without_warehouse(runtime: &Arc<Runtime>, node: &Arc<Node>) -> Self {
+        let renderer = Self::for_parse(&runtime.environment, &runtime.invocation, node);
+        (renderer.context.known).get_or_init(|| Arc::clone(&runtime.manifest));
+        renderer
+    }
+
     pub(crate) fn for_execution(
         runtime: &Arc<Runtime>,
         node: &Arc<Node>,
@@ -92,6 +99,19 @@ impl Renderer {
             path: &node.origin.path,
             text: text.trim_end(),
             first_line: node.origin.line + skipped_lines,
+        };
+        self.placed(
+            self.engine()
+                .render(source, &self.globals, self.context.undefined()),
+        )
+    }
+
+    /// A template in place of the node's whole file.
+    pub(crate) fn render_file(&self, text: &str) -> Result<String> {
+        let source = Source {
+            path: &self.context.node.origin.path,
+            text,
+            first_line: 1,
         };
         self.placed(
             self.engine()

@@ -41,7 +41,9 @@ fn rendered(renderer: &Renderer, value: &Json) -> Result<Value> {
 fn is_bare_call(text: &str) -> bool {
     let text = text.trim();
     let function = text.split_once('(').map(|(name, _)| name.trim_end());
-    matches!(function, Some("ref" | "source" | "var" | "env_var" | "doc"))
-        && text.ends_with(')')
+    matches!(
+        function,
+        Some("ref" | "indirect_ref" | "source" | "var" | "env_var" | "doc")
+    ) && text.ends_with(')')
         && !text.contains('\n')
 }

@@ -150,6 +150,20 @@ impl Dag {
         reached
     }
 
+    /// The other nodes on the paths from one of `ends` to another that pass none of `avoided`.
+    pub(crate) fn between(&self, ends: &[NodeIndex], avoided: &[NodeIndex]) -> Vec<NodeIndex> {
+        let closed = self.set_of(ends.iter().chain(avoided).copied());
+        let [below, above] = [Outgoing, Incoming].map(|towards| {
+            let (mut reached, mut stack) = (self.set_of([]), ends.to_vec());
+            while let Some(node) = stack.pop() {
+                let next = self.neighbours(node, towards);
+                stack.extend(next.filter(|&it| !closed[it] && !reached.put(it)));
+            }
+            reached
+        });
+        below.intersection(&above).collect()
+    }
+
     pub(super) fn set_of(&self, nodes: impl IntoIterator<Item = NodeIndex>) -> FixedBitSet {
         let mut set = FixedBitSet::with_capacity(self.len());
         set.extend(nodes);

@@ -17,6 +17,7 @@ pub(crate) const PLACED_CONFIGS: [&str; 15] = [
     "batch_size",
     "blue_green",
     "changes_from",
+    "consumers",
     "entity_key",
     "event_time",
     "full_refresh",

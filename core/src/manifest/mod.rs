@@ -7,6 +7,7 @@ mod config_history;
 mod config_rules;
 mod config_upkeep;
 mod dashboard;
+mod interface;
 mod macros;
 mod node;
 mod owners;

@@ -215,6 +215,8 @@ pub(crate) struct Node {
     pub(crate) properties: Option<Arc<Properties>>,
     /// Every call of `ref` and `source` that parsing saw, in order.
     pub(crate) references: Vec<Reference>,
+    /// Those among `references` that `indirect_ref` made.
+    pub(crate) indirect_references: Vec<Reference>,
     /// The ids of the macros that its template calls itself.
     pub(crate) macros: Vec<Arc<str>>,
 }

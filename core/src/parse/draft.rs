@@ -40,6 +40,7 @@ pub(super) fn draft(environment: &Environment, kind: Kind, name: &str, origin: O
         tags: Vec::new(),
         properties: None,
         references: Vec::new(),
+        indirect_references: Vec::new(),
         macros: Vec::new(),
     }
 }
@@ -80,6 +81,8 @@ pub(super) type Layers<'a> = [(&'a Origin, &'a [Setting])];
 /// Gives the node the references and macros that were found, and gives back the `config()` calls.
 pub(super) fn absorb(node: &mut Node, findings: Findings) -> Vec<Setting> {
     node.references.extend(findings.references);
+    node.indirect_references
+        .extend(findings.indirect_references);
     for id in findings.macros {
         if !node.macros.contains(&id) {
             node.macros.push(id);

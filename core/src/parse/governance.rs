@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::Problems;
+use super::interfaces::Interfaces;
 use super::link::at_reference_to;
 use super::macros::defined_twice;
 use super::setup::Setup;
@@ -11,6 +12,8 @@ use crate::manifest::{Kind, Manifest, Node, instant};
 
 pub(super) fn check(setup: &Setup, manifest: &Manifest, now: Timestamp, problems: &mut Problems) {
     check_groups(manifest, problems);
+    let interfaces = Interfaces::new(manifest);
+    interfaces.check(problems);
     let restricts = |node: &Node| {
         setup
             .project(&node.origin.package)
@@ -27,7 +30,7 @@ pub(super) fn check(setup: &Setup, manifest: &Manifest, now: Timestamp, problems
         for &index in parents.iter().filter(|&&parent| guarded[parent]) {
             let model = &manifest.nodes[index];
             let placed = |problem| at_reference_to(manifest, node, index, problem);
-            let refusal = refusal(manifest, node, model, restricts(model));
+            let refusal = refusal((manifest, &interfaces), node, model, restricts(model));
             problems.errors.extend(refusal.map(placed));
             if matches!(node.kind, Kind::Model) {
                 problems.warnings.extend(deprecated(model, now).map(placed));
@@ -59,7 +62,7 @@ fn deprecation(model: &Node) -> Option<Timestamp> {
 
 /// `is_restricted` says whether the model's project sets `restrict-access`.
 fn refusal(
-    manifest: &Manifest,
+    (manifest, interfaces): (&Manifest, &Interfaces<'_>),
     node: &Node,
     model: &Node,
     is_restricted: bool,
@@ -79,14 +82,16 @@ fn refusal(
         );
         return Some(problem(message).with_hint("refer to one of that package's public models"));
     }
-    if !is_private(model) || group.is_some() && manifest.group_of(node) == group {
+    let is_open = !is_private(model) || interfaces.governs(model);
+    if is_open || group.is_some() && manifest.group_of(node) == group {
         return None;
     }
     Some(match group {
         Some(group) => {
             problem(format!("'{name}' is private to the group '{group}'")).with_hint(format!(
-                "put '{}' in that group, or make '{name}' protected",
-                node.name
+                "put '{}' in that group, or list it under `consumers` in {}",
+                node.name,
+                interfaces.whom_to_ask(model, "consumers")
             ))
         }
         None => problem(format!(

@@ -13,6 +13,7 @@ mod draft;
 mod fixture;
 mod generic_test;
 mod governance;
+mod interfaces;
 mod link;
 mod lookml;
 mod macros;
@@ -43,7 +44,7 @@ mod versions;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::context::{Environment, Invocation};
 use crate::diagnostic::{Diagnostic, Error, Result};
@@ -79,6 +80,9 @@ pub(crate) struct Loaded {
     pub(crate) environment: Arc<Environment>,
     pub(crate) manifest: Arc<Manifest>,
     pub(crate) dag: Dag,
+    /// Outside production, `dag` without the edges of `indirect_ref`, if it has any.
+    direct: Option<Dag>,
+    production: OnceLock<Arc<Loaded>>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// Some template read the clock or the flags, so another call needs another load.
     pub(crate) is_volatile: bool,
@@ -89,6 +93,11 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
+    /// The graph that selectors walk.
+    pub(crate) fn selectable(&self) -> &Dag {
+        self.direct.as_ref().unwrap_or(&self.dag)
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         &self.manifest.root.folder
     }
@@ -113,6 +122,30 @@ impl Problems {
 }
 
 impl Loader {
+    /// The project with the names that it has in production. It cannot connect there.
+    pub(crate) fn production(
+        &self,
+        own: &Loaded,
+        invocation: &Arc<Invocation>,
+        vars: &crate::manifest::Settings,
+    ) -> Result<Arc<Loaded>> {
+        if let Some(known) = own.production.get() {
+            return Ok(Arc::clone(known));
+        }
+        let request = Request {
+            invocation,
+            vars,
+            overlay: &BTreeMap::new(),
+            rescan: false,
+            previous: Some(own),
+        };
+        let loaded = Arc::new(self.for_production(&own.setup).load(&request)?);
+        if !loaded.is_volatile {
+            own.production.get_or_init(|| Arc::clone(&loaded));
+        }
+        Ok(loaded)
+    }
+
     pub(crate) fn load(&self, request: &Request<'_>) -> Result<Loaded> {
         self.load_with(request, Replaced::new())
     }
@@ -174,7 +207,10 @@ impl Loader {
             problems.warnings.extend_from_slice(unreadable);
             dag = Dag::new(&manifest.parents);
         }
+        let direct = manifest.parents_without(|_| !setup.is_production());
         Ok(Loaded {
+            direct: direct.map(|parents| Dag::new(&parents)),
+            production: OnceLock::new(),
             is_volatile: setup_is_volatile || units.is_volatile(),
             warnings: problems.warnings,
             manifest: Arc::new(manifest),

@@ -31,11 +31,17 @@ pub(super) fn read(
     check_keys(
         reader,
         &document,
-        &["state_schema", "max_rebuild_rows", "lookml"],
+        &[
+            "state_schema",
+            "production_target",
+            "max_rebuild_rows",
+            "lookml",
+        ],
     );
     Policy {
         lookml: reader.text(&document, "lookml"),
         state_schema: reader.text(&document, "state_schema"),
+        production_target: reader.text(&document, "production_target"),
         max_rebuild_rows: whole_number(reader, &document, "max_rebuild_rows"),
     }
 }

@@ -18,12 +18,27 @@ const HARMLESS_KEYS: [&str; 9] = [
     "type", "target", "threads", "schema", "database", "dbname", "host", "port", "user",
 ];
 
+/// The keys that say where a target's tables are.
+const NAMING_KEYS: [&str; 9] = [
+    "type",
+    "database",
+    "dbname",
+    "catalog",
+    "project",
+    "schema",
+    "dataset",
+    "path",
+    "external_root",
+];
+
 /// What the caller has said about the profile.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ProfileChoice {
     pub(crate) folder: Option<PathBuf>,
     pub(crate) profile: Option<String>,
     pub(crate) target: Option<String>,
+    /// Only the target's names are wanted, and this output stands in for how it connects.
+    pub(crate) connects_as: Option<Settings>,
 }
 
 /// One output of a profile, rendered.
@@ -97,7 +112,8 @@ impl Search<'_> {
             code: Code::InvalidProfile,
             problems: &mut problems,
         };
-        let profile = document.and_then(|document| read(&mut reader, &document, name, target));
+        let stand_in = self.choice.connects_as.as_ref();
+        let profile = document.and_then(|it| read(&mut reader, &it, (name, target), stand_in));
         Error::check(problems.errors).map_err(|error| error.map(discreet))?;
         profile.ok_or_else(|| Error::new(Code::InvalidProfile, "the profile cannot be read"))
     }
@@ -194,8 +210,8 @@ fn no_file_in(folder: &Path) -> Error {
 fn read(
     reader: &mut Reader<'_>,
     document: &Yaml,
-    name: String,
-    target: Option<String>,
+    (name, target): (String, Option<String>),
+    stand_in: Option<&Settings>,
 ) -> Option<Profile> {
     let profile = &entry(reader, document, &name, "profile")?.value;
     let target = target
@@ -206,7 +222,10 @@ fn read(
     let entries = chosen.value.entries();
     let output: Settings = entries
         .iter()
-        .map(|entry| (entry.key.clone(), value(reader, entry)))
+        .filter_map(|entry| match stand_in {
+            Some(own) => Some((entry.key.clone(), without_credentials(reader, entry, own)?)),
+            None => Some((entry.key.clone(), value(reader, entry))),
+        })
         .collect();
     register_secrets(&reader.base.foundation.secrets, &output);
     let keys = entries
@@ -268,6 +287,30 @@ fn value(reader: &mut Reader<'_>, entry: &Entry) -> Json {
         return entry.value.to_json();
     }
     rendered
+}
+
+/// A credential is never read. Any other setting that is no name may be unset too, and is then `own`'s.
+fn without_credentials(reader: &mut Reader<'_>, entry: &Entry, own: &Settings) -> Option<Json> {
+    let key = entry.key.as_str();
+    if Secrets::is_secret_name(key) || key.starts_with("ssl") {
+        return own.get(key).cloned();
+    }
+    let errors_before = reader.problems.errors.len();
+    let rendered = value(reader, entry);
+    if reader.problems.errors.len() == errors_before || NAMING_KEYS.contains(&key) {
+        return Some(rendered);
+    }
+    reader.problems.errors.truncate(errors_before);
+    let ("attach", Json::Array(mut databases)) = (key, rendered) else {
+        return own.get(key).cloned();
+    };
+    // An attached database's path may hold a password. It is then out of everyone's reach.
+    for path in databases.iter_mut().filter_map(|it| it.get_mut("path")) {
+        if path.is_null() {
+            *path = json!("unknown://");
+        }
+    }
+    Some(databases.into())
 }
 
 fn register_secrets(secrets: &Secrets, output: &Settings) {

@@ -276,6 +276,19 @@ fn run_hooks(project: &ProjectFile, known: &HashMap<&str, &Stamped>) -> Arc<File
     }
 }
 
+impl Setup {
+    /// Whether a file at this path would define nodes by its SQL.
+    pub(crate) fn holds_queries(&self, path: &str) -> bool {
+        let is_query = |file: File| {
+            matches!(
+                file.role,
+                Role::Model | Role::Snapshots | Role::Analysis | Role::SingularTest
+            )
+        };
+        path.ends_with(".sql") && unsaved(self, path, &"".into()).is_ok_and(is_query)
+    }
+}
+
 fn unsaved(setup: &Setup, path: &str, text: &Arc<str>) -> Result<File> {
     let found = setup.folders().find_map(|(project, folder, prefix)| {
         let relative = path

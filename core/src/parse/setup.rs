@@ -61,6 +61,10 @@ impl Setup {
         &self.root.package.name
     }
 
+    pub(crate) fn is_production(&self) -> bool {
+        self.profile.target == self.policy.production_target()
+    }
+
     /// `flags` in dbt_project.yml, or else `config` in profiles.yml.
     pub(crate) fn flags(&self) -> &Settings {
         match self.root.flags.is_empty() {
@@ -197,6 +201,13 @@ impl Loader {
     pub(crate) fn for_target(&self, target: &str) -> Self {
         let mut loader = self.clone();
         loader.choice.target = Some(target.to_owned());
+        loader
+    }
+
+    /// Like `for_target`, but reads none of the target's credentials.
+    pub(super) fn for_production(&self, own: &Setup) -> Self {
+        let mut loader = self.for_target(own.policy.production_target());
+        loader.choice.connects_as = Some(own.profile.output.clone());
         loader
     }
 

@@ -6,8 +6,10 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::call::Call;
+use super::earlier::Past;
 use super::flags::Intent;
 use super::retrying::Retry;
+use super::upstream::{Scope, Upstream, Work};
 use super::{CompileOptions, Compiled, Project};
 use crate::compile::Compiler;
 use crate::context::{Bindings, Renderer, Runtime, Verb};
@@ -61,7 +63,18 @@ impl Project {
                         .map(|template| inline(loaded, template)),
                 );
                 selected.sort_unstable();
-                let mut compiler = self.compiler(call, loaded, selected);
+                let scope = Scope {
+                    work: Work::Compile(options.inline.as_deref()),
+                    upstream: upstream(
+                        call,
+                        loaded,
+                        &past,
+                        options,
+                        retry.is_none().then_some(&selected),
+                    )?,
+                    nodes: selected,
+                };
+                let mut compiler = self.compiler_for(call, loaded, scope)?;
                 compiler.bindings.empty = options.empty;
                 past.defer(&mut compiler, false)?;
                 let results = compile_all(&compiler, &nodes, options.incremental)?;
@@ -90,6 +103,32 @@ impl Project {
         );
         Compiler::new(runtime, self.target_path(&loaded.setup))
     }
+}
+
+/// `selected` is absent in a retry, which compiles only part of its selection.
+fn upstream(
+    call: &Call,
+    loaded: &Loaded,
+    past: &Past<'_>,
+    options: &CompileOptions,
+    selected: Option<&Vec<NodeIndex>>,
+) -> Result<Option<Upstream>> {
+    if !options.upstream_prod || options.inline.is_some() {
+        return Ok(options.upstream_prod.then(Upstream::default));
+    }
+    let selection = options.selection();
+    Ok(Some(Upstream {
+        chosen: match selected {
+            Some(selected) => selected.clone(),
+            None => {
+                selection
+                    .resolve(call, loaded, past, Compiler::applies_to)?
+                    .nodes
+            }
+        },
+        excluded: selection.excluded(call, loaded, past)?,
+        is_retry: false,
+    }))
 }
 
 fn named_first(selection: Selection) -> Vec<NodeIndex> {

@@ -19,7 +19,9 @@ mod listing;
 mod operation;
 mod option_sets;
 mod options;
+mod production;
 mod querying;
+mod rendering;
 mod results;
 mod retrying;
 mod running;
@@ -27,6 +29,7 @@ mod scaffolding;
 mod selection;
 mod tables;
 mod trial;
+mod upstream;
 pub mod verbs;
 mod verifying;
 
@@ -43,6 +46,7 @@ pub use deps::{DepsOptions, DepsResult};
 pub use diffing::DiffOptions;
 pub use options::*;
 pub use querying::RowStream;
+pub use rendering::{RenderOptions, Rendered};
 pub use results::*;
 pub use scaffolding::{BaseEventOptions, NewModel};
 pub use verifying::VerifyOptions;
@@ -91,6 +95,7 @@ impl Project {
                 .transpose()?,
             profile: options.profile.take(),
             target: options.target.take(),
+            connects_as: None,
         };
         let (env, library) = (
             std::mem::take(&mut options.env),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::flags::Intent;
+use super::upstream::Scope;
 use super::{OperationOptions, OperationResult, Project};
 use crate::context::{Renderer, Verb};
 use crate::diagnostic::{Code, Error, Result};
@@ -39,7 +40,8 @@ impl Project {
         self.call(intent, options.shared(), |call| {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
             let started = Instant::now();
-            let mut compiler = self.compiler(call, loaded, Vec::new());
+            let mut compiler =
+                self.compiler_for(call, loaded, Scope::inline(&macro_text(loaded, name)))?;
             let past = self.past(options.state(), loaded);
             past.defer(&mut compiler, false)?;
             let node = parse::operation(&loaded.environment, &loaded.manifest.root, name, "");
@@ -68,4 +70,11 @@ impl Project {
 /// What JSON cannot hold, such as a relation, is given as it prints.
 fn as_json(value: &template::Value) -> serde_json::Value {
     template::to_json(value).unwrap_or_else(|_| template::to_str(value).into())
+}
+
+/// The files that define a macro of this name.
+fn macro_text(loaded: &parse::Loaded, name: &str) -> String {
+    let name = name.rsplit('.').next().unwrap_or(name);
+    let named = loaded.manifest.macros.all().filter(|it| it.name == name);
+    named.map(|it| &*it.origin.text).collect()
 }

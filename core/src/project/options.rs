@@ -117,6 +117,8 @@ selecting_options! {
         pub full_refresh: bool,
         /// Reads every `ref` and `source` with no rows.
         pub empty: bool,
+        /// Reads from production the parents that are not selected.
+        pub upstream_prod: bool,
         /// Compiles this template in place of a selection.
         pub inline: Option<String>,
         /// Writes manifest.json, run_results.json and compiled/ to the target folder.
@@ -135,6 +137,8 @@ selecting_options! {
         pub full_refresh: bool,
         /// Reads every `ref` and `source` with no rows.
         pub empty: bool,
+        /// Reads from production the parents that are not selected.
+        pub upstream_prod: bool,
         /// Shows this template in place of a selection.
         pub inline: Option<String>,
         /// The most rows to fetch: 5 by default, and all if negative.
@@ -160,6 +164,8 @@ selecting_options! {
         pub fail_fast: Option<bool>,
         /// Reads every `ref` and `source` with no rows, to check the SQL cheaply.
         pub empty: bool,
+        /// Reads from production the parents that are not selected.
+        pub upstream_prod: bool,
         /// Keeps the failing rows of each test whose config does not say otherwise.
         pub store_failures: bool,
         /// The first instant that microbatch models cover. It needs `event_time_end`.

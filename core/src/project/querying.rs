@@ -13,6 +13,7 @@ use super::call::{self, Call, POLL};
 use super::compiling::{inline, sql_of};
 use super::earlier::Past;
 use super::flags::Intent;
+use super::upstream::{Scope, Upstream, Work};
 use super::{Cancel, Column, Preview, Project, QueryOptions, ShowOptions};
 use crate::compile::Compiler;
 use crate::context::python::cell_json;
@@ -34,7 +35,16 @@ impl Project {
                 Some(template) => inline(loaded, template),
                 None => only_selected(call, loaded, &past, &options)?,
             };
-            let mut compiler = self.compiler(call, loaded, Vec::new());
+            let nodes = Vec::from_iter(loaded.manifest.find(node.id.as_str()));
+            let scope = Scope {
+                work: options.inline.as_deref().map_or(Work::Query, Work::Inline),
+                upstream: options.upstream_prod.then(|| Upstream {
+                    chosen: nodes.clone(),
+                    ..Upstream::default()
+                }),
+                nodes,
+            };
+            let mut compiler = self.compiler_for(call, loaded, scope)?;
             compiler.bindings.empty = options.empty;
             past.defer(&mut compiler, false)?;
             compiler.runtime.pool.session(node.id.as_str(), |session| {
@@ -48,12 +58,14 @@ impl Project {
         let deadline = options.shared().deadline()?;
         self.call(Intent::of(Verb::Show, &options), options.shared(), |call| {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
-            let (node, compiler) = (inline(loaded, sql), self.compiler(call, loaded, Vec::new()));
+            let node = inline(loaded, sql);
+            let compiler = self.compiler_for(call, loaded, Scope::inline(sql))?;
             let pool = &compiler.runtime.pool;
             let sql = pool.session(node.id.as_str(), |session| {
                 sql_of(&compiler, &node, session, None)
             })?;
             call.invocation.log(LogLevel::Debug, sql.clone(), None);
+            pool.check_write(&sql)?;
             let connection = pool.detach()?;
             let interrupt = connection.interrupt();
             let _watched = call.invocation.stop.watch(Arc::clone(&interrupt));

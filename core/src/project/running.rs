@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::call::Call;
 use super::control::Shared;
-use super::earlier::StateRequest;
+use super::earlier::{Past, StateRequest};
 use super::flags::{self, Intent};
 use super::retrying::Retry;
 use super::selection::Request;
+use super::upstream::{self, Scope, Upstream, Work};
 use super::{Project, RunOptions};
 use crate::context::{TimeSpan, Verb};
 use crate::diagnostic::{Code, Error, Result};
@@ -118,18 +119,15 @@ impl Project {
         self.call(asked.intent, asked.shared, |call| {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
             let past = self.past(asked.state, loaded);
-            let applies = |node: &Node| runs(verb, node);
-            let selected = match retry {
-                Some(retry) => retry.nodes(&loaded.manifest, applies),
-                None => asked.selection.resolve(call, loaded, &past, applies)?.nodes,
-            };
-            let mut compiler = self.compiler(call, loaded, selected);
+            let scope = scope(call, loaded, &past, (verb, asked.selection, retry))?;
+            let mut compiler = self.compiler_for(call, loaded, scope)?;
+            let order = upstream::order(&compiler);
             compiler.bindings.empty = asked.empty;
             past.defer(&mut compiler, true)?;
             let flag = |name| flags::read::<bool>(&call.invocation.arguments, name);
             let run = Run {
                 compiler: &compiler,
-                dag: &loaded.dag,
+                dag: order.as_ref().unwrap_or(&loaded.dag),
                 target: &loaded.setup.profile.target,
                 threads: threads(asked.threads, loaded)?,
                 fail_fast: flag("fail_fast")?,
@@ -164,6 +162,51 @@ impl Project {
         }
         Ok(result)
     }
+}
+
+fn scope(
+    call: &Call,
+    loaded: &Loaded,
+    past: &Past<'_>,
+    (verb, selection, retry): (Verb, Request<'_>, Option<&Retry>),
+) -> Result<Scope<'static>> {
+    let applies = |node: &Node| runs(verb, node);
+    let work = if verb == Verb::Test {
+        Work::Query
+    } else {
+        Work::Build
+    };
+    if !flags::read::<bool>(&call.invocation.arguments, "upstream_prod")? {
+        let nodes = match retry {
+            Some(retry) => retry.nodes(&loaded.manifest, applies),
+            None => selection.resolve(call, loaded, past, applies)?.nodes,
+        };
+        return Ok(Scope {
+            work,
+            nodes,
+            upstream: None,
+        });
+    }
+    // `test` looks at this target's tables of the models that it is given.
+    let counts = |node: &Node| {
+        applies(node) || node.is_ephemeral() || (verb == Verb::Test && node.is_refable())
+    };
+    let chosen = selection.resolve(call, loaded, past, counts)?.nodes;
+    let is_run = |&index: &usize| applies(&loaded.manifest.nodes[index]);
+    let nodes = match retry {
+        Some(retry) => retry.nodes(&loaded.manifest, |node| runs(Verb::Build, node)),
+        None => chosen.iter().copied().filter(is_run).collect(),
+    };
+    let upstream = Upstream {
+        chosen,
+        excluded: selection.excluded(call, loaded, past)?,
+        is_retry: retry.is_some(),
+    };
+    Ok(Scope {
+        work,
+        nodes,
+        upstream: Some(upstream),
+    })
 }
 
 fn runs(verb: Verb, node: &Node) -> bool {

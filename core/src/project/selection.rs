@@ -34,7 +34,7 @@ impl Request<'_> {
         applies: impl Fn(&Node) -> bool,
     ) -> Result<Selection> {
         let expression = self.expression(call, loaded)?;
-        let mut selection = expression.select(&loaded.manifest, &loaded.dag, earlier)?;
+        let mut selection = expression.select(&loaded.manifest, loaded.selectable(), earlier)?;
         let warn = |it| {
             call.invocation
                 .warn_or_fail("NoNodesForSelectionCriteria", it)
@@ -60,6 +60,35 @@ impl Request<'_> {
             return Err(Error::new(Code::InvalidSelector, "no node is selected"));
         }
         Ok(selection)
+    }
+
+    /// What `exclude` matches.
+    pub(super) fn excluded(
+        &self,
+        call: &Call,
+        loaded: &Loaded,
+        earlier: &dyn Earlier,
+    ) -> Result<Vec<usize>> {
+        let manifest = &loaded.manifest;
+        let is_left_out = |&it: &usize| {
+            self.exclude_resource_types
+                .contains(&manifest.nodes[it].resource_type())
+        };
+        let mut nodes: Vec<usize> = (0..manifest.nodes.len()).filter(is_left_out).collect();
+        if self.selector.is_none() && !self.exclude.is_empty() {
+            let request = Request {
+                select: self.exclude,
+                exclude: &[],
+                ..*self
+            };
+            let expression = request.expression(call, loaded)?;
+            nodes.extend(
+                expression
+                    .select(manifest, loaded.selectable(), earlier)?
+                    .nodes,
+            );
+        }
+        Ok(nodes)
     }
 
     fn expression(&self, call: &Call, loaded: &Loaded) -> Result<Expression> {

@@ -64,6 +64,8 @@ verbs! {
         graph(ListOptions) -> Graph;
         /// Renders the selected nodes to SQL. It connects only if a template queries.
         compile(CompileOptions) -> Vec<Compiled>;
+        /// Renders one file's text, adding and stripping nothing. It does not connect unless told to.
+        render(RenderOptions) -> Rendered;
         /// Fetches the first rows of one node's query, and builds nothing.
         show(ShowOptions) -> Preview;
         /// Loads seeds, builds models and runs tests, in the graph's order.

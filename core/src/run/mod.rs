@@ -19,6 +19,7 @@ mod maintain;
 mod materialized_view;
 mod microbatch;
 mod outcome;
+mod parents;
 mod predict;
 mod python;
 mod reconciling;
@@ -42,6 +43,7 @@ pub(crate) use maintain::{
     Backfill, Maintenance, Purpose, behind, is_transparent, preview_span, short_name,
 };
 pub use outcome::{NodeResult, RunResult, Status};
+pub use parents::{ParentOrigin, PlannedParent};
 pub use predict::PlannedNode;
 pub(crate) use python::check as check_python;
 pub(crate) use reconciling::{IGNORED_COLUMNS, has_drift, reconcile};

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::job::{self, Task};
-use super::{Run, custom, maintain, thread_pool};
+use super::{PlannedParent, Run, custom, maintain, parents, thread_pool};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Kind, NodeIndex, ResourceType};
 use crate::plan::{self, Action, Cause, Decision};
@@ -23,6 +23,8 @@ pub struct PlannedNode {
     pub resource_type: ResourceType,
     /// The table or view, as SQL.
     pub relation: Option<String>,
+    /// The tables that it reads, and where each comes from.
+    pub parents: Vec<PlannedParent>,
     /// What would be done, and why. A run's result carries the same.
     pub decision: Decision,
     /// The decision may change once the node's parents have been built.
@@ -93,6 +95,7 @@ impl Run<'_> {
             name: result.name,
             resource_type: result.resource_type,
             relation: result.relation,
+            parents: parents::of(self.compiler, index),
             decision,
             provisional: false,
             notes,

@@ -117,3 +117,12 @@ pub(super) fn texts<const N: usize>(
     }
     Ok(rows)
 }
+
+/// Stands for a target's connector in a call that must not connect.
+pub(super) struct Disconnected;
+
+impl Connector for Disconnected {
+    fn connect(&self, _cancelled: &dyn Fn() -> bool) -> Result<Box<dyn Connection>> {
+        Err(Error::new(Code::Connection, "this call does not connect"))
+    }
+}

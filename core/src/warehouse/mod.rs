@@ -16,6 +16,7 @@ mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod process;
+mod protection;
 mod reach;
 mod relation;
 mod row;
@@ -42,6 +43,7 @@ pub(crate) use connection::{Connection, Connector, Interrupt, Rows, rows_error};
 pub(crate) use dialect::{Alteration, Dialect, SeedType, Swap};
 pub(crate) use key_set::KeySet;
 pub(crate) use pool::{Pool, StatementLog};
+pub(crate) use protection::Protection;
 pub(crate) use reach::Reach;
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 pub(crate) use row::Row;
@@ -79,6 +81,14 @@ pub(crate) struct Site<'a> {
 }
 
 impl Warehouse {
+    /// The same names and dialect, with no way to connect.
+    pub(crate) fn disconnected(&self) -> Self {
+        Self {
+            connector: Arc::new(connection::Disconnected),
+            ..self.clone()
+        }
+    }
+
     /// Reads one rendered output of profiles.yml, without connecting or loading a driver.
     /// An error's message has the offending key in single quotes.
     pub(crate) fn from_profile(output: &Map<String, Value>, site: &Site) -> Result<Self> {

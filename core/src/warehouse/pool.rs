@@ -1,13 +1,13 @@
 //! The connections of one call, and what they have learnt of the warehouse's relations.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::stop::Watched;
-use super::{Connection, Relation, RelationKind, Schema, Session, Stop, Warehouse};
+use super::{Connection, Protection, Relation, RelationKind, Schema, Session, Stop, Warehouse};
 use crate::diagnostic::Result;
 
 /// Hears each statement, with the id of the node that sends it.
@@ -18,6 +18,7 @@ pub(crate) struct Pool {
     pub(super) warehouse: Arc<Warehouse>,
     pub(super) stop: Arc<Stop>,
     pub(super) log: Option<StatementLog>,
+    protection: OnceLock<Protection>,
     idle: Mutex<Vec<Open>>,
     /// One listing for each schema, by folded names.
     listings: Mutex<HashMap<SchemaKey, HashMap<String, RelationKind>>>,
@@ -44,6 +45,7 @@ impl Pool {
             warehouse,
             stop,
             log,
+            protection: OnceLock::new(),
             idle: Mutex::default(),
             listings: Mutex::default(),
             listings_stale: AtomicBool::new(false),
@@ -61,6 +63,15 @@ impl Pool {
         let result = work(&session);
         self.idle.lock().extend(session.release());
         result
+    }
+
+    /// From now on, its sessions refuse to change these tables.
+    pub(crate) fn protect(&self, protection: Protection) {
+        self.protection.get_or_init(|| protection);
+    }
+
+    pub(crate) fn check_write(&self, sql: &str) -> Result<()> {
+        self.protection.get().map_or(Ok(()), |it| it.check(sql))
     }
 
     /// Closes the idle connections now, whoever still refers to the pool.

@@ -43,7 +43,11 @@ impl Reach {
                     true => format!("weirline_other_{index}"),
                     false => wanted.name.clone(),
                 };
-                warehouse.connector = warehouse.connector.also_reading(path, &alias)?;
+                let attaching = warehouse.connector.also_reading(path, &alias)?;
+                // A file that is not there yet has no tables, and cannot be attached for reading.
+                if path.exists() {
+                    warehouse.connector = attaching;
+                }
                 Some(alias)
             });
             names.push((name, here));
@@ -62,6 +66,14 @@ impl Reach {
         let (_, here) = self.names.iter().find(|(name, _)| *name == wanted)?;
         *database = dialect.identifier(here.as_ref()?, true);
         Some(relation)
+    }
+
+    /// Whether the other target has a database of this name that cannot be seen from here.
+    pub(crate) fn misses(&self, database: &str) -> bool {
+        let wanted = folded(&*self.warehouse.dialect, database);
+        self.names
+            .iter()
+            .any(|(name, here)| *name == wanted && here.is_none())
     }
 
     /// Whether the other's views read here what they read there. They name their databases.

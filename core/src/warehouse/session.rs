@@ -153,6 +153,7 @@ impl Session {
         sql: &str,
         work: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
     ) -> Result<T> {
+        self.pool.check_write(sql)?;
         let comment = self.comment.lock().clone();
         let commented = comment.added_to(sql);
         self.log(&commented);

@@ -24,6 +24,7 @@ from weirline._generated.results import (
     ParseResult,
     PlannedNode,
     Preview,
+    Rendered,
     ResourceType,
     RunResult,
     Selectors,
@@ -289,6 +290,7 @@ class Project(BlockingProject):
         incremental: bool | None = None,
         full_refresh: bool = False,
         empty: bool = False,
+        upstream_prod: bool = False,
         inline: str | None = None,
         write_artifacts: bool = False,
         state: StrPath | None = None,
@@ -319,6 +321,7 @@ class Project(BlockingProject):
                 the warehouse.
             full_refresh: Compiles incremental models as a full refresh would.
             empty: Reads every `ref` and `source` with no rows.
+            upstream_prod: Reads from production the parents that are not selected.
             inline: Compiles this template in place of a selection.
             write_artifacts: Writes manifest.json, run_results.json and compiled/ to the target
                 folder.
@@ -350,6 +353,7 @@ class Project(BlockingProject):
                 "incremental": incremental,
                 "full_refresh": full_refresh,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "inline": inline,
                 "write_artifacts": write_artifacts,
                 "state": state,
@@ -368,6 +372,61 @@ class Project(BlockingProject):
             cancel,
         )
 
+    def render(
+        self,
+        *,
+        path: str | None = None,
+        text: str = "",
+        template: str | None = None,
+        connect: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> Rendered:
+        """Renders one file's text, adding and stripping nothing. It does not connect unless told
+        to.
+
+        Args:
+            path: The file of a model, snapshot, analysis or singular test, from the project's
+                folder. Without it, the text is a query outside the graph.
+            text: The file's text, which may be unsaved. It is required.
+            template: Renders this in place of `text`, as the node that `text` defines.
+            connect: Lets the template ask the warehouse. What it writes there is rolled back.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "render",
+            {
+                "path": path,
+                "text": text,
+                "template": template,
+                "connect": connect,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            Rendered,
+            on_event,
+            cancel,
+        )
+
     def show(
         self,
         *,
@@ -381,6 +440,7 @@ class Project(BlockingProject):
         incremental: bool | None = None,
         full_refresh: bool = False,
         empty: bool = False,
+        upstream_prod: bool = False,
         inline: str | None = None,
         limit: int | None = None,
         state: StrPath | None = None,
@@ -411,6 +471,7 @@ class Project(BlockingProject):
                 the warehouse.
             full_refresh: Shows incremental models as a full refresh would build them.
             empty: Reads every `ref` and `source` with no rows.
+            upstream_prod: Reads from production the parents that are not selected.
             inline: Shows this template in place of a selection.
             limit: The most rows to fetch: 5 by default, and all if negative.
             state: The folder of an earlier command's artifacts, from the project's folder.
@@ -441,6 +502,7 @@ class Project(BlockingProject):
                 "incremental": incremental,
                 "full_refresh": full_refresh,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "inline": inline,
                 "limit": limit,
                 "state": state,
@@ -472,6 +534,7 @@ class Project(BlockingProject):
         allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
+        upstream_prod: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -505,6 +568,7 @@ class Project(BlockingProject):
                 history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            upstream_prod: Reads from production the parents that are not selected.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -540,6 +604,7 @@ class Project(BlockingProject):
                 "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -574,6 +639,7 @@ class Project(BlockingProject):
         allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
+        upstream_prod: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -607,6 +673,7 @@ class Project(BlockingProject):
                 history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            upstream_prod: Reads from production the parents that are not selected.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -642,6 +709,7 @@ class Project(BlockingProject):
                 "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -676,6 +744,7 @@ class Project(BlockingProject):
         allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
+        upstream_prod: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -709,6 +778,7 @@ class Project(BlockingProject):
                 history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            upstream_prod: Reads from production the parents that are not selected.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -744,6 +814,7 @@ class Project(BlockingProject):
                 "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -778,6 +849,7 @@ class Project(BlockingProject):
         allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
+        upstream_prod: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -811,6 +883,7 @@ class Project(BlockingProject):
                 history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            upstream_prod: Reads from production the parents that are not selected.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -846,6 +919,7 @@ class Project(BlockingProject):
                 "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -880,6 +954,7 @@ class Project(BlockingProject):
         allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
+        upstream_prod: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -913,6 +988,7 @@ class Project(BlockingProject):
                 history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            upstream_prod: Reads from production the parents that are not selected.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -948,6 +1024,7 @@ class Project(BlockingProject):
                 "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -982,6 +1059,7 @@ class Project(BlockingProject):
         allow_row_loss: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
+        upstream_prod: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -1015,6 +1093,7 @@ class Project(BlockingProject):
                 history.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
+            upstream_prod: Reads from production the parents that are not selected.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -1050,6 +1129,7 @@ class Project(BlockingProject):
                 "allow_row_loss": allow_row_loss,
                 "fail_fast": fail_fast,
                 "empty": empty,
+                "upstream_prod": upstream_prod,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,

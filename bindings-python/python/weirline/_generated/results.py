@@ -48,9 +48,12 @@ __all__ = [
     "NodeResult",
     "NodeStartedEvent",
     "OperationResult",
+    "ParentOrigin",
     "ParseResult",
     "PlannedNode",
+    "PlannedParent",
     "Preview",
+    "Rendered",
     "ResourceType",
     "RunResult",
     "RunStartedEvent",
@@ -626,6 +629,7 @@ class PlannedNode(Record):
         name: The node's name.
         type: What the node is.
         relation: The table or view, as SQL.
+        parents: The tables that it reads, and where each comes from.
         decision: What would be done, and why. A run's result carries the same.
         provisional: The decision may change once the node's parents have been built.
         notes: What else is worth knowing, such as that the model's logic has changed.
@@ -636,10 +640,28 @@ class PlannedNode(Record):
     name: str
     type: ResourceType
     relation: str | None
+    parents: list[PlannedParent]
     decision: Decision
     provisional: bool
     notes: list[str]
     error: Diagnostic | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class PlannedParent(Record):
+    """A model, seed, snapshot or source that a node reads, directly or through ephemeral models.
+
+    Attributes:
+        id: The parent's `unique_id`.
+        name: The parent's name.
+        relation: The table or view that is read, as SQL.
+        origin: Whose it is.
+    """
+
+    id: str
+    name: str
+    relation: str
+    origin: ParentOrigin
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -659,6 +681,19 @@ class Preview(Record):
     sql: str
     columns: list[Column]
     rows: list[list[Any]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Rendered(Record):
+    """What a template gives.
+
+    Attributes:
+        sql: Absent if the file defines no enabled node, as a file of macros does not.
+        approximate: The template asks the warehouse, so it was rendered with `execute` false.
+    """
+
+    sql: str | None
+    approximate: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -769,6 +804,9 @@ IndirectSelection: TypeAlias = Literal["eager", "cautious", "buildable", "empty"
 
 LogLevel: TypeAlias = Literal["debug", "info"]
 """How much a log line matters."""
+
+ParentOrigin: TypeAlias = Literal["built", "target", "production", "state"]
+"""Where a parent's rows come from."""
 
 ResourceType: TypeAlias = Literal[
     "model",

@@ -30,6 +30,9 @@ pub(crate) struct Render {
     pub(super) full_refresh: bool,
     #[command(flatten)]
     pub(super) empty: Empty,
+    /// Read from production the parents that are not selected
+    #[arg(long)]
+    pub(super) upstream_prod: bool,
     // dbt's own JSON for these verbs, which editors ask for.
     #[arg(
         long,
@@ -49,6 +52,7 @@ pub(super) fn compile(flags: Render, session: &Session) -> Result<Exit> {
         selection,
         CompileOptions {
             empty: session.empty(&flags.empty)?,
+            upstream_prod: flags.upstream_prod,
             incremental: flags.incremental,
             full_refresh: session.full_refresh(flags.full_refresh)?,
             inline: flags.inline.clone(),

@@ -7,7 +7,7 @@ use crate::cli::progress::style;
 use crate::cli::session::Session;
 use crate::diagnostic::Result;
 use crate::plan::Action;
-use crate::run::{PlannedNode, Status};
+use crate::run::{ParentOrigin, PlannedNode, PlannedParent, Status};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +33,14 @@ pub(super) fn report(planned: &[PlannedNode], console: &Console) -> Exit {
             .map(|it| it.name.chars().count())
             .max()
             .unwrap_or(0);
-        console.lines(listed().map(|node| line(node, width, console)));
+        let is_foreign = |it: &PlannedParent| {
+            matches!(it.origin, ParentOrigin::Production | ParentOrigin::State)
+        };
+        let is_mixed = listed().flat_map(|it| &it.parents).any(is_foreign);
+        console.lines(listed().map(|node| {
+            let parents = node.parents.iter().filter(|_| is_mixed).map(parent_line);
+            line(node, width, console) + &parents.collect::<String>()
+        }));
         planned
             .iter()
             .filter_map(|it| it.error.as_ref())
@@ -54,6 +61,22 @@ pub(super) fn report(planned: &[PlannedNode], console: &Console) -> Exit {
         planned.iter().all(|it| it.decision.action != Action::Fail),
         false,
     )
+}
+
+fn parent_line(parent: &PlannedParent) -> String {
+    let origin = match parent.origin {
+        ParentOrigin::Built => "this run",
+        ParentOrigin::Target => "this target",
+        ParentOrigin::Production => "production",
+        ParentOrigin::State => "the state",
+    };
+    let kind = if parent.id.starts_with("source.") {
+        "the source "
+    } else {
+        ""
+    };
+    let (name, relation) = (&parent.name, &parent.relation);
+    format!("\n{:8} reads {kind}{name} from {origin}: {relation}", "")
 }
 
 fn line(node: &PlannedNode, width: usize, console: &Console) -> String {

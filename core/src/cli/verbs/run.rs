@@ -30,6 +30,9 @@ pub(crate) struct Run {
     test_before_publish: bool,
     #[command(flatten)]
     empty: Empty,
+    /// Read from production the parents that are not selected
+    #[arg(long)]
+    upstream_prod: bool,
     /// Keep the failing rows of tests in tables
     #[arg(long)]
     store_failures: bool,
@@ -63,6 +66,7 @@ pub(super) fn options(flags: &Run, call: &Call, session: &Session) -> Result<Run
             test_before_publish: flags.test_before_publish,
             fail_fast: variables.either("fail-fast", common.fail_fast, common.no_fail_fast)?,
             empty: session.empty(&flags.empty)?,
+            upstream_prod: flags.upstream_prod,
             store_failures: variables.is_on("store-failures", flags.store_failures, false)?,
             event_time_start: session.time(&flags.event_time_start, "event-time-start")?,
             event_time_end: session.time(&flags.event_time_end, "event-time-end")?,

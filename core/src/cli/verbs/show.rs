@@ -37,6 +37,7 @@ pub(super) fn show(flags: Flags, session: &Session) -> Result<Exit> {
         selection,
         ShowOptions {
             empty: session.empty(&flags.empty)?,
+            upstream_prod: flags.upstream_prod,
             incremental: flags.incremental,
             full_refresh: session.full_refresh(flags.full_refresh)?,
             inline: flags.inline.clone(),

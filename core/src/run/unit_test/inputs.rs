@@ -170,8 +170,9 @@ impl<'a> Subject<'a> {
     }
 
     fn stored_columns(&self, index: NodeIndex) -> Result<Option<Vec<Column>>> {
-        let relation = match self.compiler.bindings.inputs.get(&index) {
-            Some(Input::Relation(deferred)) => deferred,
+        let is_indirect = (self.compiler.runtime.manifest).reads_indirectly(self.model, index);
+        let relation = match self.compiler.bindings.input(index, is_indirect)? {
+            Some(Input::Relation(relation) | Input::Production { relation, .. }) => relation,
             _ => &self.compiler.runtime.manifest.nodes[index].relation,
         };
         let kind = self.session.relation_kind(relation)?;

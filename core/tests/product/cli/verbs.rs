@@ -132,3 +132,21 @@ fn the_versions_of_a_model_are_told_apart() {
     assert!(printed.contains("model a.v1: view"), "{printed}");
     assert!(printed.ends_with("  model a.v2\n"), "{printed}");
 }
+
+#[test]
+fn a_mart_is_planned_built_and_shown_on_productions_tables() {
+    let bank = Sandbox::copy_of("docs/examples/bank");
+    weirline(&bank, "build -t prod").exits(0);
+    let on_production = |verb: &str| {
+        let words = format!("{verb} --upstream-prod -s segment_balances");
+        weirline(&bank, &words).exits(0).stdout
+    };
+    let table = r#""bank_prod"."main"."account_balances""#;
+    let line = format!("reads account_balances from production: {table}");
+    assert!(on_production("plan").contains(&line));
+    assert!(on_production("compile").contains(table));
+    assert!(on_production("show").contains("ZZ1"));
+    on_production("run");
+    let built = "select table_name from information_schema.tables where table_schema = 'main'";
+    assert_eq!(bank.rows(built), json!([["segment_balances"]]));
+}

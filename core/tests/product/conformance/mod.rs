@@ -9,6 +9,7 @@ mod diff;
 mod incremental;
 mod microbatch;
 mod own_code;
+mod production;
 mod queries;
 mod relations;
 mod seeds;
