@@ -18,6 +18,9 @@ pub(crate) trait Earlier {
     fn fresher_sources(&self) -> Result<Vec<String>>;
 }
 
+/// The ids of the nodes that differ from a git commit, by their own edit or through their parents.
+pub(crate) type Changes<'a> = &'a dyn Fn(&str) -> Result<Vec<String>>;
+
 /// What follows `state:`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Comparison {

@@ -3,9 +3,9 @@
 use fixedbitset::FixedBitSet;
 use serde_json::Value as Json;
 
-use super::Earlier;
 use super::path::{PathMatcher, paths_of};
 use super::rule::Rule;
+use super::{Changes, Earlier};
 use crate::diagnostic::{Result, near_match};
 use crate::manifest::{Kind, Manifest, Node, Version};
 
@@ -23,7 +23,12 @@ impl Method {
         })
     }
 
-    pub(super) fn find(&self, manifest: &Manifest, earlier: &dyn Earlier) -> Result<FixedBitSet> {
+    pub(super) fn find(
+        &self,
+        manifest: &Manifest,
+        earlier: &dyn Earlier,
+        changes: Changes,
+    ) -> Result<FixedBitSet> {
         let value = self.value.as_str();
         Ok(match &self.rule {
             Rule::Fqn(name) => {
@@ -41,6 +46,7 @@ impl Method {
                 matching(manifest, |node| node.package() == manifest.root.name)
             }
             Rule::State(comparison) => comparison.find(manifest, earlier.manifest()?),
+            Rule::Changed => with_ids(manifest, &changes(value)?),
             Rule::Result => with_ids(manifest, &earlier.with_status(value)?),
             Rule::SourceStatus => with_ids(manifest, &earlier.fresher_sources()?),
             _ => matching(manifest, |node| self.accepts(node)),

@@ -17,7 +17,7 @@ mod tests;
 
 pub(crate) use dag::Dag;
 pub(crate) use definition::Definition;
-pub(crate) use earlier::Earlier;
+pub(crate) use earlier::{Changes, Earlier};
 pub use expression::IndirectSelection;
 pub(crate) use expression::{Expression, Parser};
 pub(crate) use queue::Queue;

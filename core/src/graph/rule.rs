@@ -5,7 +5,7 @@ use super::pattern::{Pattern, QualifiedName};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::ResourceType;
 
-const METHODS: [&str; 22] = [
+const METHODS: [&str; 23] = [
     "fqn",
     "tag",
     "path",
@@ -17,6 +17,7 @@ const METHODS: [&str; 22] = [
     "test_type",
     "test_name",
     "access",
+    "changed",
     "exposure",
     "group",
     "metric",
@@ -96,6 +97,7 @@ pub(super) enum Rule {
     State(Comparison),
     Result,
     SourceStatus,
+    Changed,
 }
 
 impl Rule {
@@ -106,6 +108,7 @@ impl Rule {
         match parts.next().unwrap_or_default() {
             "fqn" => Ok(Self::Fqn(QualifiedName::new(value))),
             "tag" => Ok(Self::Tag(Pattern::new(value))),
+            "changed" => Ok(Self::Changed),
             "path" => Ok(Self::Path),
             "file" => Ok(Self::File(Pattern::new(value))),
             "source" => source(value),

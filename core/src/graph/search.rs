@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use petgraph::Direction::Incoming;
 
 use super::operators::ANY_DEPTH;
-use super::{Dag, Earlier, Expression, IndirectSelection};
+use super::{Changes, Dag, Earlier, Expression, IndirectSelection};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Kind, Manifest, NodeIndex};
 
@@ -27,11 +27,13 @@ impl Expression {
         manifest: &Manifest,
         dag: &Dag,
         earlier: &dyn Earlier,
+        changes: Changes,
     ) -> Result<Selection> {
         let mut search = Search {
             manifest,
             dag,
             earlier,
+            changes,
             named: HashMap::default(),
             warnings: Vec::new(),
         };
@@ -70,6 +72,7 @@ struct Search<'a> {
     manifest: &'a Manifest,
     dag: &'a Dag,
     earlier: &'a dyn Earlier,
+    changes: Changes<'a>,
     /// A selector that many others inherit is searched once.
     named: HashMap<*const Expression, Found>,
     warnings: Vec<Diagnostic>,
@@ -79,7 +82,9 @@ impl Search<'_> {
     fn evaluate(&mut self, expression: &Expression) -> Result<Found> {
         Ok(match expression {
             Expression::Everything => Found::exactly(self.dag.set_of(0..self.dag.len())),
-            Expression::Method(method) => Found::exactly(method.find(self.manifest, self.earlier)?),
+            Expression::Method(method) => {
+                Found::exactly(method.find(self.manifest, self.earlier, self.changes)?)
+            }
             Expression::Named(inner) => self.inherit(inner)?,
             Expression::Widened(inner, operators, mode) => {
                 let found = self.evaluate(inner)?;
@@ -176,7 +181,9 @@ impl Search<'_> {
         match expression {
             Expression::Method(method) => {
                 let hint = method.hint(self.manifest)?;
-                let found = method.find(self.manifest, self.earlier).ok()?;
+                let found = method
+                    .find(self.manifest, self.earlier, self.changes)
+                    .ok()?;
                 found.is_clear().then_some(hint)
             }
             Expression::Widened(inner, ..) => self.hint(inner),

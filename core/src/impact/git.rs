@@ -57,12 +57,21 @@ impl<'a> Commit<'a> {
         let is_installed = |path: &str| packages.iter().any(|it| path.starts_with(&it.prefix));
         let mut files = git.differences(&self.id, &is_installed)?;
 
+        let linked = packages.iter().filter(|it| it.folder.is_symlink());
+        let mut beside = Vec::from_iter(linked.map(|it| (it.folder.clone(), it.prefix.clone())));
+        let lookml = self.loaded.setup.policy.lookml.as_deref();
+        if let Some(folder) = lookml.filter(|it| it.starts_with("../")) {
+            beside.push((
+                self.loaded.folder().join(folder),
+                format!("{}/", folder.trim_end_matches('/')),
+            ));
+        }
         let top = git.answer(&["rev-parse", "--show-toplevel"]);
-        for package in packages.iter().filter(|it| it.folder.is_symlink()) {
-            let git = Git::new(self.loaded, &package.folder);
+        for (folder, prefix) in beside {
+            let git = Git::new(self.loaded, &folder);
             if git.answer(&["rev-parse", "--show-toplevel"]) == top {
                 let own = git.differences(&self.id, &|_| false)?.into_iter();
-                files.extend(own.map(|(path, old)| (package.prefix.clone() + &path, old)));
+                files.extend(own.map(|(path, old)| (prefix.clone() + &path, old)));
             }
         }
         // Both sides are compared on today's target.

@@ -4,20 +4,26 @@
 
 mod added;
 mod catalog;
+mod dashboard;
 mod lines;
+mod names;
 mod reading;
 mod render;
 mod statement;
 mod stored;
+mod trace;
 
 use std::sync::{Arc, OnceLock};
 
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
+pub(crate) use names::{find, has_columns, label};
 pub use reading::Usage;
 pub(crate) use reading::{Column, ColumnRef, NotAnalysed, Reading, Unlisted};
 pub(crate) use render::Rendered;
 pub(crate) use statement::Statement;
+pub use trace::{LineageEntry, LineageLink, LineageResult};
 
 use crate::compile::Compiler;
 use crate::context::Invocation;
@@ -39,6 +45,20 @@ pub(crate) struct Analysis {
     depths: Vec<usize>,
     rendered: Vec<OnceLock<Result<Rendered, NotAnalysed>>>,
     readings: Vec<Option<Reading>>,
+}
+
+/// These nodes and all that is made from them, which tests and analyses are not.
+pub(crate) fn with_descendants(loaded: &Loaded, nodes: &[NodeIndex]) -> Vec<NodeIndex> {
+    let all = &loaded.manifest.nodes;
+    let is_made =
+        |&it: &NodeIndex| !all[it].is_any_test() && !matches!(all[it].kind, Kind::Analysis);
+    let (mut found, mut pending) = (FixedBitSet::with_capacity(all.len()), nodes.to_vec());
+    while let Some(index) = pending.pop() {
+        if !found.put(index) {
+            pending.extend(loaded.dag.children(index).filter(is_made));
+        }
+    }
+    found.ones().collect()
 }
 
 impl Analysis {
@@ -104,10 +124,14 @@ impl Analysis {
         match node.kind {
             Kind::Source(_) => self.read_source(node),
             Kind::Seed => self.read_seed(node),
-            _ if Compiler::applies_to(node) => self
-                .read_query(index)
-                .map_or_else(Reading::failed, |it| self.with_added_columns(node, it)),
-            _ => Reading::opaque(),
+            _ if !Compiler::applies_to(node) => self.read_consumer(index),
+            _ => match self.read_query(index) {
+                Ok(reading) => self.with_added_columns(node, reading),
+                Err(why) => Reading {
+                    inputs: self.manifest.parents[index].clone(),
+                    ..Reading::failed(why)
+                },
+            },
         }
     }
 
@@ -164,7 +188,7 @@ impl Analysis {
     }
 
     /// The name that the warehouse stores for one that a config or a properties file gives.
-    fn stored_name(&self, written: &str, is_quoted: bool) -> String {
+    pub(crate) fn stored_name(&self, written: &str, is_quoted: bool) -> String {
         let quote = self
             .compiler
             .runtime

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Statement;
-use crate::manifest::NodeIndex;
+use crate::manifest::{Node, NodeIndex};
 use crate::sql::{Fingerprint, Role};
 
 /// How one thing depends on another.
@@ -69,7 +69,7 @@ pub(crate) struct Column {
     /// Whether it also comes from something that could not be resolved.
     pub(crate) is_unknown: bool,
     pub(crate) definition: Option<Fingerprint>,
-    pub(super) data_type: Option<String>,
+    pub(crate) data_type: Option<String>,
 }
 
 impl Column {
@@ -119,6 +119,11 @@ impl NotAnalysed {
         let reason = reason.into();
         Self { reason, line: None }
     }
+
+    pub(crate) fn describe(&self, node: &Node) -> String {
+        let line = self.line.map(|it| format!(":{it}")).unwrap_or_default();
+        format!("{}{line}: {}", node.origin.path, self.reason)
+    }
 }
 
 #[derive(Default)]
@@ -152,18 +157,12 @@ pub(crate) struct Mention {
 
 impl Reading {
     /// Anything of it may come from anything of its parents.
-    pub(super) fn opaque() -> Self {
-        Self {
-            unlisted: Unlisted::Unknown,
-            has_unknown_uses: true,
-            ..Self::default()
-        }
-    }
-
     pub(super) fn failed(why: NotAnalysed) -> Self {
         Self {
             not_analysed: Some(why),
-            ..Self::opaque()
+            unlisted: Unlisted::Unknown,
+            has_unknown_uses: true,
+            ..Self::default()
         }
     }
 

@@ -11,12 +11,13 @@ use crate::parse::Loaded;
 use crate::warehouse::{Connection, Connector, Session, Warehouse};
 
 /// A node's own SQL. The ephemeral models that it reads are only named in it.
-#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Rendered {
     /// That of a full build.
     pub(crate) sql: String,
     /// That of an incremental build, if it differs.
     pub(crate) increment: Option<String>,
+    /// It has an incremental form, which could not be rendered.
+    pub(crate) lacks_increment: bool,
     pub(super) asked_warehouse: bool,
 }
 
@@ -108,6 +109,7 @@ impl Analysis {
             // It may query the model's own table, which need not exist.
             let increment = is_incremental.then(|| self.form(node, session, true).ok());
             Ok(Rendered {
+                lacks_increment: increment == Some(None),
                 increment: increment.flatten().filter(|it| *it != sql),
                 sql,
                 asked_warehouse,
@@ -131,7 +133,8 @@ impl Analysis {
                 Code::Connection => "its template asks the warehouse, which cannot be reached",
                 _ => "its template fails",
             };
-            NotAnalysed::because(format!("{what}: {}", first_message(&error)))
+            let secrets = &self.compiler.runtime.environment.foundation.secrets;
+            NotAnalysed::because(format!("{what}: {}", secrets.mask(&first_message(&error))))
         })
     }
 

@@ -42,9 +42,13 @@ impl Analysis {
         if let Some(sql) = &rendered.increment {
             match self.statement(index, sql) {
                 Ok(other) => self.add_increment(&mut reading, self.bound(index, &other).reading()),
-                Err(_) => reading.has_unknown_uses = true,
+                Err(_) => {
+                    reading.has_unknown_uses = true;
+                    reading.logic.push(Fingerprint::of_words(sql, self.flavour));
+                }
             }
         }
+        reading.has_unknown_uses |= rendered.lacks_increment;
         // A project's own materialization may add any column.
         if matches!(node.config.materialized(), Materialization::Custom(_)) {
             reading.unlisted = Unlisted::Unknown;

@@ -133,6 +133,26 @@ impl Macros {
         self.packages.get(package)?.get(name)
     }
 
+    /// The macros with these ids, and all that they call in turn.
+    pub(crate) fn reached_from<'a>(
+        &self,
+        ids: impl IntoIterator<Item = &'a Arc<str>>,
+    ) -> Vec<&MacroDefinition> {
+        let by_id = |id: &Arc<str>| {
+            let (package, name) = id.strip_prefix("macro.")?.split_once('.')?;
+            self.in_package(package, name)
+        };
+        let mut pending = Vec::from_iter(ids.into_iter().filter_map(by_id));
+        let (mut seen, mut reached) = (foldhash::HashSet::default(), Vec::new());
+        while let Some(definition) = pending.pop() {
+            if seen.insert(&definition.id) {
+                reached.push(&**definition);
+                pending.extend(self.called_by(definition));
+            }
+        }
+        reached
+    }
+
     /// What a bare name means in a template of `package`.
     pub(crate) fn find(&self, package: &str, name: &str) -> Option<&Arc<MacroDefinition>> {
         let own = (package != self.root_package).then(|| self.in_package(package, name));

@@ -29,6 +29,7 @@ pub(super) struct Call {
     pub(super) invocation: Arc<Invocation>,
     /// The project's vars, with the call's laid over them.
     pub(super) vars: Vars,
+    pub(super) project: Project,
     intent: Intent,
     messages: Sender<Message>,
 }
@@ -54,6 +55,7 @@ impl Call {
         Ok(Self {
             invocation: Arc::new(invocation),
             vars: self.vars.clone(),
+            project: self.project.clone(),
             intent,
             messages: self.messages.clone(),
         })
@@ -208,6 +210,7 @@ impl Project {
         Ok(Call {
             invocation: Arc::new(invocation),
             vars,
+            project: self.clone(),
             intent,
             messages,
         })

@@ -1,12 +1,12 @@
 //! `Project`, the facade that every caller uses.
 
-mod analysing;
 mod artifacts;
 mod backfilling;
 mod call;
 mod checking;
 mod clean;
 mod cloning;
+mod commits;
 mod compiling;
 mod control;
 mod debug;
@@ -14,7 +14,9 @@ mod deps;
 mod diffing;
 mod earlier;
 mod flags;
+mod impact;
 mod init;
+mod lineage;
 mod listing;
 mod operation;
 mod option_sets;
@@ -44,6 +46,8 @@ pub use backfilling::BackfillOptions;
 pub use control::{Cancel, Listener};
 pub use deps::{DepsOptions, DepsResult};
 pub use diffing::DiffOptions;
+pub use impact::ImpactOptions;
+pub use lineage::LineageOptions;
 pub use options::*;
 pub use querying::RowStream;
 pub use rendering::{RenderOptions, Rendered};

@@ -34,7 +34,11 @@ impl Request<'_> {
         applies: impl Fn(&Node) -> bool,
     ) -> Result<Selection> {
         let expression = self.expression(call, loaded)?;
-        let mut selection = expression.select(&loaded.manifest, loaded.selectable(), earlier)?;
+        let changes = |git_ref: &str| {
+            let impact = call.project.impact_since(call, loaded, git_ref)?;
+            Ok(impact.selected().map(|it| it.id.clone()).collect())
+        };
+        let mut selection = expression.select(&loaded.manifest, loaded.selectable(), earlier, &changes)?;
         let warn = |it| {
             call.invocation
                 .warn_or_fail("NoNodesForSelectionCriteria", it)

@@ -100,6 +100,10 @@ verbs! {
         source_freshness(FreshnessOptions) -> FreshnessResult;
         /// Lists what is unsupported or would differ from dbt. It writes nothing and never connects.
         compat(CompatOptions) -> CompatResult;
+        /// Traces columns to where they come from, or to what is made of them.
+        lineage(LineageOptions) -> LineageResult;
+        /// Compares the project with a git commit, and says what each change reaches.
+        impact(ImpactOptions) -> ImpactResult;
     }
     folder {
         /// Checks a folder's project, profile and connection, step by step.

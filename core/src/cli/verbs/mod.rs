@@ -8,6 +8,8 @@ mod deps;
 mod diff;
 mod folder;
 mod freshness;
+mod impact;
+mod lineage;
 mod list;
 mod new;
 mod operation;
@@ -103,6 +105,12 @@ verbs! {
     /// List what is unsupported or would differ from dbt, without writing anything
     #[command(after_help = compat::EXAMPLES)]
     Compat(Select) => compat::compat;
+    /// Show where a column comes from, or what is made of it
+    #[command(after_help = lineage::EXAMPLES)]
+    Lineage(lineage::Flags) => lineage::lineage;
+    /// Show what has changed since a git commit, and what that reaches
+    #[command(after_help = impact::EXAMPLES)]
+    Impact(impact::Flags) => impact::impact;
     /// Delete the project's clean-targets
     Clean(NoFlags) => |_, session| folder::clean(session);
 }

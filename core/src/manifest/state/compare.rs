@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -81,24 +80,12 @@ impl State {
 
     /// The built-in macros are followed and never compared: dbt's are written differently.
     fn calls_changed_macro(&self, macros: &Macros, node: &Node) -> bool {
-        let by_id = |id: &str| {
-            let (package, name) = id.strip_prefix("macro.")?.split_once('.')?;
-            macros.in_package(package, name)
-        };
-        let mut pending: Vec<_> = node.macros.iter().filter_map(|id| by_id(id)).collect();
-        let mut seen = HashSet::default();
-        while let Some(definition) = pending.pop() {
-            if !seen.insert(&definition.id) {
-                continue;
-            }
+        let mut reached = macros.reached_from(&node.macros).into_iter();
+        reached.any(|definition| {
             let old = self.macros.get(&*definition.id);
-            let is_same = old.is_some_and(|old| same_code(&old.macro_sql, definition.sql()));
-            if !is_same && !definition.is_built_in() {
-                return true;
-            }
-            pending.extend(macros.called_by(definition));
-        }
-        false
+            let is_same = old.is_some_and(|old| old.macro_sql.trim() == definition.sql().trim());
+            !is_same && !definition.is_built_in()
+        })
     }
 }
 

@@ -3,10 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use recursive::recursive;
+use sqlparser::tokenizer::{Token, Tokenizer};
 
 use crate::sql::tree::{
     Body, Distinct, ExprId, Joined, Kind, Query, RelationId, Rest, Select, Test,
 };
+use crate::sql::{Flavour, grammar};
 
 /// Equal for equal logic. It may differ between builds of the program, so it is not for storing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +17,16 @@ pub(crate) struct Fingerprint(pub(super) u64);
 impl Fingerprint {
     pub(crate) fn of(value: impl Hash) -> Self {
         print(value)
+    }
+
+    /// Of any SQL, readable or not, blind only to comments and layout.
+    pub(crate) fn of_words(text: &str, flavour: Flavour) -> Self {
+        let mut tokenizer = Tokenizer::new(grammar::dialect(flavour), text).with_unescape(false);
+        let Ok(mut tokens) = tokenizer.tokenize() else {
+            return print(text);
+        };
+        tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+        print(tokens)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What `lineage`, `impact` and `check` share: a project's columns, and the project as of a commit.
+//! The project as of a commit, for `impact`, `changed:` and `check`.
 
 use std::collections::BTreeMap;
 
@@ -6,23 +6,9 @@ use super::Project;
 use super::call::Call;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::impact::Commit;
-use crate::lineage::Analysis;
-use crate::manifest::NodeIndex;
 use crate::parse::{Loaded, Request};
 
 impl Project {
-    /// Reads these nodes and their ancestors, and keeps their queries.
-    pub(super) fn analyse(
-        &self,
-        call: &Call,
-        loaded: &Loaded,
-        wanted: &[NodeIndex],
-    ) -> Result<Analysis> {
-        let mut analysis = Analysis::new(loaded, &call.invocation).keeping_statements();
-        analysis.read(wanted)?;
-        Ok(analysis)
-    }
-
     /// The project as a commit has it, on today's target and with the call's vars.
     pub(super) fn load_at(&self, call: &Call, git_ref: &str) -> Result<Loaded> {
         let stored = self.inner.loaded.lock().clone();
