@@ -150,3 +150,12 @@ test("diff compares a new base model with its table, and leaves column names alo
   assert.deepEqual([diff.equal, diff.b.onlyHere, diff.b.repeatedKeys], [false, 1, 1]);
   assert.deepEqual(diff.samples[0].b, { event_id: "1" });
 });
+
+test("check gives findings and a report", async (t) => {
+  const folder = shop();
+  writeFileSync(join(folder, "models/wrong.sql"), "select gone from {{ ref('orders') }}");
+  const result = await (await open(t, folder)).check({ format: "github" });
+  assert.deepEqual([result.success, result.inBase], [false, 0]);
+  assert.equal(result.findings[0].rule, "missing_column");
+  assert.match(result.report, /^::error file=models\/wrong\.sql,line=1,/);
+});

@@ -164,3 +164,13 @@ def test_new_base_event_writes_a_model_that_builds(project):
     project.reload()
     assert project.build(select=made.name).success
     assert rows(project, "select x from base_clicks") == [[7]]
+
+
+def test_check_gives_findings_and_a_report(folder, project):
+    assert project.check().findings == []
+    (folder / "models/wrong.sql").write_text("select gone from {{ ref('orders') }}")
+    project.reload()
+    result = project.check(format="gitlab")
+    [finding] = result.findings
+    assert (result.success, finding.rule, finding.severity) == (False, "missing_column", "error")
+    assert json.loads(result.report)[0]["fingerprint"] == finding.fingerprint

@@ -71,11 +71,14 @@ mod scaffold;
 
 mod impact;
 
+mod check;
+
 mod project;
 
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use check::{CheckFinding, CheckFormat, CheckResult, CheckSeverity};
 pub use compat::{CompatResult, Finding, FindingKind};
 pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
 pub use context::{LogLevel, WarningNames};

@@ -9,6 +9,7 @@ mod lines;
 mod names;
 mod reading;
 mod render;
+mod sliced;
 mod statement;
 mod stored;
 mod trace;

@@ -117,7 +117,7 @@ impl Analysis {
         })
     }
 
-    pub(super) fn form(
+    fn form(
         &self,
         node: &Arc<Node>,
         session: &Arc<Session>,

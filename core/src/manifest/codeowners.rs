@@ -8,6 +8,8 @@ use globset::{Glob, GlobBuilder, GlobSet};
 use itertools::Itertools;
 use regex::Regex;
 
+use super::Repository;
+
 /// In the order in which each host looks.
 const PLACES: [&str; 4] = [
     ".github/CODEOWNERS",
@@ -33,8 +35,7 @@ enum Forge {
 
 #[derive(Default)]
 pub(super) struct CodeOwners {
-    /// Leads from the repository's root to the project's folder.
-    project: Vec<String>,
+    repository: Repository,
     patterns: GlobSet,
     /// One for each of `patterns`.
     entries: Vec<Entry>,
@@ -48,11 +49,9 @@ struct Entry {
 }
 
 impl CodeOwners {
-    /// Outside a repository, the project's folder stands for the root.
     pub(super) fn find(project: &Path) -> Self {
-        let project = fs::canonicalize(project).unwrap_or_else(|_| project.to_owned());
-        let root = project.ancestors().find(|it| it.join(".git").exists());
-        let root = root.unwrap_or(&project);
+        let repository = Repository::around(project);
+        let root = &repository.root;
         let read = |place| Some((place, fs::read(root.join(place)).ok()?));
         let Some((place, bytes)) = PLACES.into_iter().find_map(read) else {
             return Self::default();
@@ -66,9 +65,8 @@ impl CodeOwners {
         } else {
             Forge::GitHub
         };
-        let below = project.strip_prefix(root).into_iter().flatten();
         Self {
-            project: below.map(|it| it.to_string_lossy().into()).collect(),
+            repository,
             ..Self::read(&text, forge)
         }
     }
@@ -97,7 +95,7 @@ impl CodeOwners {
             entries.resize(globs.len(), Entry { section, owners });
         }
         Self {
-            project: Vec::new(),
+            repository: Repository::default(),
             patterns: GlobSet::new(&globs).unwrap_or_default(),
             entries,
         }
@@ -105,14 +103,8 @@ impl CodeOwners {
 
     /// Those of the last matching entry of each section. `path` is from the project's folder.
     pub(super) fn of(&self, path: &str) -> Vec<&str> {
-        let mut parts = Vec::from_iter(self.project.iter().map(String::as_str));
-        for part in path.split('/') {
-            match part {
-                ".." => drop(parts.pop()),
-                _ => parts.push(part),
-            }
-        }
-        let matches = self.patterns.matches(parts.join("/")).into_iter();
+        let path = self.repository.path(path);
+        let matches = self.patterns.matches(path).into_iter();
         let matches = matches.map(|it| &self.entries[it]);
         let matches = Vec::from_iter(matches.sorted_by_key(|it| it.section));
         matches

@@ -13,6 +13,7 @@ mod node;
 mod owners;
 mod policy;
 mod properties;
+mod repository;
 mod resolve;
 pub(crate) mod state;
 mod unit_test;
@@ -40,6 +41,7 @@ pub(crate) use policy::Policy;
 pub(crate) use properties::{
     ColumnProperties, Constraint, ConstraintKind, Group, MacroProperties, Properties,
 };
+pub(crate) use repository::Repository;
 pub(crate) use resolve::{Names, Reference, Target, find_doc};
 pub(crate) use unit_test::{Fixture, Given, GivenInput, Overrides, UnitTest};
 

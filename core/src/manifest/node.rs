@@ -306,6 +306,14 @@ impl Node {
         &self.origin.package.name
     }
 
+    /// Its name, after that of its source if it has one. `changes_from` names it so.
+    pub(crate) fn short_name(&self) -> String {
+        match &self.kind {
+            Kind::Source(source) => format!("{}.{}", source.source_name, self.name),
+            _ => self.name.to_string(),
+        }
+    }
+
     /// A data test, and not a unit test.
     pub(crate) fn is_test(&self) -> bool {
         self.resource_type() == ResourceType::Test

@@ -1,5 +1,8 @@
 //! The settings of a whole project that are weirline's own: weirline.yml.
 
+use super::Origin;
+use crate::yaml::Yaml;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Policy {
     /// In place of `<target schema>_weirline`.
@@ -10,6 +13,8 @@ pub(crate) struct Policy {
     pub(crate) max_rebuild_rows: Option<u64>,
     /// The folder of LookML views, from the project's.
     pub(crate) lookml: Option<String>,
+    /// As written: the verb of that name reads it.
+    pub(crate) check: Option<(Origin, Yaml)>,
 }
 
 impl Policy {

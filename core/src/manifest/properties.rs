@@ -37,6 +37,8 @@ impl Properties {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ColumnProperties {
     pub(crate) name: String,
+    /// In the properties file.
+    pub(crate) line: usize,
     pub(crate) description: String,
     pub(crate) data_type: Option<String>,
     pub(crate) quote: Option<bool>,

@@ -82,6 +82,7 @@ fn tests_of<'y>(
 fn column(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<ColumnProperties> {
     let mut column = ColumnProperties {
         name: reader.name(yaml, "columns")?,
+        line: yaml.line,
         description: reader.text(yaml, "description").unwrap_or_default(),
         data_type: reader.text(yaml, "data_type"),
         quote: reader.flag(yaml, "quote"),

@@ -36,9 +36,11 @@ pub(super) fn read(
             "production_target",
             "max_rebuild_rows",
             "lookml",
+            "check",
         ],
     );
     Policy {
+        check: document.get("check").map(|it| (origin.clone(), it.clone())),
         lookml: reader.text(&document, "lookml"),
         state_schema: reader.text(&document, "state_schema"),
         production_target: reader.text(&document, "production_target"),

@@ -29,6 +29,7 @@ mod retrying;
 mod running;
 mod scaffolding;
 mod selection;
+mod standards;
 mod tables;
 mod trial;
 mod upstream;
@@ -54,6 +55,7 @@ pub use rendering::{RenderOptions, Rendered};
 pub use results::*;
 pub use scaffolding::{BaseEventOptions, NewModel};
 pub use verifying::VerifyOptions;
+pub use standards::CheckOptions;
 
 use crate::context::{LogLevel, Treatment, Verb};
 use crate::diagnostic::{Diagnostic, Error, Result};

@@ -98,6 +98,8 @@ verbs! {
         run_operation(OperationOptions) -> OperationResult;
         /// Measures the age of the selected sources.
         source_freshness(FreshnessOptions) -> FreshnessResult;
+        /// Holds the selected nodes to the rules of weirline.yml. It changes nothing.
+        check(CheckOptions) -> CheckResult;
         /// Lists what is unsupported or would differ from dbt. It writes nothing and never connects.
         compat(CompatOptions) -> CompatResult;
         /// Traces columns to where they come from, or to what is made of them.

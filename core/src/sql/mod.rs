@@ -25,7 +25,7 @@ pub(crate) use flavour::Flavour;
 pub(crate) use keys::{Derivation, KeyPart, KeySource, Obstacle, Partition, Shape};
 pub(crate) use lineage::{
     Crossing, Fingerprint, Fingerprints, InputColumn, Lineage, Measure, Origin, OutputColumn,
-    Unlisted,
+    Period, Unlisted,
 };
 pub(crate) use live::Role;
 pub(crate) use tree::Query;

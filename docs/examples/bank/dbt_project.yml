@@ -17,6 +17,7 @@ seeds:
 
 models:
   bank:
+    +meta: {owner: Data platform}
     base:
       +materialized: incremental
       +incremental_strategy: merge
@@ -26,3 +27,4 @@ models:
     marts:
       +materialized: table
       +tags: [daily]
+      +meta: {owner: Finance analytics}

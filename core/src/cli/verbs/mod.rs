@@ -1,6 +1,7 @@
 //! The verbs. Each has a line here, and its flags and output in a file of its own.
 
 mod backfill;
+mod check;
 mod cloning;
 mod compat;
 mod compile;
@@ -102,6 +103,9 @@ verbs! {
     Source(freshness::Source) => freshness::freshness;
     /// Make the selected nodes clones or views of their relations in --state
     Clone(cloning::Cloning) => cloning::clone;
+    /// Find faults, and hold the project to the rules of weirline.yml
+    #[command(after_help = check::EXAMPLES)]
+    Check(check::Flags) => check::check;
     /// List what is unsupported or would differ from dbt, without writing anything
     #[command(after_help = compat::EXAMPLES)]
     Compat(Select) => compat::compat;

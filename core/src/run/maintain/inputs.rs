@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::observe::Upkeep;
 use crate::context::Renderer;
 use crate::diagnostic::Result;
-use crate::manifest::{HookTime, Kind, Node, NodeIndex, Target};
+use crate::manifest::{HookTime, Node, NodeIndex, Target};
 use crate::run::job::Job;
 use crate::state::Record;
 use crate::warehouse::Column;
@@ -39,20 +39,12 @@ pub(super) struct Listed {
 
 impl Input<'_> {
     pub(super) fn name(&self) -> String {
-        short_name(self.node)
+        self.node.short_name()
     }
 
     /// Whether it is the table that the project says it is.
     pub(super) fn is_direct(&self) -> bool {
         self.relation == self.node.relation.to_string()
-    }
-}
-
-/// As `changes_from` names it.
-pub(crate) fn short_name(node: &Node) -> String {
-    match &node.kind {
-        Kind::Source(source) => format!("{}.{}", source.source_name, node.name),
-        _ => node.name.to_string(),
     }
 }
 

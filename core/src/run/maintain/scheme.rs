@@ -110,7 +110,7 @@ fn declared<'a>(
         config
             .inputs
             .iter()
-            .find(|it| it.input == inputs::short_name(input))
+            .find(|it| it.input == input.short_name())
     };
     let mut inputs = inputs::of(upkeep, job, (node, job.sql), |it| entry(it).is_some())?;
     check_read(node, config, &inputs)?;

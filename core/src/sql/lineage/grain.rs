@@ -1,22 +1,11 @@
-//! What one row of the result stands for, and the windows that look across its time buckets.
+//! What one row of the result stands for.
 
 use recursive::recursive;
 
-use super::{Trace, Tracer};
-use crate::sql::live::Live;
 use crate::sql::tree::{
     Body, Distinct, ExprId, JoinKind, Joined, Kind, Query, RelationId, Select, SetOperator,
     SourceId,
 };
-
-/// A window that sees rows of other times than its own row's.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Crossing {
-    pub line: u32,
-    pub function: String,
-    /// Whether it is ordered by that time, as a running total or `lag` is.
-    pub is_running: bool,
-}
 
 impl Query {
     /// The positions of output columns that are unique together, because of GROUP BY or DISTINCT.
@@ -79,49 +68,6 @@ impl Query {
                 .position(|expr| self.same_value(expr, key))
         };
         varying.map(position).collect()
-    }
-
-    /// The windows over the rows that an output column of time comes from, which are not
-    /// partitioned by anything made from that time. Computed on a slice of time, they go wrong.
-    pub(crate) fn crossings(&self, time_column: &str) -> Vec<Crossing> {
-        let Some(index) = self.output_named(time_column) else {
-            return Vec::new();
-        };
-        let mut tracer = Tracer::new(self);
-        let time = tracer.trace([self[self.root].columns[index].expr]);
-        let shares = |trace: &Trace| trace.columns.keys().any(|c| time.columns.contains_key(c));
-        let live = Live::of(self);
-        let mut has_time = vec![false; self.relations.len()];
-        let mut crossings = Vec::new();
-        for id in live.relations() {
-            has_time[id.0] = match self[id].body {
-                Body::Table(input) => time.columns.keys().any(|&(own, _)| own == input),
-                _ => self.parents(id).iter().any(|parent| has_time[parent.0]),
-            };
-            let select = self[id].select().filter(|_| has_time[id.0]);
-            for id in select
-                .iter()
-                .flat_map(|select| live.among(&select.found.windows))
-            {
-                let (Some(call), Some(window)) = (self[id].aggregate(), self[id].window()) else {
-                    continue;
-                };
-                let mut trace = |range| {
-                    tracer.trace(<[ExprId]>::to_vec(
-                        self[id].args.get(range).unwrap_or_default(),
-                    ))
-                };
-                let partition = trace(window.partition.clone());
-                if !shares(&partition) && !partition.is_unknown {
-                    crossings.push(Crossing {
-                        line: self[id].line,
-                        function: call.name.clone(),
-                        is_running: shares(&trace(window.order.clone())),
-                    });
-                }
-            }
-        }
-        crossings
     }
 }
 

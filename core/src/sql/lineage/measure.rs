@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::fingerprint::Printer;
 use crate::sql::tree::{
     self, Body, ExprId, JoinKind, Joined, Kind, Query, RelationId, Select, SetOperator,
@@ -10,7 +12,7 @@ use crate::sql::tree::{
 /// The most nodes in the text of one expression.
 const MAX_SIZE: usize = 200;
 
-/// What an aggregate column computes. Columns are written `schema.table.column`.
+/// What an aggregate column computes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Measure {
     /// Such as `sum`, or `count distinct`.
@@ -24,22 +26,58 @@ pub(crate) struct Measure {
     pub filter: BTreeSet<String>,
 }
 
+/// The caller's name for an input, by its position, or for one of its columns.
+type Names<'a> = &'a dyn Fn(usize, Option<&str>) -> Option<String>;
+
 impl Query {
-    /// For each output column, its measure if it is an aggregate that is fully resolved.
-    pub(crate) fn measures(&self) -> Vec<Option<Measure>> {
+    /// The name, line and measure of each output column that is one fully resolved aggregate, or
+    /// is made from one and constants.
+    pub(crate) fn measures(&self, names: Names<'_>) -> Vec<(&str, u32, Measure)> {
         let mut speller = Speller {
             query: self,
+            names,
             printer: Printer::new(self),
         };
-        let columns = self.column_exprs(self.root);
-        columns
-            .map(|id| speller.measure(self.definition(id)))
-            .collect()
+        let columns = self[self.root].declared_columns().iter();
+        let measures = columns.filter_map(|column| {
+            let id = self.only_aggregate(column.expr)?;
+            Some((column.name.as_deref()?, self[id].line, speller.measure(id)?))
+        });
+        measures.collect()
+    }
+
+    fn only_aggregate(&self, mut id: ExprId) -> Option<ExprId> {
+        loop {
+            id = self.definition(id);
+            if self[id].aggregate().is_some() {
+                return Some(id);
+            }
+            let varying = self[id].args.iter().filter(|&&it| !self.is_literal(it));
+            id = *varying.exactly_one().ok()?;
+        }
+    }
+
+    /// The input whose rows it gives, each once.
+    pub(crate) fn passed_input(&self) -> Option<usize> {
+        let mut id = self.root;
+        loop {
+            let select = match &self[id].body {
+                Body::Table(input) => return Some(*input),
+                _ => self[id].select()?,
+            };
+            id = match (&select.from, select.filter) {
+                (Some(Joined::Source(source)), None) if only_filters(select) => {
+                    self[*source].relation
+                }
+                _ => return None,
+            };
+        }
     }
 }
 
 struct Speller<'q> {
     query: &'q Query,
+    names: Names<'q>,
     printer: Printer<'q>,
 }
 
@@ -85,7 +123,12 @@ impl Speller<'_> {
         while let Some(id) = pending.pop() {
             match &query[id].body {
                 _ if !seen.insert(id) => {}
-                Body::Table(input) => drop(measure.tables.insert(query.input_name(*input))),
+                Body::Table(input) => {
+                    let name = (self.names)(*input, None);
+                    measure
+                        .tables
+                        .insert(name.unwrap_or_else(|| query.input_name(*input)));
+                }
                 Body::Select(select) if only_filters(select) => {
                     pending.extend(self.add_clauses(select, measure)?);
                 }
@@ -150,8 +193,9 @@ impl Speller<'_> {
         match &expr.kind {
             Kind::Unknown | Kind::Previous { .. } => return None,
             Kind::Stored { input, name, .. } => {
-                let name = query.flavour.canonical_name(name);
-                return Some(format!("{}.{name}", query.input_name(*input)));
+                let own = query.flavour.canonical_name(name);
+                let own = || format!("{}.{own}", query.input_name(*input));
+                return Some((self.names)(*input, Some(name)).unwrap_or_else(own));
             }
             Kind::Subquery { .. } => {
                 return Some(format!("subquery {:016x}", self.printer.expr(id).0));

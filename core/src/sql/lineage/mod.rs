@@ -1,5 +1,6 @@
 //! Where each output column comes from, and which input columns decide the rows.
 
+mod crossing;
 mod fingerprint;
 mod grain;
 mod measure;
@@ -8,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::live::{Live, Role};
 use super::tree::{ExprId, Kind, Query, Rest, SetOperator};
+pub(crate) use crossing::{Crossing, Period};
 pub(crate) use fingerprint::{Fingerprint, Fingerprints};
-pub(crate) use grain::Crossing;
 pub(crate) use measure::Measure;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
--- The grain, each aggregate column's measure, and the windows that cross the output's `ts`.
+-- The grain, each aggregate column's measure, and what crosses a bound in 2001.
 
 -- measures see through CTEs and aliases
 with paid as (select k as id, x as amount, s from a where j = 1)
@@ -41,12 +41,16 @@ select distinct on (j) k, j from a
 
 -- a running total, and a total for each key
 select ts, sum(x) over (partition by k order by ts) as running,
-  max(x) over (partition by k) as top from a
+  max(x) over (partition by k) as top from a where ts >= '2001-01-01'
 --> no grain
---> 1: sum runs over ts
---> 2: max crosses ts
+--> 1: Window("sum")
 
--- windows within a bucket, or over another table
+-- windows within a period, or over another table
 select ts, rank() over (partition by cast(ts as date) order by x) as place, n
-from a join (select k, count(*) over () as n from d) using (k)
+from a join (select k, count(*) over () as n from d) using (k) where ts >= '2001-01-01'
+--> no grain
+--> 1: Periods([Day])
+
+-- a running total before the filter
+select * from (select ts, sum(x) over (order by ts) as running from a) where ts >= '2001-01-01'
 --> no grain

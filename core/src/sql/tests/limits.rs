@@ -14,9 +14,9 @@ fn use_every_reader(query: &Query) {
         query.lineage().columns.len(),
         query.fingerprints().columns.len()
     );
-    query.measures();
+    query.measures(&|_, _| None);
     query.grain();
-    query.crossings("ts");
+    query.crossings("1");
 }
 
 fn analysed(sql: &str) -> Query {

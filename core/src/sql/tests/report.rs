@@ -127,7 +127,7 @@ pub fn grain(queries: &[Query]) -> Vec<String> {
             .grain()
             .map_or("no grain".to_owned(), |g| format!("grain {g:?}")),
     ];
-    for measure in query.measures().into_iter().flatten() {
+    for (_, _, measure) in query.measures(&|_, _| None) {
         let (tables, by) = (list(measure.tables), list(measure.grouping));
         let call = format!("{}({})", measure.function, measure.argument);
         lines.push(format!(
@@ -135,16 +135,7 @@ pub fn grain(queries: &[Query]) -> Vec<String> {
             list(measure.filter)
         ));
     }
-    for crossing in query.crossings("ts") {
-        let kind = if crossing.is_running {
-            "runs over"
-        } else {
-            "crosses"
-        };
-        lines.push(format!(
-            "{}: {} {kind} ts",
-            crossing.line, crossing.function
-        ));
-    }
+    let crossings = query.crossings("2001").into_iter();
+    lines.extend(crossings.map(|(line, crossing)| format!("{line}: {crossing:?}")));
     lines
 }

@@ -150,3 +150,26 @@ fn a_mart_is_planned_built_and_shown_on_productions_tables() {
     let built = "select table_name from information_schema.tables where table_schema = 'main'";
     assert_eq!(bank.rows(built), json!([["segment_balances"]]));
 }
+
+#[test]
+fn check_exits_1_on_an_error_in_every_format() {
+    let sandbox = shop();
+    let clean = weirline(&sandbox, "check --format gitlab").exits(0);
+    assert_eq!(clean.stdout, "[]\n");
+    sandbox.write("models/wrong.sql", "select di from {{ ref('orders') }}");
+    let found = |line| weirline(&sandbox, line).exits(1);
+    let text = found("check").stdout;
+    assert!(text.starts_with("models/wrong.sql:1: error[missing_column]: "));
+    assert!(text.ends_with("1 error, 0 warnings, 0 notes\n"), "{text}");
+    assert_eq!(
+        found("check --format json").json()["findings"][0]["line"],
+        1
+    );
+    assert_eq!(
+        found("check --format gitlab").json()[0]["severity"],
+        "major"
+    );
+    let annotation = found("check --format github").stdout;
+    assert!(annotation.starts_with("::error file=models/wrong.sql,line=1,"));
+    weirline(&sandbox, "ls --format github").exits(2);
+}
