@@ -9,7 +9,7 @@ BENCH_VENV := $(CACHE)/bench-venv
 bench: claim-cache $(NODE_MODULES) $(BENCH_DBT)/bin/dbt
 	cargo build --locked --release --features cli -p weirline
 	$(PYTHON) -m venv $(BENCH_VENV)
-	$(BENCH_VENV)/bin/pip install --quiet .
+	$(BENCH_VENV)/bin/pip install --quiet . sqlglot
 	$(BENCH_VENV)/bin/python benches/run.py \
 		--weirline $(CARGO_TARGET_DIR)/release/weirline \
 		--dbt $(BENCH_DBT)/bin/dbt \

@@ -10,7 +10,7 @@ from measure import Sample
 from works import Work
 
 HEADER = """\
-| Work | Models | weirline | dbt | Times faster | Target | Holds |
+| Work | Models | weirline | Peer | Times faster | Target | Holds |
 |---|--:|--:|--:|--:|---|---|"""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import analyses
 import checks
 import edit_loop
 from measure import Sample, Tool, WorkNotDoneError
@@ -110,5 +111,29 @@ WORKS = {
         theirs=cold("build", checks.built),
         times_faster=2,
         share_of_models=0.1,
+    ),
+    "lineage": Work(
+        "`lineage` of every column, against sqlglot",
+        ours=analyses.lineage,
+        theirs=analyses.lineage_with_sqlglot,
+        times_faster=20,
+    ),
+    "check": Work(
+        "`check`, against `parse`",
+        ours=analyses.check,
+        theirs=cold("parse", checks.parsed),
+        times_faster=2,
+    ),
+    "impact": Work(
+        "`impact` of an edit to one base model, against `parse`",
+        ours=analyses.impact_of("models/base/*/*/base_00000.sql", "'m00'", "'m01'"),
+        theirs=cold("parse", checks.parsed),
+        times_faster=2,
+    ),
+    "impact-wide": Work(
+        "`impact` of an edit to a macro, against `parse`",
+        ours=analyses.impact_of("macros/*.sql", "/ 100", "/ 1000"),
+        theirs=cold("parse", checks.parsed),
+        times_faster=2,
     ),
 }

@@ -87,14 +87,14 @@ pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use diff::{Diff, DiffColumn, DiffKind, DiffRow, DiffSide};
 pub use freshness::{FreshnessResult, SourceAge};
 pub use graph::IndirectSelection;
-pub use impact::{BrokenRead, ChangeKind, ImpactResult, ImpactedNode};
+pub use impact::{BrokenRead, ChangeKind, DataDiff, ImpactResult, ImpactedNode};
 pub use lineage::{LineageEntry, LineageLink, LineageResult, Usage};
 pub use manifest::ResourceType;
 pub use plan::batches::{Batch, BatchResults};
 pub use plan::{Action, Cause, Decision};
 pub use project::*;
-pub use verify::{Verdict, VerifiedModel, VerifyResult};
 pub use run::{Event, NodeResult, ParentOrigin, PlannedNode, PlannedParent, RunResult, Status};
+pub use verify::{Verdict, VerifiedModel, VerifyResult};
 
 /// The manual's examples must compile.
 #[cfg(doctest)]

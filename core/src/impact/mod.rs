@@ -16,7 +16,7 @@ mod templates;
 use rayon::prelude::*;
 
 pub(crate) use git::Commit;
-pub use result::{BrokenRead, ChangeKind, ImpactResult, ImpactedNode};
+pub use result::{BrokenRead, ChangeKind, DataDiff, ImpactResult, ImpactedNode};
 
 use crate::context::Invocation;
 use crate::diagnostic::Result;

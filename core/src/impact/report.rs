@@ -35,10 +35,13 @@ impl ImpactResult {
     fn report(&self, style: Style) -> String {
         let nodes = |all: &[ImpactedNode]| all.iter().map(|it| style.node(it)).collect();
         let broken = self.broken.iter().map(|it| style.broken(it));
+        let diffs = (self.diffs.iter())
+            .map(|it| format!("{}: {}", style.quote(&it.name), style.quote(&it.summary)));
         let lists = [
             ("Reads of what is gone", broken.collect()),
             ("Changed", nodes(&self.changed)),
             ("Affected", nodes(&self.affected)),
+            ("Data against production", diffs.collect()),
         ];
         let lists = lists
             .into_iter()

@@ -4,8 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Delta;
+use crate::diff::Diff;
 use crate::lineage;
 use crate::manifest::{Node, Owners, ResourceType};
+use crate::run::NodeResult;
 
 /// What the working tree changes against a commit, and what that reaches.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +21,8 @@ pub struct ImpactResult {
     pub affected: Vec<ImpactedNode>,
     /// The places that still read a column or a table that is gone.
     pub broken: Vec<BrokenRead>,
+    /// With `diff`, each model and seed that was built, against production.
+    pub diffs: Vec<DataDiff>,
     /// All of this as a comment for a pull request.
     pub markdown: String,
 }
@@ -87,6 +91,38 @@ pub struct BrokenRead {
     pub table: String,
     /// None if the whole table is gone.
     pub column: Option<String>,
+}
+
+/// A table as the change builds it, against production's.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DataDiff {
+    /// dbt's `unique_id`.
+    pub id: String,
+    /// The node's name.
+    pub name: String,
+    /// Production is its first table. It has no sample rows.
+    pub diff: Option<Diff>,
+    /// The differences in one line, or why there is no `diff`.
+    pub summary: String,
+}
+
+impl DataDiff {
+    pub(crate) fn of(built: &NodeResult, diff: Diff) -> Self {
+        Self {
+            diff: Some(diff.clone()),
+            ..Self::missing(built, &diff.summary())
+        }
+    }
+
+    pub(crate) fn missing(built: &NodeResult, why: &str) -> Self {
+        Self {
+            id: built.id.clone(),
+            name: built.name.clone(),
+            diff: None,
+            summary: why.to_owned(),
+        }
+    }
 }
 
 impl ImpactedNode {

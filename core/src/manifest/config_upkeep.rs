@@ -12,7 +12,7 @@ use super::{Kind, Materialization, Node, Strategy, key_parts};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 
 /// The configs whose lines are kept, for mistakes that show only against the warehouse.
-pub(crate) const PLACED_CONFIGS: [&str; 15] = [
+pub(crate) const PLACED_CONFIGS: [&str; 16] = [
     "arrival_lag",
     "batch_size",
     "blue_green",

@@ -7,11 +7,12 @@ use super::Project;
 use super::call::Call;
 use super::flags::Intent;
 use super::option_sets::call_options;
+use super::production::{Holding, Production};
 use super::tables::Table;
-use crate::context::Verb;
+use crate::context::{Input, Verb};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::diff::{self, Comparison, Diff, Side, Tolerance};
-use crate::manifest::{Kind, Node, artifact};
+use crate::manifest::{Kind, Node, NodeIndex, artifact};
 use crate::parse::{Loaded, Request};
 use crate::warehouse::{Reach, RelationKind, Session, find_column};
 
@@ -105,6 +106,40 @@ impl Project {
         let loader = self.inner.loader.for_target(target);
         loader.load(&request).map(Arc::new)
     }
+}
+
+/// Compares a node's table with production's, if that has one. No value of a row is given.
+pub(super) fn against_production(
+    session: &Session,
+    loaded: &Arc<Loaded>,
+    production: &Production<'_>,
+    index: NodeIndex,
+) -> Result<Option<Diff>> {
+    let relation = match production.holding(index, Some(session))? {
+        Holding::Readable(Input::Production { relation, .. }) => relation,
+        Holding::Absent => return Ok(None),
+        holding => return Err(production.unreadable(index, &holding)),
+    };
+    let node = &loaded.manifest.nodes[index];
+    let [a, b] = [
+        ("production", relation),
+        ("this change", node.relation.clone()),
+    ]
+    .map(|(name, relation)| Subject {
+        table: Table {
+            name: name.to_owned(),
+            node: Some(Arc::clone(node)),
+            relation,
+            expression: None,
+        },
+        loaded: Arc::clone(loaded),
+    });
+    let options = DiffOptions {
+        limit: Some(0),
+        ..DiffOptions::default()
+    };
+    let comparison = comparison(session, &options, [&a, &b], Tolerance::Rounding)?;
+    diff::compare(session, &comparison).map(Some)
 }
 
 impl Subject {

@@ -54,8 +54,8 @@ pub use querying::RowStream;
 pub use rendering::{RenderOptions, Rendered};
 pub use results::*;
 pub use scaffolding::{BaseEventOptions, NewModel};
-pub use verifying::VerifyOptions;
 pub use standards::CheckOptions;
+pub use verifying::VerifyOptions;
 
 use crate::context::{LogLevel, Treatment, Verb};
 use crate::diagnostic::{Diagnostic, Error, Result};

@@ -33,12 +33,7 @@ impl Request<'_> {
         earlier: &dyn Earlier,
         applies: impl Fn(&Node) -> bool,
     ) -> Result<Selection> {
-        let expression = self.expression(call, loaded)?;
-        let changes = |git_ref: &str| {
-            let impact = call.project.impact_since(call, loaded, git_ref)?;
-            Ok(impact.selected().map(|it| it.id.clone()).collect())
-        };
-        let mut selection = expression.select(&loaded.manifest, loaded.selectable(), earlier, &changes)?;
+        let mut selection = self.matched(call, loaded, earlier)?;
         let warn = |it| {
             call.invocation
                 .warn_or_fail("NoNodesForSelectionCriteria", it)
@@ -85,14 +80,18 @@ impl Request<'_> {
                 exclude: &[],
                 ..*self
             };
-            let expression = request.expression(call, loaded)?;
-            nodes.extend(
-                expression
-                    .select(manifest, loaded.selectable(), earlier)?
-                    .nodes,
-            );
+            nodes.extend(request.matched(call, loaded, earlier)?.nodes);
         }
         Ok(nodes)
+    }
+
+    fn matched(&self, call: &Call, loaded: &Loaded, earlier: &dyn Earlier) -> Result<Selection> {
+        let changes = |git_ref: &str| {
+            let impact = call.project.impact_since(call, loaded, git_ref)?;
+            Ok(impact.selected().map(|it| it.id.clone()).collect())
+        };
+        let expression = self.expression(call, loaded)?;
+        expression.select(&loaded.manifest, loaded.selectable(), earlier, &changes)
     }
 
     fn expression(&self, call: &Call, loaded: &Loaded) -> Result<Expression> {

@@ -8,7 +8,6 @@ use super::option_sets::selecting_options;
 use super::running::Asked;
 use crate::context::Verb;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::run::short_name;
 use crate::verify::{self, Request, VerifyResult};
 
 /// All the runs of a replay share one transaction, which holds a lock for each table that they make.
@@ -54,7 +53,7 @@ impl Project {
                 .manifest
                 .nodes
                 .iter()
-                .map(|it| short_name(it))
+                .map(|it| it.short_name())
                 .collect();
             check_inputs(&options.time_columns, &names)?;
             run.maintenance.allow_row_loss = options.allow_row_loss;

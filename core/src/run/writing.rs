@@ -1,16 +1,13 @@
 //! What surrounds every write: the lock, the transaction, the node's hooks, grants and comments.
 
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
-
-use regex::Regex;
 
 use super::job::{Done, HookScope, Job};
 use super::{docs, grants, screening};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{HookTime, Materialization};
 use crate::plan::{self, overrides::Part};
-use crate::warehouse::RelationKind;
+use crate::warehouse::{RelationKind, edited_tables, names_table};
 
 impl Job<'_> {
     /// Runs `write` between the node's hooks, in one transaction, so that readers see all or nothing.
@@ -141,31 +138,18 @@ impl Job<'_> {
 
     /// Whether the SQL changes rows of the destination, as far as its words tell.
     fn is_edited_by(&self, sql: &str) -> bool {
-        edits(sql, &self.destination.name.name)
+        edited_tables(sql).any(|it| names_table(&it, &self.destination.name.name))
     }
 
     /// Whether a hook bears on a stand-in's rows: it edits that very table, and not the published
     /// one of the same name, or it changes a setting.
     fn is_shaped_by(&self, sql: &str) -> bool {
         let location = &self.node.location;
+        let own = format!("{}.{}", location.schema, location.alias);
         let first_word = sql.split_whitespace().next().unwrap_or_default();
         first_word.eq_ignore_ascii_case("set")
-            || edits(sql, &format!("{}.{}", location.schema, location.alias))
+            || edited_tables(sql).any(|it| names_table(&it, &own))
     }
-}
-
-/// Whether the SQL changes rows of a table whose name ends with these parts.
-fn edits(sql: &str, name: &str) -> bool {
-    static EDIT: LazyLock<Regex> = LazyLock::new(|| {
-        let verb = r"delete\s+from|update|insert\s+into|merge\s+into|truncate(?:\s+table)?";
-        let pattern = format!(r#"(?i)\b(?:{verb})\s+((?:"[^"]*"|[^\s(;"])+)"#);
-        Regex::new(&pattern).expect("the pattern is a valid constant")
-    });
-    let name = name.to_lowercase();
-    EDIT.captures_iter(sql).any(|found| {
-        let table = found[1].to_lowercase().replace(['"', '`'], "");
-        table == name || table.ends_with(&format!(".{name}"))
-    })
 }
 
 fn in_hook(key: &str, mut problem: Diagnostic) -> Diagnostic {

@@ -22,10 +22,9 @@ mod tests;
 mod tree;
 
 pub(crate) use flavour::Flavour;
-pub(crate) use keys::{Derivation, KeyPart, KeySource, Obstacle, Partition, Shape};
+pub(crate) use keys::{Derivation, KeyPart, Obstacle, Partition, Shape};
 pub(crate) use lineage::{
-    Crossing, Fingerprint, Fingerprints, InputColumn, Lineage, Measure, Origin, OutputColumn,
-    Period, Unlisted,
+    Crossing, Fingerprint, InputColumn, Lineage, Measure, OutputColumn, Period, Unlisted,
 };
 pub(crate) use live::Role;
 pub(crate) use tree::Query;

@@ -9,7 +9,7 @@ use crate::compile::Compiler;
 use crate::context::{Input, Renderer, source_expression};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Kind, Manifest, Node, NodeIndex};
-use crate::run::{Scratch, behind, is_transparent, short_name};
+use crate::run::{Scratch, behind, is_transparent};
 use crate::warehouse::{Column, find_column};
 
 /// An input whose rows can be put in order of time.
@@ -61,7 +61,7 @@ impl<'a> Feeds<'a> {
     }
 
     pub(super) fn name(&self, index: NodeIndex) -> String {
-        short_name(&self.manifest().nodes[index])
+        self.manifest().nodes[index].short_name()
     }
 
     fn visit_parents(&mut self, index: NodeIndex) -> Result<()> {
@@ -110,7 +110,7 @@ impl<'a> Feeds<'a> {
     fn named(&self, node: &Node) -> Option<&'a str> {
         let entries = self.request.time_columns.iter();
         let mut entries = entries.filter_map(|it| it.split_once('='));
-        let name = short_name(node);
+        let name = node.short_name();
         let found = entries.find(|(input, _)| *input == name || *input == &*node.name);
         found.map(|(_, column)| column)
     }
@@ -118,7 +118,7 @@ impl<'a> Feeds<'a> {
     fn feed(&self, index: NodeIndex) -> Result<Option<Feed>> {
         let (model, session) = (self.scratch.node, self.scratch.session);
         let (node, dialect) = (&self.manifest().nodes[index], session.dialect());
-        let (name, rows) = (short_name(node), self.rows(index)?);
+        let (name, rows) = (node.short_name(), self.rows(index)?);
         let query = format!("select * from {rows}");
         let columns = session.with(|it| dialect.query_columns(it, &query))?;
         let time = |written: &str| {

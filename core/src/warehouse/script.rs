@@ -191,14 +191,20 @@ fn comment_length(text: &str) -> Option<usize> {
     }
 }
 
-/// The last part of the name, in lower case, of each table whose rows the SQL changes.
-pub(super) fn edited_tables(sql: &str) -> impl Iterator<Item = String> {
+/// The name, bare and in lower case, of each table whose rows the SQL changes.
+pub(crate) fn edited_tables(sql: &str) -> impl Iterator<Item = String> {
     static EDIT: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         let verb = r"delete\s+from|update|insert\s+(?:or\s+\w+\s+)?into|merge\s+into|truncate(?:\s+table)?";
         let part = r#""[^"]*"|`[^`]*`|[\w$]+"#;
-        let pattern = format!(r"(?i)\b(?:{verb})\s+(?:only\s+)?(?:(?:{part})\.)*({part})");
+        let pattern = format!(r"(?i)\b(?:{verb})\s+(?:only\s+)?((?:(?:{part})\.)*(?:{part}))");
         regex::Regex::new(&pattern).expect("the pattern is a valid constant")
     });
     EDIT.captures_iter(sql)
-        .map(|found| found[1].trim_matches(['"', '`']).to_lowercase())
+        .map(|found| found[1].replace(['"', '`'], "").to_lowercase())
+}
+
+/// Whether a name from `edited_tables` ends with these parts.
+pub(crate) fn names_table(edited: &str, parts: &str) -> bool {
+    let start = edited.strip_suffix(&parts.to_lowercase());
+    start.is_some_and(|it| it.is_empty() || it.ends_with('.'))
 }

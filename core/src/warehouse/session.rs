@@ -212,7 +212,8 @@ impl Session {
 
     /// Whether the project's own SQL has changed rows of a table with this name, as far as its words tell.
     pub(crate) fn has_edited(&self, table: &Relation) -> bool {
-        self.edited.lock().contains(&table.name.name.to_lowercase())
+        let is_it = |edited: &String| script::names_table(edited, &table.name.name);
+        self.edited.lock().iter().any(is_it)
     }
 
     pub(crate) fn in_transaction(&self) -> bool {

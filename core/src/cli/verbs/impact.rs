@@ -14,19 +14,24 @@ Examples:
   weirline impact --base origin/main --diff --format markdown > comment.md
   weirline build --upstream-prod -s changed:origin/main
 
-Exit status: 1 if something still reads a column that is gone.";
+Exit status: 1 if something still reads a column that is gone, or a model fails to build.";
 
 #[derive(Debug, Args)]
 pub(crate) struct Flags {
     /// The branch, tag or commit to compare the working tree with
     #[arg(long, value_name = "GIT_REF")]
     base: String,
+    /// Also build what is affected from production's tables, and compare it with production
+    #[arg(long)]
+    diff: bool,
 }
 
 pub(super) fn impact(flags: Flags, session: &Session) -> Result<Exit> {
-    let call = session.call(false)?;
+    let call = session.call(flags.diff)?;
     let options = ImpactOptions {
         base: flags.base,
+        diff: flags.diff,
+        threads: session.threads(),
         ..call_options!(call, ImpactOptions {})
     };
     let result = call.end(call.project.impact(options))?;

@@ -130,8 +130,13 @@ impl<'a> Pair<'a> {
     fn publish(&self, store: &Store) -> Result<Done> {
         self.task.lock_early(true)?;
         let decision = self.decide(Some(store))?;
+        let (node, may_lose) = (self.task.node, self.task.run.maintenance.allow_row_loss);
+        // A key of `changed_keys` may go by the model's own logic. Its twin watches the inputs.
+        let keeps_all = node.is_episodes() || !node.follows_keys();
+        let is_routine = decision.cause == Cause::BlueGreen;
         let task = &Task {
-            guards_history: guard::applies(self.task, &decision),
+            guards_history: guard::applies(self.task, &decision, true)
+                || (is_routine && keeps_all && !may_lose),
             ..*self.task
         };
         let replaces = task.situation()?.existing;
@@ -225,11 +230,14 @@ impl<'a> Pair<'a> {
     }
 
     fn fail(&self, store: &Store, error: Error) -> String {
+        let holds_history = error.code() == Code::RebuildRefused;
         self.warn("failed", first(error));
         self.task.result.lock().twin_matches = Some(0);
         // The warning stands for these too: the next run tries again.
         let _ = self.task.session.roll_back();
-        let _ = self.count(store, |_| 0).and_then(|_| self.reset());
+        if self.count(store, |_| 0).is_ok() && !holds_history {
+            let _ = self.reset();
+        }
         "its twin failed".to_owned()
     }
 

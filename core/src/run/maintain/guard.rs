@@ -173,8 +173,13 @@ impl Sides<'_> {
                 one.into_iter().zip(other).map(Into::into).collect_vec(),
             ),
             None => {
+                let ignored = self.job.node.config.texts("verify_ignore_columns");
+                let ignored = (ignored.into_iter())
+                    .filter_map(|it| find_column(dialect, &self.columns[0], it))
+                    .collect_vec();
                 let pairs = self.columns[0]
                     .iter()
+                    .filter(|it| !ignored.contains(it))
                     .filter_map(|it| self.in_both(&dialect.quote(&it.name)));
                 let queries = self.tables.map(|it| format!("select * from {it}"));
                 (

@@ -7,8 +7,8 @@
 
 mod auto;
 mod backfill;
-mod bounds;
 mod blue_green;
+mod bounds;
 mod columns;
 mod decide;
 mod episodes;
@@ -36,10 +36,9 @@ use crate::plan::{self, Action, Cause, Decision, Step};
 use crate::state::Stores;
 
 pub(crate) use backfill::Backfill;
-pub(crate) use bounds::preview_span;
 pub(super) use blue_green::twin_of;
+pub(crate) use bounds::preview_span;
 pub(crate) use follow::{behind, is_transparent};
-pub(crate) use inputs::short_name;
 
 /// What a call asks of incremental models.
 pub(crate) struct Maintenance {

@@ -16,7 +16,7 @@ mod repeatable;
 mod term;
 mod types;
 
-pub(crate) use inference::{Derivation, KeyPart, KeySource, Shape};
+pub(crate) use inference::{Derivation, KeyPart, Shape};
 pub(crate) use partition::Partition;
 
 /// What stands in the way of a proof.

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::live::{Live, Role};
 use super::tree::{ExprId, Kind, Query, Rest, SetOperator};
 pub(crate) use crossing::{Crossing, Period};
-pub(crate) use fingerprint::{Fingerprint, Fingerprints};
+pub(crate) use fingerprint::Fingerprint;
 pub(crate) use measure::Measure;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

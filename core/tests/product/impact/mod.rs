@@ -1,6 +1,7 @@
 //! What a change reaches, against a commit.
 
 mod commits;
+mod diffs;
 mod properties;
 
 use std::path::Path;

@@ -99,7 +99,7 @@ fn a_twin_that_fails_only_warns(warehouse: Warehouse) {
     assert_eq!(story.rows("select id from main.m"), json!([[1]]));
 }
 
-fn only_the_run_that_turns_it_on_is_guarded(warehouse: Warehouse) {
+fn no_run_publishes_less_history(warehouse: Warehouse) {
     let story = Story::new(warehouse);
     story.lone_model("m", WINDOW, &copy());
     story.pay(&[
@@ -114,16 +114,31 @@ fn only_the_run_that_turns_it_on_is_guarded(warehouse: Warehouse) {
     story.pay(&[(1, 1, 1, "1", "1")]);
     assert_eq!(build(&story, "12").0, 1);
     story.execute("delete from main.payments where id = 1");
-    assert_eq!(build(&story, "13").0, 0);
-    assert_eq!(
-        story.rows("select id from main.m order by 1"),
-        json!([[2], [3]])
-    );
+    assert_eq!(story.refused("m", "13").code, Code::RebuildRefused);
+    for table in ["m", "m__incremental"] {
+        let stored = story.rows(&format!("select id from main.{table} order by 1"));
+        assert_eq!(stored, json!([[1], [2], [3]]));
+    }
+}
+
+fn a_twin_keeps_the_history_that_its_input_has_lost(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    let config = format!("{}, blue_green=true", keyed("account", FROM_PAYMENTS));
+    story.lone_model("m", &config, &balances(PAYMENTS));
+    story.pay(&[(1, 1, 1, "1", "1"), (2, 2, 1, "9", "9")]);
+    build(&story, "10");
+    story.execute("delete from main.payments where id = 1");
+    let (matches, warnings) = build(&story, "11");
+    assert_eq!(matches, 0);
+    assert!(warnings[0].contains("lost its oldest rows"), "{warnings:?}");
+    let kept = story.rows("select count(*) from main.m__incremental");
+    assert_eq!(kept, json!([[2]]));
 }
 
 on_every_warehouse! {
     matches_are_counted_and_a_mismatch_starts_again,
     every_kind_has_a_twin_and_hooks_do_not_run_twice,
     a_twin_that_fails_only_warns,
-    only_the_run_that_turns_it_on_is_guarded,
+    no_run_publishes_less_history,
+    a_twin_keeps_the_history_that_its_input_has_lost,
 }

@@ -1,0 +1,24 @@
+"""Column lineage, and what a change reaches."""
+
+import subprocess
+
+import weirline
+
+
+def test_a_column_is_traced_to_its_source(bank):
+    with weirline.Project(bank) as project:
+        traced = project.lineage(column="account_balances.account_id")
+    assert traced.entries[0].column == "account_id"
+    assert any(it.resource_type == "source" and it.column == "payload" for it in traced.entries)
+
+
+def test_a_changed_macro_reaches_the_marts(bank):
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for step in ["init", "add .", "commit --no-gpg-sign -m Start"]:
+        subprocess.run([*git, *step.split()], cwd=bank, check=True, capture_output=True)
+    macro = bank / "macros/to_pounds.sql"
+    macro.write_text(macro.read_text().replace("0.01", "0.001"))
+    with weirline.Project(bank) as project:
+        impact = project.impact(base="HEAD")
+    assert {it.change for it in impact.changed} == {"breaking"}
+    assert "account_balances" in [it.name for it in impact.affected]
