@@ -246,6 +246,8 @@ export interface RunOptions {
   fullRefresh?: boolean | undefined;
   /** Lets a rebuild that weirline decides on go ahead, even if it loses history. */
   allowRowLoss?: boolean | undefined;
+  /** Publishes a table only if it passes its tests, unless its config says otherwise. */
+  testBeforePublish?: boolean | undefined;
   /** Stops everything at the first failure. By default the project's flag. */
   failFast?: boolean | undefined;
   /** Reads every `ref` and `source` with no rows, to check the SQL cheaply. */
@@ -404,6 +406,54 @@ export interface BaseEventOptions {
   warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
+/** The options of `verify`. */
+export interface VerifyOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** Tests the logic and not the table: feeds the inputs in this many slices of time, 2 to 100. */
+  replay?: number | undefined;
+  /** Replaces a table that has drifted by its full build, unless that would lose history. */
+  repair?: boolean | undefined;
+  /** Lets a repair lose history. */
+  allowRowLoss?: boolean | undefined;
+  /** The columns that say when the inputs' rows arrived, each as `column` or `input=column`. */
+  timeColumns?: readonly string[] | undefined;
+  /** How late a replay's late rows may be, as `3 days`. By default what the model allows for. */
+  late?: string | undefined;
+  /** How many differing rows of each kind to give. By default 5. */
+  samples?: number | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
 /** The options of `retry`. Those that are given replace the last command's. */
 export interface RetryOptions {
   /** The folder of run_results.json, from the project's folder. By default the target folder. */
@@ -542,6 +592,46 @@ export interface FreshnessOptions {
   warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
+/** The options of `check`. */
+export interface CheckOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** A git ref. Only the findings that it does not have are reported. */
+  base?: string | undefined;
+  /** Also writes the findings in this format, as the result's `report`. */
+  format?: CheckFormat | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
 /** The options of `compat`. `state` is where dbt's manifest.json lies. */
 export interface CompatOptions {
   /** The nodes to work on. By default those of the default selector, or else all. */
@@ -578,6 +668,54 @@ export interface CompatOptions {
   warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
+/** The options of `lineage`. */
+export interface LineageOptions {
+  /**
+   * `model.column` or `source.table.column`; or a model, for all of its columns. By default
+   * every column of the project.
+   */
+  column?: string | undefined;
+  /** Follows it to what is made of it, and not to where it comes from. */
+  downstream?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `impact`. */
+export interface ImpactOptions {
+  /** The git branch, tag or commit to compare with. It is required. */
+  base?: string | undefined;
+  /**
+   * Also builds those models in full from production's tables, and compares each with
+   * production.
+   */
+  diff?: boolean | undefined;
+  /** How many models may be built at once. By default the profile's `threads`. */
+  threads?: number | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
 /** The options of `deps`. */
 export interface DepsOptions {
   /** Takes the latest versions that fit, whatever package-lock.yml says. */
@@ -593,6 +731,9 @@ export interface DepsOptions {
   /** Also reports every request as a log event. */
   debug?: boolean | undefined;
 }
+
+/** A format that a code host reads. Its paths are from the repository's root. */
+export type CheckFormat = "github" | "gitlab";
 
 /** When a test is selected along with the nodes that it refers to. */
 export type IndirectSelection = "eager" | "cautious" | "buildable" | "empty";

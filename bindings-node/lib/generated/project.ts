@@ -9,12 +9,15 @@ import type { CallControls } from "../call.js";
 import type {
   BackfillOptions,
   BaseEventOptions,
+  CheckOptions,
   CloneOptions,
   CompatOptions,
   CompileOptions,
   DepsOptions,
   DiffOptions,
   FreshnessOptions,
+  ImpactOptions,
+  LineageOptions,
   ListOptions,
   OpenOptions,
   OperationOptions,
@@ -23,9 +26,11 @@ import type {
   RetryOptions,
   RunOptions,
   ShowOptions,
+  VerifyOptions,
 } from "./options.js";
 import type {
   ChangedPaths,
+  CheckResult,
   CompatResult,
   Compiled,
   DebugResult,
@@ -33,6 +38,8 @@ import type {
   Diff,
   FreshnessResult,
   Graph,
+  ImpactResult,
+  LineageResult,
   NewModel,
   Node,
   OperationResult,
@@ -41,6 +48,7 @@ import type {
   Preview,
   Rendered,
   RunResult,
+  VerifyResult,
 } from "./results.js";
 
 /** A dbt project, loaded once. Its calls run off the event loop, any number at once. */
@@ -138,6 +146,14 @@ export class Project extends BaseProject {
     return this.call("new_base_event", options, "BaseEventOptions", { type: "NewModel" });
   }
 
+  /**
+   * Compares incremental models with their full builds: their tables, or with `replay` their
+   * logic.
+   */
+  verify(options: VerifyOptions & CallControls = {}): Promise<VerifyResult> {
+    return this.call("verify", options, "VerifyOptions", { type: "VerifyResult" });
+  }
+
   /** Repeats the command that wrote run_results.json, for the nodes that did not succeed. */
   retry(options: RetryOptions & CallControls = {}): Promise<RunResult> {
     return this.call("retry", options, "RetryOptions", { type: "RunResult" });
@@ -158,9 +174,24 @@ export class Project extends BaseProject {
     return this.call("source_freshness", options, "FreshnessOptions", { type: "FreshnessResult" });
   }
 
+  /** Holds the selected nodes to the rules of weirline.yml. It changes nothing. */
+  check(options: CheckOptions & CallControls = {}): Promise<CheckResult> {
+    return this.call("check", options, "CheckOptions", { type: "CheckResult" });
+  }
+
   /** Lists what is unsupported or would differ from dbt. It writes nothing and never connects. */
   compat(options: CompatOptions & CallControls = {}): Promise<CompatResult> {
     return this.call("compat", options, "CompatOptions", { type: "CompatResult" });
+  }
+
+  /** Traces columns to where they come from, or to what is made of them. */
+  lineage(options: LineageOptions & CallControls = {}): Promise<LineageResult> {
+    return this.call("lineage", options, "LineageOptions", { type: "LineageResult" });
+  }
+
+  /** Compares the project with a git commit, and says what each change reaches. */
+  impact(options: ImpactOptions & CallControls = {}): Promise<ImpactResult> {
+    return this.call("impact", options, "ImpactOptions", { type: "ImpactResult" });
   }
 
   /** Checks a folder's project, profile and connection, step by step. */

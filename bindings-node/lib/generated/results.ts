@@ -31,6 +31,26 @@ export interface BatchResults {
   readonly failed: Batch[];
 }
 
+/** A place that reads a column or a table that is gone. */
+export interface BrokenRead {
+  /** The id of the node that reads it. */
+  readonly id: string;
+  /** That node's name. */
+  readonly name: string;
+  /** What that node is. */
+  readonly resourceType: ResourceType;
+  /** Who answers for that node. */
+  readonly owner: string | null;
+  /** The file. */
+  readonly path: string;
+  /** The line, from 1. */
+  readonly line: number;
+  /** The model, seed or source that it reads. */
+  readonly table: string;
+  /** None if the whole table is gone. */
+  readonly column: string | null;
+}
+
 /** Why it is done. */
 export type Cause =
   | "routine"
@@ -49,6 +69,9 @@ export type Cause =
   | "repair"
   | "blue_green";
 
+/** What an edit means to those who read the node. */
+export type ChangeKind = "cosmetic" | "additive" | "breaking";
+
 /** The files and folders that `init` made or `clean` removed. */
 export interface ChangedPaths {
   /** The project's folder. */
@@ -56,6 +79,43 @@ export interface ChangedPaths {
   /** The paths, from that folder. */
   readonly paths: string[];
 }
+
+/** One place that breaks one rule. */
+export interface CheckFinding {
+  /** The rule's name in weirline.yml. */
+  readonly rule: string;
+  /** The severity that the rule has in that folder. */
+  readonly severity: CheckSeverity;
+  /** What is wrong. */
+  readonly message: string;
+  /** What to do about it. */
+  readonly hint: string;
+  /** The file, from the project's folder. */
+  readonly path: string;
+  /** The line, counted from 1. */
+  readonly line: number;
+  /** The `unique_id` of the node concerned. */
+  readonly node: string | null;
+  /** Who answers for the node or the file. */
+  readonly owner: string | null;
+  /** Tells it from the other findings, and stays the same when its line moves. */
+  readonly fingerprint: string;
+}
+
+/** What the rules found. */
+export interface CheckResult {
+  /** Whether no finding fails the check. */
+  readonly success: boolean;
+  /** In the order of their files and lines. */
+  readonly findings: CheckFinding[];
+  /** How many more were left out because `base` has them too. */
+  readonly inBase: number;
+  /** The findings in the `format` that was asked for. */
+  readonly report: string | null;
+}
+
+/** How much a finding matters. */
+export type CheckSeverity = "info" | "warn" | "error";
 
 /** The kind of a problem, named for what has to be corrected. */
 export type Code =
@@ -76,6 +136,7 @@ export type Code =
   | "schema_changed"
   | "rebuild_refused"
   | "invalid_data"
+  | "test_failed"
   | "state"
   | "package"
   | "python_model"
@@ -122,6 +183,18 @@ export interface Compiled {
   readonly path: string;
   /** The SQL. */
   readonly sql: string;
+}
+
+/** A table as the change builds it, against production's. */
+export interface DataDiff {
+  /** dbt's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** Production is its first table. It has no sample rows. */
+  readonly diff: Diff | null;
+  /** The differences in one line, or why there is no `diff`. */
+  readonly summary: string;
 }
 
 /** Whether a project is ready to run, step by step. */
@@ -357,6 +430,52 @@ export interface Graph {
   readonly children: Record<string, string[]>;
 }
 
+/** What the working tree changes against a commit, and what that reaches. */
+export interface ImpactResult {
+  /** Nothing reads a column that is gone, and whatever was built for the diffs succeeded. */
+  readonly success: boolean;
+  /** The models, seeds, snapshots and sources whose own definition differs, parents first. */
+  readonly changed: ImpactedNode[];
+  /** The nodes that differ through their parents, parents first. Some may be changed too. */
+  readonly affected: ImpactedNode[];
+  /** The places that still read a column or a table that is gone. */
+  readonly broken: BrokenRead[];
+  /** With `diff`, each model and seed that was built, against production. */
+  readonly diffs: DataDiff[];
+  /** All of this as a comment for a pull request. */
+  readonly markdown: string;
+}
+
+/** A node that differs. */
+export interface ImpactedNode {
+  /** dbt's `unique_id`. */
+  readonly id: string;
+  /** As in `orders`, or for a source `shop.payments`. */
+  readonly name: string;
+  /** What it is. */
+  readonly resourceType: ResourceType;
+  /** Its file. */
+  readonly path: string;
+  /** Who answers for it. */
+  readonly owner: string | null;
+  /** The kind of its own edit. None among the affected nodes. */
+  readonly change: ChangeKind | null;
+  /** What was edited. */
+  readonly causes: string[];
+  /** Its new columns. */
+  readonly added: string[];
+  /** The columns that it has lost. */
+  readonly removed: string[];
+  /** The columns, or a dashboard's fields, that may have other values. */
+  readonly changed: string[];
+  /** Whether it may have other rows, and so other values in any column. */
+  readonly rows: boolean;
+  /** Whether its columns come in another order. */
+  readonly reordered: boolean;
+  /** Why it is treated as wholly affected, if that could not be worked out. */
+  readonly unknown: string | null;
+}
+
 /** One package that a project uses, by itself or through another. */
 export interface InstalledPackage {
   /** The name of its folder. */
@@ -367,6 +486,40 @@ export interface InstalledPackage {
   readonly version: string | null;
   /** The hub's latest version, if that is a later one. */
   readonly newerVersion: string | null;
+}
+
+/** A column, a dashboard's field, or the rows of a table. */
+export interface LineageEntry {
+  /** The id of its node. */
+  readonly node: string;
+  /** The node's name, as in `orders` or `shop.payments`. */
+  readonly name: string;
+  /** What the node is. */
+  readonly resourceType: ResourceType;
+  /** None for the node's rows as a whole, and `*` for its columns that cannot be listed. */
+  readonly column: string | null;
+  /** What it comes from; or downstream, what comes from it. */
+  readonly links: LineageLink[];
+  /** The columns that it comes from in tables that are named without `ref` or `source`. */
+  readonly outside: string[];
+  /** Why it may come from more than is known. */
+  readonly unknown: string | null;
+}
+
+/** A step from one entry to another. */
+export interface LineageLink {
+  /** A position in `entries`. */
+  readonly entry: number;
+  /** How the later of the two uses the earlier. */
+  readonly usage: Usage;
+}
+
+/** Where columns come from, or where they go. It is a graph, since paths meet again. */
+export interface LineageResult {
+  /** How many of the leading `entries` were asked for. The others are reached from them. */
+  readonly asked: number;
+  /** Each column once, and each table whose rows matter. */
+  readonly entries: LineageEntry[];
 }
 
 /** How much a log line matters. */
@@ -444,6 +597,8 @@ export interface NodeResult {
   readonly rowsAffected: number | null;
   /** What became of each batch of a microbatch model. */
   readonly batches: BatchResults | null;
+  /** For a blue-green model: in how many runs in a row its twin has equalled the full build. */
+  readonly twinMatches: number | null;
   /** The table or view, as SQL. */
   readonly relation: string | null;
   /** The compiled SQL. */
@@ -509,6 +664,8 @@ export interface PlannedNode {
   readonly provisional: boolean;
   /** What else is worth knowing, such as that the model's logic has changed. */
   readonly notes: string[];
+  /** For a blue-green model: in how many runs in a row its twin has equalled the full build. */
+  readonly twinMatches: number | null;
   /** Why it would fail. */
   readonly error: Diagnostic | null;
 }
@@ -599,3 +756,44 @@ export type Status =
   | "cancelled"
   | "partial_success"
   | "no_op";
+
+/** How one thing depends on another. */
+export type Usage =
+  | "copy"
+  | "transformation"
+  | "filter"
+  | "join"
+  | "group"
+  | "order"
+  | "rows"
+  | "exposure"
+  | "unknown";
+
+/** What `verify` concludes about one model. */
+export type Verdict = "no_drift" | "drift" | "repaired" | "error";
+
+/** What `verify` found for one model. */
+export interface VerifiedModel {
+  /** The model's `unique_id`. */
+  readonly id: string;
+  /** The model's name. */
+  readonly name: string;
+  /** What was concluded. */
+  readonly verdict: Verdict;
+  /** The same, in a line. */
+  readonly message: string;
+  /** The incremental table as side `a`, against the full build as side `b`. */
+  readonly diff: Diff | null;
+  /** How the inputs were cut or fed, and what the comparison could not tell. */
+  readonly notes: string[];
+  /** Why it has the verdict `error`. */
+  readonly error: Diagnostic | null;
+}
+
+/** What became of a `verify`. */
+export interface VerifyResult {
+  /** No model has drift that is left, or an error. */
+  readonly success: boolean;
+  /** The selected incremental models, in the order of the graph. */
+  readonly models: VerifiedModel[];
+}

@@ -11,6 +11,8 @@ from weirline._awaitable import AwaitableProject, call_on_folder
 from weirline._blocking import OnEvent, StrPath
 from weirline._generated.results import (
     ChangedPaths,
+    CheckFormat,
+    CheckResult,
     CompatResult,
     Compiled,
     DebugResult,
@@ -18,7 +20,9 @@ from weirline._generated.results import (
     Diff,
     FreshnessResult,
     Graph,
+    ImpactResult,
     IndirectSelection,
+    LineageResult,
     NewModel,
     Node,
     OperationResult,
@@ -29,6 +33,7 @@ from weirline._generated.results import (
     ResourceType,
     RunResult,
     Selectors,
+    VerifyResult,
     WarningNames,
 )
 from weirline._native import Cancel, Rows
@@ -534,6 +539,7 @@ class AsyncProject(AwaitableProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -568,6 +574,8 @@ class AsyncProject(AwaitableProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -604,6 +612,7 @@ class AsyncProject(AwaitableProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -639,6 +648,7 @@ class AsyncProject(AwaitableProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -673,6 +683,8 @@ class AsyncProject(AwaitableProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -709,6 +721,7 @@ class AsyncProject(AwaitableProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -744,6 +757,7 @@ class AsyncProject(AwaitableProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -778,6 +792,8 @@ class AsyncProject(AwaitableProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -814,6 +830,7 @@ class AsyncProject(AwaitableProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -849,6 +866,7 @@ class AsyncProject(AwaitableProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -883,6 +901,8 @@ class AsyncProject(AwaitableProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -919,6 +939,7 @@ class AsyncProject(AwaitableProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -954,6 +975,7 @@ class AsyncProject(AwaitableProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -988,6 +1010,8 @@ class AsyncProject(AwaitableProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -1024,6 +1048,7 @@ class AsyncProject(AwaitableProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -1059,6 +1084,7 @@ class AsyncProject(AwaitableProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -1093,6 +1119,8 @@ class AsyncProject(AwaitableProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -1129,6 +1157,7 @@ class AsyncProject(AwaitableProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -1472,6 +1501,101 @@ class AsyncProject(AwaitableProject):
             cancel,
         )
 
+    async def verify(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        replay: int | None = None,
+        repair: bool = False,
+        allow_row_loss: bool = False,
+        time_columns: Sequence[str] | None = None,
+        late: str | None = None,
+        samples: int | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> VerifyResult:
+        """Compares incremental models with their full builds: their tables, or with `replay`
+        their logic.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            replay: Tests the logic and not the table: feeds the inputs in this many slices of time,
+                2 to 100.
+            repair: Replaces a table that has drifted by its full build, unless that would lose
+                history.
+            allow_row_loss: Lets a repair lose history.
+            time_columns: The columns that say when the inputs' rows arrived, each as `column` or
+                `input=column`.
+            late: How late a replay's late rows may be, as `3 days`. By default what the model
+                allows for.
+            samples: How many differing rows of each kind to give. By default 5.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "verify",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "replay": replay,
+                "repair": repair,
+                "allow_row_loss": allow_row_loss,
+                "time_columns": time_columns,
+                "late": late,
+                "samples": samples,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            VerifyResult,
+            on_event,
+            cancel,
+        )
+
     async def retry(
         self,
         *,
@@ -1753,6 +1877,84 @@ class AsyncProject(AwaitableProject):
             cancel,
         )
 
+    async def check(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        base: str | None = None,
+        format: CheckFormat | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> CheckResult:
+        """Holds the selected nodes to the rules of weirline.yml. It changes nothing.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            base: A git ref. Only the findings that it does not have are reported.
+            format: Also writes the findings in this format, as the result's `report`.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "check",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "base": base,
+                "format": format,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            CheckResult,
+            on_event,
+            cancel,
+        )
+
     async def compat(
         self,
         *,
@@ -1822,6 +2024,105 @@ class AsyncProject(AwaitableProject):
                 "warn_error_options": warn_error_options,
             },
             CompatResult,
+            on_event,
+            cancel,
+        )
+
+    async def lineage(
+        self,
+        *,
+        column: str | None = None,
+        downstream: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> LineageResult:
+        """Traces columns to where they come from, or to what is made of them.
+
+        Args:
+            column: `model.column` or `source.table.column`; or a model, for all of its columns. By
+                default every column of the project.
+            downstream: Follows it to what is made of it, and not to where it comes from.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "lineage",
+            {
+                "column": column,
+                "downstream": downstream,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            LineageResult,
+            on_event,
+            cancel,
+        )
+
+    async def impact(
+        self,
+        *,
+        base: str = "",
+        diff: bool = False,
+        threads: int | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> ImpactResult:
+        """Compares the project with a git commit, and says what each change reaches.
+
+        Args:
+            base: The git branch, tag or commit to compare with. It is required.
+            diff: Also builds those models in full from production's tables, and compares each with
+                production.
+            threads: How many models may be built at once. By default the profile's `threads`.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "impact",
+            {
+                "base": base,
+                "diff": diff,
+                "threads": threads,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            ImpactResult,
             on_event,
             cancel,
         )

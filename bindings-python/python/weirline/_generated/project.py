@@ -10,6 +10,8 @@ from typing import Any
 from weirline._blocking import BlockingProject, OnEvent, StrPath, call_on_folder
 from weirline._generated.results import (
     ChangedPaths,
+    CheckFormat,
+    CheckResult,
     CompatResult,
     Compiled,
     DebugResult,
@@ -17,7 +19,9 @@ from weirline._generated.results import (
     Diff,
     FreshnessResult,
     Graph,
+    ImpactResult,
     IndirectSelection,
+    LineageResult,
     NewModel,
     Node,
     OperationResult,
@@ -28,6 +32,7 @@ from weirline._generated.results import (
     ResourceType,
     RunResult,
     Selectors,
+    VerifyResult,
     WarningNames,
 )
 from weirline._native import Cancel, Rows
@@ -532,6 +537,7 @@ class Project(BlockingProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -566,6 +572,8 @@ class Project(BlockingProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -602,6 +610,7 @@ class Project(BlockingProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -637,6 +646,7 @@ class Project(BlockingProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -671,6 +681,8 @@ class Project(BlockingProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -707,6 +719,7 @@ class Project(BlockingProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -742,6 +755,7 @@ class Project(BlockingProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -776,6 +790,8 @@ class Project(BlockingProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -812,6 +828,7 @@ class Project(BlockingProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -847,6 +864,7 @@ class Project(BlockingProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -881,6 +899,8 @@ class Project(BlockingProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -917,6 +937,7 @@ class Project(BlockingProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -952,6 +973,7 @@ class Project(BlockingProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -986,6 +1008,8 @@ class Project(BlockingProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -1022,6 +1046,7 @@ class Project(BlockingProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -1057,6 +1082,7 @@ class Project(BlockingProject):
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
         allow_row_loss: bool = False,
+        test_before_publish: bool = False,
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
@@ -1091,6 +1117,8 @@ class Project(BlockingProject):
             full_refresh: Rebuilds incremental models and seeds from nothing.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
+            test_before_publish: Publishes a table only if it passes its tests, unless its config
+                says otherwise.
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
@@ -1127,6 +1155,7 @@ class Project(BlockingProject):
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
                 "allow_row_loss": allow_row_loss,
+                "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
@@ -1470,6 +1499,101 @@ class Project(BlockingProject):
             cancel,
         )
 
+    def verify(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        replay: int | None = None,
+        repair: bool = False,
+        allow_row_loss: bool = False,
+        time_columns: Sequence[str] | None = None,
+        late: str | None = None,
+        samples: int | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> VerifyResult:
+        """Compares incremental models with their full builds: their tables, or with `replay`
+        their logic.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            replay: Tests the logic and not the table: feeds the inputs in this many slices of time,
+                2 to 100.
+            repair: Replaces a table that has drifted by its full build, unless that would lose
+                history.
+            allow_row_loss: Lets a repair lose history.
+            time_columns: The columns that say when the inputs' rows arrived, each as `column` or
+                `input=column`.
+            late: How late a replay's late rows may be, as `3 days`. By default what the model
+                allows for.
+            samples: How many differing rows of each kind to give. By default 5.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "verify",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "replay": replay,
+                "repair": repair,
+                "allow_row_loss": allow_row_loss,
+                "time_columns": time_columns,
+                "late": late,
+                "samples": samples,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            VerifyResult,
+            on_event,
+            cancel,
+        )
+
     def retry(
         self,
         *,
@@ -1751,6 +1875,84 @@ class Project(BlockingProject):
             cancel,
         )
 
+    def check(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        base: str | None = None,
+        format: CheckFormat | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> CheckResult:
+        """Holds the selected nodes to the rules of weirline.yml. It changes nothing.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            base: A git ref. Only the findings that it does not have are reported.
+            format: Also writes the findings in this format, as the result's `report`.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "check",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "base": base,
+                "format": format,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            CheckResult,
+            on_event,
+            cancel,
+        )
+
     def compat(
         self,
         *,
@@ -1820,6 +2022,105 @@ class Project(BlockingProject):
                 "warn_error_options": warn_error_options,
             },
             CompatResult,
+            on_event,
+            cancel,
+        )
+
+    def lineage(
+        self,
+        *,
+        column: str | None = None,
+        downstream: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> LineageResult:
+        """Traces columns to where they come from, or to what is made of them.
+
+        Args:
+            column: `model.column` or `source.table.column`; or a model, for all of its columns. By
+                default every column of the project.
+            downstream: Follows it to what is made of it, and not to where it comes from.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "lineage",
+            {
+                "column": column,
+                "downstream": downstream,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            LineageResult,
+            on_event,
+            cancel,
+        )
+
+    def impact(
+        self,
+        *,
+        base: str = "",
+        diff: bool = False,
+        threads: int | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> ImpactResult:
+        """Compares the project with a git commit, and says what each change reaches.
+
+        Args:
+            base: The git branch, tag or commit to compare with. It is required.
+            diff: Also builds those models in full from production's tables, and compares each with
+                production.
+            threads: How many models may be built at once. By default the profile's `threads`.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "impact",
+            {
+                "base": base,
+                "diff": diff,
+                "threads": threads,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            ImpactResult,
             on_event,
             cancel,
         )

@@ -16,12 +16,19 @@ __all__ = [
     "Action",
     "Batch",
     "BatchResults",
+    "BrokenRead",
     "Cause",
+    "ChangeKind",
     "ChangedPaths",
+    "CheckFinding",
+    "CheckFormat",
+    "CheckResult",
+    "CheckSeverity",
     "Code",
     "Column",
     "CompatResult",
     "Compiled",
+    "DataDiff",
     "DebugResult",
     "DebugStep",
     "Decision",
@@ -37,8 +44,13 @@ __all__ = [
     "FindingKind",
     "FreshnessResult",
     "Graph",
+    "ImpactResult",
+    "ImpactedNode",
     "IndirectSelection",
     "InstalledPackage",
+    "LineageEntry",
+    "LineageLink",
+    "LineageResult",
     "LogEvent",
     "LogLevel",
     "MacroFrame",
@@ -60,6 +72,10 @@ __all__ = [
     "Selectors",
     "SourceAge",
     "Status",
+    "Usage",
+    "Verdict",
+    "VerifiedModel",
+    "VerifyResult",
     "WarningEvent",
     "WarningNames",
 ]
@@ -92,6 +108,31 @@ class BatchResults(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class BrokenRead(Record):
+    """A place that reads a column or a table that is gone.
+
+    Attributes:
+        id: The id of the node that reads it.
+        name: That node's name.
+        resource_type: What that node is.
+        owner: Who answers for that node.
+        path: The file.
+        line: The line, from 1.
+        table: The model, seed or source that it reads.
+        column: None if the whole table is gone.
+    """
+
+    id: str
+    name: str
+    resource_type: ResourceType
+    owner: str | None
+    path: str
+    line: int
+    table: str
+    column: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class ChangedPaths(Record):
     """The files and folders that `init` made or `clean` removed.
 
@@ -102,6 +143,50 @@ class ChangedPaths(Record):
 
     folder: str
     paths: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class CheckFinding(Record):
+    """One place that breaks one rule.
+
+    Attributes:
+        rule: The rule's name in weirline.yml.
+        severity: The severity that the rule has in that folder.
+        message: What is wrong.
+        hint: What to do about it.
+        path: The file, from the project's folder.
+        line: The line, counted from 1.
+        node: The `unique_id` of the node concerned.
+        owner: Who answers for the node or the file.
+        fingerprint: Tells it from the other findings, and stays the same when its line moves.
+    """
+
+    rule: str
+    severity: CheckSeverity
+    message: str
+    hint: str
+    path: str
+    line: int
+    node: str | None
+    owner: str | None
+    fingerprint: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class CheckResult(Record):
+    """What the rules found.
+
+    Attributes:
+        success: Whether no finding fails the check.
+        findings: In the order of their files and lines.
+        in_base: How many more were left out because `base` has them too.
+        report: The findings in the `format` that was asked for.
+    """
+
+    success: bool
+    findings: list[CheckFinding]
+    in_base: int
+    report: str | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -153,6 +238,23 @@ class Compiled(Record):
     type: ResourceType
     path: str
     sql: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DataDiff(Record):
+    """A table as the change builds it, against production's.
+
+    Attributes:
+        id: dbt's `unique_id`.
+        name: The node's name.
+        diff: Production is its first table. It has no sample rows.
+        summary: The differences in one line, or why there is no `diff`.
+    """
+
+    id: str
+    name: str
+    diff: Diff | None
+    summary: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -458,6 +560,65 @@ class Graph(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ImpactResult(Record):
+    """What the working tree changes against a commit, and what that reaches.
+
+    Attributes:
+        success: Nothing reads a column that is gone, and whatever was built for the diffs
+            succeeded.
+        changed: The models, seeds, snapshots and sources whose own definition differs, parents
+            first.
+        affected: The nodes that differ through their parents, parents first. Some may be changed
+            too.
+        broken: The places that still read a column or a table that is gone.
+        diffs: With `diff`, each model and seed that was built, against production.
+        markdown: All of this as a comment for a pull request.
+    """
+
+    success: bool
+    changed: list[ImpactedNode]
+    affected: list[ImpactedNode]
+    broken: list[BrokenRead]
+    diffs: list[DataDiff]
+    markdown: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ImpactedNode(Record):
+    """A node that differs.
+
+    Attributes:
+        id: dbt's `unique_id`.
+        name: As in `orders`, or for a source `shop.payments`.
+        resource_type: What it is.
+        path: Its file.
+        owner: Who answers for it.
+        change: The kind of its own edit. None among the affected nodes.
+        causes: What was edited.
+        added: Its new columns.
+        removed: The columns that it has lost.
+        changed: The columns, or a dashboard's fields, that may have other values.
+        rows: Whether it may have other rows, and so other values in any column.
+        reordered: Whether its columns come in another order.
+        unknown: Why it is treated as wholly affected, if that could not be worked out.
+    """
+
+    id: str
+    name: str
+    resource_type: ResourceType
+    path: str
+    owner: str | None
+    change: ChangeKind | None
+    causes: list[str]
+    added: list[str]
+    removed: list[str]
+    changed: list[str]
+    rows: bool
+    reordered: bool
+    unknown: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class InstalledPackage(Record):
     """One package that a project uses, by itself or through another.
 
@@ -472,6 +633,55 @@ class InstalledPackage(Record):
     source: str
     version: str | None
     newer_version: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class LineageEntry(Record):
+    """A column, a dashboard's field, or the rows of a table.
+
+    Attributes:
+        node: The id of its node.
+        name: The node's name, as in `orders` or `shop.payments`.
+        resource_type: What the node is.
+        column: None for the node's rows as a whole, and `*` for its columns that cannot be listed.
+        links: What it comes from; or downstream, what comes from it.
+        outside: The columns that it comes from in tables that are named without `ref` or `source`.
+        unknown: Why it may come from more than is known.
+    """
+
+    node: str
+    name: str
+    resource_type: ResourceType
+    column: str | None
+    links: list[LineageLink]
+    outside: list[str]
+    unknown: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class LineageLink(Record):
+    """A step from one entry to another.
+
+    Attributes:
+        entry: A position in `entries`.
+        usage: How the later of the two uses the earlier.
+    """
+
+    entry: int
+    usage: Usage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class LineageResult(Record):
+    """Where columns come from, or where they go. It is a graph, since paths meet again.
+
+    Attributes:
+        asked: How many of the leading `entries` were asked for. The others are reached from them.
+        entries: Each column once, and each table whose rows matter.
+    """
+
+    asked: int
+    entries: list[LineageEntry]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -554,6 +764,8 @@ class NodeResult(Record):
         failures: What a test counted.
         rows_affected: The rows written, where the warehouse says.
         batches: What became of each batch of a microbatch model.
+        twin_matches: For a blue-green model: in how many runs in a row its twin has equalled the
+            full build.
         relation: The table or view, as SQL.
         sql: The compiled SQL.
         started_at: When it started, by the wall clock. A skipped node never did.
@@ -572,6 +784,7 @@ class NodeResult(Record):
     failures: int | None
     rows_affected: int | None
     batches: BatchResults | None
+    twin_matches: int | None
     relation: str | None
     sql: str | None
     started_at: datetime | None
@@ -633,6 +846,8 @@ class PlannedNode(Record):
         decision: What would be done, and why. A run's result carries the same.
         provisional: The decision may change once the node's parents have been built.
         notes: What else is worth knowing, such as that the model's logic has changed.
+        twin_matches: For a blue-green model: in how many runs in a row its twin has equalled the
+            full build.
         error: Why it would fail.
     """
 
@@ -644,6 +859,7 @@ class PlannedNode(Record):
     decision: Decision
     provisional: bool
     notes: list[str]
+    twin_matches: int | None
     error: Diagnostic | None
 
 
@@ -734,6 +950,42 @@ class SourceAge(Record):
     age_seconds: float | None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class VerifiedModel(Record):
+    """What `verify` found for one model.
+
+    Attributes:
+        id: The model's `unique_id`.
+        name: The model's name.
+        verdict: What was concluded.
+        message: The same, in a line.
+        diff: The incremental table as side `a`, against the full build as side `b`.
+        notes: How the inputs were cut or fed, and what the comparison could not tell.
+        error: Why it has the verdict `error`.
+    """
+
+    id: str
+    name: str
+    verdict: Verdict
+    message: str
+    diff: Diff | None
+    notes: list[str]
+    error: Diagnostic | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class VerifyResult(Record):
+    """What became of a `verify`.
+
+    Attributes:
+        success: No model has drift that is left, or an error.
+        models: The selected incremental models, in the order of the graph.
+    """
+
+    success: bool
+    models: list[VerifiedModel]
+
+
 Action: TypeAlias = Literal[
     "build", "rebuild", "increment", "replace_window", "replace_keys", "test", "nothing", "fail"
 ]
@@ -758,6 +1010,15 @@ Cause: TypeAlias = Literal[
 ]
 """Why it is done."""
 
+ChangeKind: TypeAlias = Literal["cosmetic", "additive", "breaking"]
+"""What an edit means to those who read the node."""
+
+CheckFormat: TypeAlias = Literal["github", "gitlab"]
+"""A format that a code host reads. Its paths are from the repository's root."""
+
+CheckSeverity: TypeAlias = Literal["info", "warn", "error"]
+"""How much a finding matters."""
+
 Code: TypeAlias = Literal[
     "io",
     "invalid_yaml",
@@ -776,6 +1037,7 @@ Code: TypeAlias = Literal[
     "schema_changed",
     "rebuild_refused",
     "invalid_data",
+    "test_failed",
     "state",
     "package",
     "python_model",
@@ -831,6 +1093,14 @@ Status: TypeAlias = Literal[
     "success", "pass", "warn", "fail", "error", "skipped", "cancelled", "partial_success", "no_op"
 ]
 """How a node ended."""
+
+Usage: TypeAlias = Literal[
+    "copy", "transformation", "filter", "join", "group", "order", "rows", "exposure", "unknown"
+]
+"""How one thing depends on another."""
+
+Verdict: TypeAlias = Literal["no_drift", "drift", "repaired", "error"]
+"""What `verify` concludes about one model."""
 
 WarningNames: TypeAlias = str | Sequence[str]
 """Kinds of warning, by dbt's names for them, such as `NoNodesForSelectionCriteria`."""
