@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::Analysis;
 use crate::context::ephemeral_name;
@@ -58,13 +59,21 @@ impl Analysis {
             .by_name
             .get(&written.last()?.to_lowercase())?;
         let fitting = Vec::from_iter(namesakes.iter().copied().filter(fits));
-        let mut parents = fitting.iter().filter(|&&it| self.is_parent(it, reader));
-        match (parents.next(), parents.next(), &fitting[..]) {
-            (Some(&parent), None, _) => Some(parent),
-            (None, _, _) if fitting.contains(&reader) => Some(reader),
-            (None, _, &[only]) => Some(only),
-            _ => None,
+        let mut parents = fitting.clone();
+        parents.retain(|&it| self.is_parent(it, reader));
+        match parents.is_empty() {
+            false => self.one_table(&parents),
+            true if fitting.contains(&reader) => Some(reader),
+            true => self.one_table(&fitting),
         }
+    }
+
+    /// A source may declare a table that a seed or a model builds, which then stands for both.
+    fn one_table(&self, nodes: &[NodeIndex]) -> Option<NodeIndex> {
+        let mut names = nodes.iter().map(|&it| &self.relations.names[it]);
+        let is_declared = |&it: &NodeIndex| !self.manifest.nodes[it].is_refable();
+        let builder = nodes.iter().copied().min_by_key(is_declared);
+        builder.filter(|_| names.all_equal())
     }
 
     pub(super) fn is_parent(&self, node: NodeIndex, child: NodeIndex) -> bool {

@@ -16,6 +16,8 @@ use crate::warehouse::Relation;
 
 /// A run starts this long after its slice's last row.
 const DELAY: SignedDuration = SignedDuration::from_secs(1);
+/// A filter on the clock may hold the newest rows back for as long as a session can be behind UTC.
+const CATCH_UP: SignedDuration = SignedDuration::from_hours(12);
 
 struct Replay<'a> {
     scratch: &'a Scratch<'a>,
@@ -66,7 +68,7 @@ pub(super) fn compare(
         queries.push((feed.index, query));
         held += late;
     }
-    let compiler = feeds.redirect(queries, after(end))?;
+    let compiler = feeds.redirect(queries, after(end, CATCH_UP))?;
     let (table, full) = (
         scratch.place(&node.relation)?,
         scratch.place(&node.relation)?,
@@ -85,8 +87,8 @@ fn cannot(node: &Node, why: &str, hint: &str) -> Error {
     node.place(problem.with_hint(hint)).into()
 }
 
-fn after(time: Timestamp) -> Timestamp {
-    time.checked_add(DELAY).unwrap_or(time)
+fn after(time: Timestamp, delay: SignedDuration) -> Timestamp {
+    time.checked_add(delay).unwrap_or(time)
 }
 
 /// Rows that all came in one load are sliced by the time that the filter looks at.
@@ -124,16 +126,18 @@ impl Replay<'_> {
         Ok((arrived, held.count(0)))
     }
 
-    /// One run for each slice, one that repeats the middle slice, and one for the last late rows.
+    /// One run for each slice, one that repeats the middle slice, one for the last late rows, and
+    /// one that catches up with the clock.
     fn run(&self, table: &Relation, inputs: &Compiler) -> Result<Vec<Decision>> {
         let (session, ends) = (self.scratch.session, &self.slices.ends);
-        let runs = (0..=ends.len()).chain([(ends.len() - 1) / 2]).sorted();
+        let runs = (0..=ends.len() + 1).chain([(ends.len() - 1) / 2]).sorted();
         let (mut decisions, mut previous) = (Vec::new(), None);
         for run in runs {
             session.execute(&format!("update {} set {RUN} = {run}", self.clock))?;
             let end = ends[run.min(ends.len() - 1)];
             let from = previous.replace(end).and_then(|it| self.first_batch(it));
-            let compiler = inputs.redirected(after(end), []);
+            let delay = if run > ends.len() { CATCH_UP } else { DELAY };
+            let compiler = inputs.redirected(after(end, delay), []);
             let built = self.scratch.build(table, &compiler, from);
             decisions.extend(built.map_err(|error| in_run(error, decisions.len()))?);
         }

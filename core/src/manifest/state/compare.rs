@@ -83,7 +83,7 @@ impl State {
         let mut reached = macros.reached_from(&node.macros).into_iter();
         reached.any(|definition| {
             let old = self.macros.get(&*definition.id);
-            let is_same = old.is_some_and(|old| old.macro_sql.trim() == definition.sql().trim());
+            let is_same = old.is_some_and(|old| same_code(&old.macro_sql, definition.sql()));
             !is_same && !definition.is_built_in()
         })
     }

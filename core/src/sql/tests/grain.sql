@@ -8,7 +8,7 @@ select id, sum(amount) as total, count(1) filter (where 'x' = s) as n from paid 
 --> count(*) from [a] by [a.k] where ['x' = a.s, 1 = a.j]
 
 -- the same, spelt directly
-select count(*) as n, SUM(a.x), k from a where s = 'x' and j = 1 group by all
+select count(*) as n, SUM(a.x) as total, k from a where s = 'x' and j = 1 group by all
 --> grain [2]
 --> count(*) from [a] by [a.k] where ['x' = a.s, 1 = a.j]
 --> sum(a.x) from [a] by [a.k] where ['x' = a.s, 1 = a.j]

@@ -33,7 +33,10 @@ const CHANGING: [TableId; 6] = [
 
 fn read(sql: &str, flavour: Flavour) -> Result<Query, Unreadable> {
     Query::read(sql, flavour, &mut |name| {
-        let is_named = |own: &str| name.last() == Some(&flavour.fold(own));
+        let is_named = |own: &str| {
+            name.last()
+                .is_some_and(|it| flavour.same_name(it, &flavour.fold(own)))
+        };
         let id = TABLES.iter().position(|(own, _)| is_named(own))?;
         let columns = TABLES[id].1.split(", ").map(|column| {
             let mut words = column.split(' ');

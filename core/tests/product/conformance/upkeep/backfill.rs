@@ -1,7 +1,7 @@
 //! Backfills.
 
 use serde_json::json;
-use weirline::{Action, BackfillOptions, Cause, Code, Event, Listener, RunOptions};
+use weirline::{Action, BackfillOptions, Cancel, Cause, Code, Event, Listener, RunOptions};
 
 use super::changed_keys::{FROM_PAYMENTS, balances, keyed};
 use super::windows::{DAILY, WINDOW, copy, totals};
@@ -147,7 +147,8 @@ fn an_interrupted_backfill_carries_on_and_a_finished_one_can_be_repeated(warehou
     let mut endless = with(
         "(select count(*) from generate_series(1, 99999) as a, generate_series(1, 99999) as endless(n) where random() < n) > 0",
     );
-    let cancel = endless.cancel.clone();
+    let cancel = Cancel::default();
+    endless.cancel = cancel.clone();
     endless.debug = true;
     endless.on_event = Some(Listener::new(move |event| {
         if matches!(event, Event::Log { message, .. } if message.contains("endless")) {

@@ -252,7 +252,7 @@ fn a_replay_splits_ties_and_slices_one_load_by_event_time(warehouse: Warehouse) 
     let notes = verify(&story, replaying(), Verdict::NoDrift).notes;
     assert_eq!(
         notes[0],
-        "fed events.payments by \"paid_at\" in 6 runs; slices: 4, one of them repeated"
+        "fed events.payments by \"paid_at\" in 7 runs; slices: 4, one of them repeated"
     );
     assert!(
         notes[1].starts_with("rows that came a run late: 3,"),

@@ -47,3 +47,9 @@ models:
     columns:
       - name: category
         data_tests: [unique]
+
+  - name: segment_balances
+    description: The accounts of each district, and what they hold.
+    columns:
+      - name: district
+        data_tests: [unique]
