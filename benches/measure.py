@@ -30,11 +30,16 @@ class Tool:
     repeats: int
     scratch: Path
 
+    @property
+    def log(self) -> Path:
+        """What the last run printed."""
+        return self.scratch / "output.log"
+
     def run(
         self, project: Path, *arguments: str, program: Path | None = None, exits: int = 0
     ) -> Sample:
         command = [str(program or self.program), *arguments]
-        report, log = self.scratch / "stopwatch.txt", self.scratch / "output.log"
+        report, log = self.scratch / "stopwatch.txt", self.log
         offline = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
         timed = [sys.executable, "-I", "-S", str(STOPWATCH), str(report)]
         os.sync()  # or this run pays for writing out the files of the one before

@@ -13,7 +13,7 @@ test("lineage traces a column, and impact finds who still reads one that is gone
   }
   const project = await open(t, bank);
   const { entries } = await project.lineage({ column: "account_balances.account_id" });
-  assert.ok(entries.some((it) => it.resourceType === "source" && it.column === "payload"));
+  assert.ok(entries.some((it) => it.name === "account_opened" && it.column === "payload"));
 
   writeFileSync(join(bank, "models/marts/account_balances.sql"), "select 1 as id");
   await project.reload();

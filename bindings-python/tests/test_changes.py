@@ -9,7 +9,7 @@ def test_a_column_is_traced_to_its_source(bank):
     with weirline.Project(bank) as project:
         traced = project.lineage(column="account_balances.account_id")
     assert traced.entries[0].column == "account_id"
-    assert any(it.resource_type == "source" and it.column == "payload" for it in traced.entries)
+    assert any(it.name == "account_opened" and it.column == "payload" for it in traced.entries)
 
 
 def test_a_changed_macro_reaches_the_marts(bank):
@@ -20,5 +20,5 @@ def test_a_changed_macro_reaches_the_marts(bank):
     macro.write_text(macro.read_text().replace("0.01", "0.001"))
     with weirline.Project(bank) as project:
         impact = project.impact(base="HEAD")
-    assert {it.change for it in impact.changed} == {"breaking"}
-    assert "account_balances" in [it.name for it in impact.affected]
+    assert {it.name: it.change for it in impact.changed}["account_balances"] == "breaking"
+    assert [it.name for it in impact.affected] == ["segment_balances", "looker_accounts"]

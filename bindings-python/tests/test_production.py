@@ -9,7 +9,7 @@ def test_a_mart_is_built_on_productions_tables(bank):
         expected = production.show(inline="from {{ ref('segment_balances') }} order by all").rows
 
     with weirline.Project(bank) as project:
-        [planned] = project.plan(select="segment_balances", upstream_prod=True)
+        [planned, _test] = project.plan(select="segment_balances", upstream_prod=True)
         assert {parent.name: parent.origin for parent in planned.parents} == {
             "account_balances": "production",
             "holder_segments": "production",

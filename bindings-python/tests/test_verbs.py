@@ -130,10 +130,11 @@ def test_artifacts_are_written_on_request_in_dbts_format(project, folder):
 
 
 def test_the_example_builds(bank):
+    well = ("success", "pass", "no_op")
     now = datetime(2030, 1, 1, tzinfo=UTC)
     with weirline.Project(bank, now=now) as project:
         result = project.build(write_artifacts=True)
-        assert [node for node in result.results if node.status not in ("success", "pass")] == []
+        assert [node for node in result.results if node.status not in well] == []
         assert len(project.show(select="account_balances", limit=3).rows) == 3
     manifest = parse_manifest(json.loads((bank / "target/manifest.json").read_text()))
     assert "model.bank.account_balances" in manifest.nodes

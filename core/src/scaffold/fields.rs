@@ -163,7 +163,7 @@ fn read(session: &Session, request: &Request, roles: &Roles) -> Result<Seen> {
     );
     let time = roles.arrived_at.or(roles.event_time);
     let latest = time.map(|it| format!("{} desc nulls last", dialect.quote(&it.name)));
-    let scattered = dialect.row_hash(std::slice::from_ref(&roles.id));
+    let scattered = dialect.row_hash(std::slice::from_ref(roles.id));
     let mut seen = Seen::default();
     for order in latest.into_iter().chain([scattered]) {
         let sql = format!(

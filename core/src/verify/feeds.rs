@@ -221,5 +221,5 @@ fn no_time(input: &str, column: &str, columns: &[Column]) -> Diagnostic {
     let times = times.map(|it| it.name.as_str()).collect_vec();
     let hint = format!("its dates and timestamps are: {}", times.join(", "));
     let message = format!("{input} has no date or timestamp named '{column}'");
-    Diagnostic::new(Code::InvalidOption, message).with_near_match(column, times.into_iter(), &hint)
+    Diagnostic::new(Code::InvalidOption, message).with_near_match(column, times, &hint)
 }
