@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -35,6 +36,7 @@ def lineage(tool: Tool, project: Path) -> list[Sample]:
         checks.expect("traced columns", traced, expected)
 
     samples = repeated(tool, project, ["lineage"], check)
+    shutil.rmtree(project / "target", ignore_errors=True)
     tool.run(project, "compile", "--resource-type", "model")  # for sqlglot to read
     return samples
 
@@ -74,7 +76,8 @@ def impact_of(pattern: str, old: str, new: str) -> Callable[[Tool, Path], list[S
     """Replaces a text in the files that match, for the time of the measurement."""
 
     def check(result: Any) -> None:
-        kinds = {it["change"] for it in result["changed"]}
+        # An edit to a column that a model computes and does not return is cosmetic.
+        kinds = {it["change"] for it in result["changed"]} - {"cosmetic"}
         checks.expect("kinds of change", kinds, {"breaking"})
         if not result["affected"] or any(it["unknown"] for it in result["affected"]):
             raise WorkNotDoneError("the change was not traced to the columns that it affects")

@@ -67,6 +67,6 @@ UPKEEPS = {
         8,
     ),
     "episodes": Upkeep("Episodes", {"history": EPISODES}, 10),
-    "auto": Upkeep("Five `auto` models", AUTO_CHAIN, None),
+    "auto": Upkeep("Five `auto` models", AUTO_CHAIN, 8),
     "auto-all": Upkeep("Five `auto` models, all accounts active", AUTO_CHAIN, None, None),
 }
