@@ -49,6 +49,8 @@ export interface BrokenRead {
   readonly table: string;
   /** None if the whole table is gone. */
   readonly column: string | null;
+  /** Why its query no longer runs, where it names nothing that is gone. */
+  readonly problem: string | null;
 }
 
 /** Why it is done. */
@@ -438,6 +440,8 @@ export interface ImpactResult {
   readonly changed: ImpactedNode[];
   /** The nodes that differ through their parents, parents first. Some may be changed too. */
   readonly affected: ImpactedNode[];
+  /** The ids of the tests that are new or edited. */
+  readonly tests: string[];
   /** The places that still read a column or a table that is gone. */
   readonly broken: BrokenRead[];
   /** With `diff`, each model and seed that was built, against production. */

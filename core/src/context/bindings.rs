@@ -26,6 +26,8 @@ pub(crate) struct Bindings {
     pub(crate) window: Option<Window>,
     /// What `incremental_window` covers. With none, it covers everything.
     pub(crate) span: Option<super::TimeSpan>,
+    /// In scratch space, what the warehouse's clock shows, if not the call's time.
+    pub(crate) clock: Option<Timestamp>,
     pub(crate) overrides: Option<Overrides>,
 }
 

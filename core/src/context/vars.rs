@@ -38,6 +38,21 @@ impl VarScopes {
         })
     }
 
+    /// The names, also within a package's scope, that have another value in `other`.
+    pub(crate) fn differing(&self, other: &Self) -> Vec<String> {
+        let [ours, theirs] = [self, other].map(Self::entries);
+        let both = ours.iter().chain(&theirs);
+        let changed = both.filter(|it| !ours.contains(it) || !theirs.contains(it));
+        changed.map(|(name, _)| (*name).clone()).collect()
+    }
+
+    fn entries(&self) -> Vec<(&String, &Json)> {
+        let scopes = self.packages.iter().map(|(_, vars)| vars);
+        let top = Vec::from_iter(scopes.chain([&self.given, &self.root]).flatten());
+        let nested = top.iter().filter_map(|(_, it)| it.as_object()).flatten();
+        nested.chain(top.iter().copied()).collect()
+    }
+
     fn names(&self) -> impl Iterator<Item = &str> {
         self.given
             .keys()

@@ -13,6 +13,7 @@ struct Gone<'a> {
     column: Option<String>,
     origin: &'a Origin,
     line: usize,
+    problem: Option<String>,
 }
 
 impl Comparison<'_> {
@@ -30,19 +31,25 @@ impl Comparison<'_> {
         let in_sql = readers.iter().map(|&it| (it, self.gone_in_sql(it)));
         let dashboards = loaded.manifest.dashboards.views.iter();
         let in_fields = dashboards.map(|it| (it.node, self.gone_in_dashboard(it)));
-        let reads = in_sql.chain(in_fields).flat_map(|(index, found)| {
-            let node = self.node(index);
-            found.into_iter().map(move |gone| BrokenRead {
-                id: node.id.to_string(),
-                name: lineage::label(node),
-                resource_type: node.resource_type(),
-                owner: owners.of(node),
-                path: gone.origin.path.to_string(),
-                line: gone.line,
-                table: gone.table,
-                column: gone.column,
-            })
-        });
+        let own = (0..self.deltas.len()).filter(|&it| !self.deltas[it].is_empty());
+        let own = own.map(|it| (it, self.gone_in_config(it).chain(self.misfit(it)).collect()));
+        let reads = in_sql
+            .chain(own)
+            .chain(in_fields)
+            .flat_map(|(index, found)| {
+                let node = self.node(index);
+                found.into_iter().map(move |gone| BrokenRead {
+                    id: node.id.to_string(),
+                    name: lineage::label(node),
+                    resource_type: node.resource_type(),
+                    owner: owners.of(node),
+                    path: gone.origin.path.to_string(),
+                    line: gone.line,
+                    table: gone.table,
+                    column: gone.column,
+                    problem: gone.problem,
+                })
+            });
         Ok(reads.collect())
     }
 
@@ -71,7 +78,46 @@ impl Comparison<'_> {
             column: Some(name.to_owned()),
             origin: place.0,
             line: place.1,
+            problem: None,
         }
+    }
+
+    /// The node's own columns that its contract or its keys still name.
+    fn gone_in_config(&self, index: NodeIndex) -> impl Iterator<Item = Gone<'_>> {
+        let node = self.node(index);
+        let contract = node
+            .properties
+            .iter()
+            .filter(|_| node.config.enforces_contract());
+        let promised =
+            contract.flat_map(|it| it.columns.iter().map(|column| (&*column.name, &it.origin)));
+        let is_keyed = node.is_maintained() || matches!(node.kind, Kind::Snapshot);
+        let keys = [node.config.unique_key(), node.config.texts("event_time")].concat();
+        let keys = keys
+            .into_iter()
+            .filter(move |_| is_keyed)
+            .map(|it| (it, &node.origin));
+        promised.chain(keys).filter_map(move |(written, origin)| {
+            let name = self.head.analysis.stored_name(written, false);
+            let is_gone = self.is_among(&name, &self.deltas[index].removed);
+            is_gone.then(|| self.gone(index, &name, (origin, origin.line)))
+        })
+    }
+
+    /// A query that ran, and that the columns of a parent no longer fit.
+    fn misfit(&self, index: NodeIndex) -> Option<Gone<'_>> {
+        let (node, reading) = (self.node(index), self.head.analysis.get(index)?);
+        let why = reading.not_analysed.as_ref().filter(|it| it.is_invalid)?;
+        let before = self.base.analysis.get(self.earlier(index)?)?;
+        let mut parents = reading.inputs.iter();
+        let parent = parents.find(|&&it| !self.deltas[it].is_empty())?;
+        before.not_analysed.is_none().then(|| Gone {
+            table: lineage::label(self.node(*parent)),
+            column: None,
+            origin: &node.origin,
+            line: why.line.unwrap_or(node.origin.line),
+            problem: Some(why.reason.clone()),
+        })
     }
 
     fn gone_in_sql(&self, index: NodeIndex) -> Vec<Gone<'_>> {
@@ -141,6 +187,7 @@ impl Comparison<'_> {
                 column: None,
                 origin,
                 line: origin.line,
+                problem: None,
             });
         columns.chain(tables).collect()
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Comparison, Delta, holds_data};
+use super::{Comparison, Delta, Pass, holds_data};
 use crate::context::{read_seed, source_expression};
 use crate::lineage::Rendered;
 use crate::manifest::{Kind, Materialization, Node, NodeIndex};
@@ -95,11 +95,15 @@ impl Comparison<'_> {
                     edit.needs_reading = self.words(before) != self.words(after);
                 }
                 let is_partial = before.lacks_increment || after.lacks_increment;
-                match is_partial && self.may_render_otherwise(old, new) {
+                match is_partial
+                    && self.pass != Pass::Production
+                    && self.may_render_otherwise(old, new)
+                {
                     true => Some("its incremental form cannot be rendered".to_owned()),
                     false => self.hidden_change(old, new).map(str::to_owned),
                 }
             }
+            _ if self.pass == Pass::Production => None,
             (Err(_), Err(_)) if !self.may_render_otherwise(old, new) => None,
             (_, Err(why)) | (Err(why), _) => Some(why.describe(new)),
         };

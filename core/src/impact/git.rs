@@ -49,6 +49,13 @@ impl<'a> Commit<'a> {
         Ok(Self { id, loaded })
     }
 
+    /// Whether it holds commits that the working tree's branch does not.
+    pub(crate) fn has_moved_on(&self) -> bool {
+        let git = Git::new(self.loaded, self.loaded.folder());
+        let shared = git.answer(&["merge-base", &self.id, "HEAD"]);
+        shared.is_some_and(|it| it != self.id)
+    }
+
     /// Installed packages stay as they are, unless the repository holds them.
     pub(crate) fn files(&self) -> Result<Replaced> {
         let git = Git::new(self.loaded, self.loaded.folder());

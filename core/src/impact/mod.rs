@@ -13,16 +13,18 @@ mod result;
 mod spread;
 mod templates;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 pub(crate) use git::Commit;
 pub use result::{BrokenRead, ChangeKind, DataDiff, ImpactResult, ImpactedNode};
 
-use crate::context::Invocation;
+use crate::context::{Invocation, VarScopes};
 use crate::diagnostic::Result;
 use crate::lineage::{self, Analysis};
 use crate::manifest::{Kind, Node, NodeIndex, Owners};
 use crate::parse::Loaded;
+use crate::warehouse::Warehouse;
 use delta::Delta;
 use edit::Edit;
 
@@ -38,15 +40,44 @@ struct Comparison<'a> {
     head: Side<'a>,
     /// All that differs in each node, by its own edit or through its parents.
     deltas: Vec<Delta>,
+    pass: Pass,
+    /// The names of the vars whose values differ.
+    changed_vars: Vec<String>,
+}
+
+/// Which targets the project is compared on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pass {
+    /// Only this one, so what a template does on another is not seen.
+    Alone,
+    /// This one, which is production or is followed by it.
+    Own,
+    /// Production, after the caller's own. What cannot be rendered here was judged there.
+    Production,
+}
+
+/// Whether any of the project's own files speaks of the target.
+pub(crate) fn depends_on_target(loaded: &Loaded) -> bool {
+    let mut macros = loaded.manifest.macros.all();
+    let files = loaded.manifest.nodes.iter().flat_map(|it| {
+        let properties = it.properties.iter().map(|it| &it.origin);
+        properties.chain([&it.origin])
+    });
+    let mut files = files.unique_by(|it| &it.path);
+    let project = std::fs::read_to_string(loaded.folder().join("dbt_project.yml"));
+    macros.any(|it| !it.is_built_in() && templates::reads_target(it.sql()))
+        || files.any(|it| templates::reads_target(&it.text))
+        || project.is_ok_and(|it| templates::reads_target(&it))
 }
 
 pub(crate) fn compare(
-    base: &Loaded,
-    head: &Loaded,
+    [base, head]: [&Loaded; 2],
     invocation: &Invocation,
+    warehouse: &Warehouse,
+    pass: Pass,
 ) -> Result<ImpactResult> {
     let side = |loaded| Side {
-        analysis: Analysis::new(loaded, invocation),
+        analysis: Analysis::through(loaded, invocation, warehouse),
         loaded,
     };
     let nodes = &head.manifest.nodes;
@@ -54,6 +85,8 @@ pub(crate) fn compare(
         base: side(base),
         head: side(head),
         deltas: vec![Delta::default(); nodes.len()],
+        pass,
+        changed_vars: vars(base).differing(vars(head)),
     };
     let edit = |index| invocation.stop.check().map(|()| comparison.edit(index));
     let edits = (0..nodes.len()).into_par_iter().map(edit);
@@ -84,6 +117,8 @@ pub(crate) fn compare(
         }
     }
     result.changed.extend(deleted(base, head));
+    result.changed.extend(comparison.changed_run_hooks(&owners));
+    result.tests = comparison.edited_tests();
     result.broken = comparison.broken_reads(&owners)?;
     result.success = result.broken.is_empty();
     Ok(result)
@@ -145,6 +180,10 @@ impl Comparison<'_> {
             ..described
         })
     }
+}
+
+fn vars(loaded: &Loaded) -> &VarScopes {
+    &loaded.environment.foundation.vars
 }
 
 /// Whether it is a table or stands for one.

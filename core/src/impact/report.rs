@@ -132,10 +132,14 @@ impl Style {
     fn broken(self, read: &BrokenRead) -> String {
         let gone = std::iter::once(&read.table).chain(&read.column).join(".");
         format!(
-            "{}: {} reads {}",
+            "{}: {} reads {}{}",
             self.quote(&format!("{}:{}", read.path, read.line)),
             self.subject(read.resource_type, &read.name, read.owner.as_ref()),
-            self.quote(&gone)
+            self.quote(&gone),
+            read.problem
+                .iter()
+                .map(|it| format!(", and {it}"))
+                .format("")
         )
     }
 

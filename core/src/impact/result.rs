@@ -19,6 +19,8 @@ pub struct ImpactResult {
     pub changed: Vec<ImpactedNode>,
     /// The nodes that differ through their parents, parents first. Some may be changed too.
     pub affected: Vec<ImpactedNode>,
+    /// The ids of the tests that are new or edited.
+    pub tests: Vec<String>,
     /// The places that still read a column or a table that is gone.
     pub broken: Vec<BrokenRead>,
     /// With `diff`, each model and seed that was built, against production.
@@ -28,7 +30,9 @@ pub struct ImpactResult {
 }
 
 /// What an edit means to those who read the node.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     /// Comments, layout, or configs that only describe it.
@@ -91,6 +95,8 @@ pub struct BrokenRead {
     pub table: String,
     /// None if the whole table is gone.
     pub column: Option<String>,
+    /// Why its query no longer runs, where it names nothing that is gone.
+    pub problem: Option<String>,
 }
 
 /// A table as the change builds it, against production's.
@@ -146,9 +152,47 @@ impl ImpactedNode {
 }
 
 impl ImpactResult {
-    /// The nodes that `changed:` selects: all but those whose edit is cosmetic. Some come twice.
-    pub(crate) fn selected(&self) -> impl Iterator<Item = &ImpactedNode> {
+    /// The ids that `changed:` selects: all but those whose edit is cosmetic. Some come twice.
+    pub(crate) fn selected(&self) -> impl Iterator<Item = &String> {
         let all = self.changed.iter().chain(&self.affected);
-        all.filter(|it| it.change != Some(ChangeKind::Cosmetic))
+        let nodes = all.filter(|it| it.change != Some(ChangeKind::Cosmetic));
+        nodes.map(|it| &it.id).chain(&self.tests)
+    }
+
+    /// Adds what a comparison on another target has found.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        absorb_nodes(&mut self.changed, other.changed);
+        absorb_nodes(&mut self.affected, other.affected);
+        absorb_items(&mut self.tests, other.tests);
+        absorb_items(&mut self.broken, other.broken);
+        self.success &= other.success;
+    }
+}
+
+fn absorb_items<T: PartialEq>(ours: &mut Vec<T>, mut theirs: Vec<T>) {
+    theirs.retain(|it| !ours.contains(it));
+    ours.extend(theirs);
+}
+
+fn absorb_nodes(ours: &mut Vec<ImpactedNode>, theirs: Vec<ImpactedNode>) {
+    let ids = ours.iter().map(|it| it.id.clone());
+    let places = foldhash::HashMap::from_iter(ids.zip(0..));
+    for other in theirs {
+        let Some(&place) = places.get(&other.id) else {
+            ours.push(other);
+            continue;
+        };
+        let node: &mut ImpactedNode = &mut ours[place];
+        // Each target has its own name for a table that has moved.
+        if other.change > node.change {
+            node.change = other.change;
+            absorb_items(&mut node.causes, other.causes);
+        }
+        absorb_items(&mut node.added, other.added);
+        absorb_items(&mut node.removed, other.removed);
+        absorb_items(&mut node.changed, other.changed);
+        node.rows |= other.rows;
+        node.reordered |= other.reordered;
+        node.unknown = node.unknown.take().or(other.unknown);
     }
 }

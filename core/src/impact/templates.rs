@@ -1,75 +1,129 @@
-//! Edits to templates that the rendered SQL does not show.
+//! Edits to templates that a node's rendered SQL does not show.
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
-use super::Comparison;
-use crate::manifest::{HookTime, MacroDefinition, Node};
+use super::{ChangeKind, Comparison, Delta, ImpactedNode, Pass};
+use crate::manifest::{HookTime, Kind, MacroDefinition, Node, Owners};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is a valid constant")
+}
+
+pub(super) fn reads_target(template: &str) -> bool {
+    static READING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\btarget\s*[.\[]"));
+    READING.is_match(template) && template.contains('{')
+}
 
 impl Comparison<'_> {
     /// For a node that cannot be rendered: whether anything that it is rendered from differs.
     pub(super) fn may_render_otherwise(&self, old: &Node, new: &Node) -> bool {
-        let [before, after] =
-            [&self.base, &self.head].map(|it| &it.loaded.environment.foundation.vars);
-        let macros = self.macros_of(new, |_| true);
-        let mut texts = macros.iter().map(|(_, it)| it.sql()).chain([&*new.code]);
-        old.code != new.code
-            || macros.iter().any(|(old, new)| *old != Some(new.sql()))
-            || (before != after && texts.any(|it| it.contains("var(")))
+        squeezed(&old.code) != squeezed(&new.code) || self.reaches_a_change(new, &new.code)
     }
 
     /// Why a node may be built otherwise, whatever its SQL is on this target.
     pub(super) fn hidden_change(&self, old: &Node, new: &Node) -> Option<&'static str> {
-        let differs = |old: &str, new: &str| old != new && by_target(old) != by_target(new);
-        let macros = self.macros_of(new, |_| true);
-        let mut macros = macros
-            .iter()
-            .filter_map(|(old, new)| Some(((*old)?, new.sql())));
-        if differs(&old.code, &new.code) || macros.any(|(old, new)| differs(old, new)) {
-            return Some("it differs in a condition on the target or the environment");
+        if self.has_unseen_branches(new) && self.may_render_otherwise(old, new) {
+            return Some("it has a condition on the target or the environment");
         }
         let times = [HookTime::Before, HookTime::After].into_iter();
-        let hooks = Vec::from_iter(times.flat_map(|it| new.config.hooks(it)));
-        let in_hooks = self.macros_of(new, |name| hooks.iter().any(|it| it.sql.contains(name)));
-        let mut in_hooks = in_hooks.into_iter();
-        in_hooks
-            .any(|(old, new)| old.map(squeezed) != Some(squeezed(new.sql())))
-            .then_some("its hooks call a macro that has changed")
+        let mut hooks = times.flat_map(|it| new.config.hooks(it));
+        if hooks.any(|it| self.reaches_a_change(new, it.sql)) {
+            return Some("its hooks use a macro or a var that has changed");
+        }
+        let macros = &self.head.loaded.manifest.macros;
+        let own = macros.materialization(new.config.text("materialized")?)?;
+        (self.is_edited(own) || self.reaches_a_change(new, own.sql()))
+            .then_some("its materialization has changed")
     }
 
-    /// The project's macros that a node reaches through those picked, each with its earlier text.
-    fn macros_of(
-        &self,
-        node: &Node,
-        is_picked: impl Fn(&str) -> bool,
-    ) -> Vec<(Option<&str>, &MacroDefinition)> {
-        let [before, after] = [&self.base, &self.head].map(|it| &it.loaded.manifest.macros);
-        let called = node.macros.iter();
-        let called = called.filter(|id| id.rsplit('.').next().is_some_and(&is_picked));
-        let reached = after.reached_from(called).into_iter();
-        let with_earlier = |new| {
-            let new: &MacroDefinition = new;
-            let old = before.in_package(new.package(), &new.name);
-            (old.map(|it| it.sql()), new)
+    /// Whether its template may do, somewhere else, what no pass renders.
+    fn has_unseen_branches(&self, node: &Node) -> bool {
+        static CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{[{%][^}]*\sif\s|\{%-?if"));
+        let called = self.head.loaded.manifest.macros.reached_from(&node.macros);
+        let own = called
+            .into_iter()
+            .filter(|it| it.package() == node.package());
+        let texts = Vec::from_iter(own.map(|it| it.sql()).chain([&*node.code]));
+        let is_unseen = |text: &&str| {
+            text.contains("env_var(") || self.pass == Pass::Alone && reads_target(text)
         };
-        reached
-            .filter(|it| !it.is_built_in())
-            .map(with_earlier)
-            .collect()
+        texts.iter().any(is_unseen) && texts.iter().any(|it| CONDITION.is_match(it))
+    }
+
+    /// Whether a template of `node` names a macro or a var that has changed, in any of its branches.
+    fn reaches_a_change(&self, node: &Node, template: &str) -> bool {
+        let macros = &self.head.loaded.manifest.macros;
+        let words = template.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let words = foldhash::HashSet::from_iter(words);
+        let is_named = |id: &&_| words.contains(last_part(id));
+        let called = node.macros.iter().filter(is_named);
+        let named = words
+            .iter()
+            .filter_map(|it| macros.find(node.package(), it));
+        let reached = macros.reached_from(called.chain(named.map(|it| &it.id)));
+        let reached = Vec::from_iter(reached.into_iter().filter(|it| !it.is_built_in()));
+        let mut texts = reached.iter().map(|it| it.sql()).chain([template]);
+        let names_var = |text: &str| {
+            let mut changed = self.changed_vars.iter();
+            text.contains("var(") && changed.any(|it| text.contains(it.as_str()))
+        };
+        texts.any(names_var) || reached.iter().any(|it| self.is_edited(it))
+    }
+
+    fn is_edited(&self, new: &MacroDefinition) -> bool {
+        let macros = &self.base.loaded.manifest.macros;
+        let old = macros.in_package(new.package(), &new.name);
+        old.is_none_or(|it| it.sql() != new.sql() && squeezed(it.sql()) != squeezed(new.sql()))
+    }
+
+    /// What they do is not traced: they may define a function that any model calls.
+    pub(super) fn changed_run_hooks(&self, owners: &Owners) -> Vec<ImpactedNode> {
+        let hooks = self.with_earlier(|it| matches!(it.kind, Kind::RunHook { .. }));
+        let changed =
+            hooks.filter(|(old, new)| old.is_none_or(|it| self.may_render_otherwise(it, new)));
+        let describe = |(_, node)| ImpactedNode {
+            change: Some(ChangeKind::Breaking),
+            causes: vec!["its SQL, whose effects are not traced".to_owned()],
+            ..ImpactedNode::new(node, owners, &Delta::default())
+        };
+        changed.map(describe).collect()
+    }
+
+    /// A generic test with other arguments has another id, and so is new.
+    pub(super) fn edited_tests(&self) -> Vec<String> {
+        let is_edited = |old: &Node, new: &Node| match new.kind {
+            Kind::UnitTest(_) => old.origin.text != new.origin.text,
+            Kind::SingularTest if self.may_render_otherwise(old, new) => true,
+            _ => old.config.explicit_values() != new.config.explicit_values(),
+        };
+        let tests = self.with_earlier(Node::is_any_test);
+        let edited = tests.filter(|(old, new)| old.is_none_or(|it| is_edited(it, new)));
+        edited.map(|(_, new)| new.id.to_string()).collect()
+    }
+
+    fn with_earlier(
+        &self,
+        picks: fn(&Node) -> bool,
+    ) -> impl Iterator<Item = (Option<&Node>, &Node)> {
+        let [base, head] = [&self.base, &self.head].map(|it| &it.loaded.manifest.nodes);
+        let picked = head.iter().positions(move |it| picks(it));
+        picked.map(move |index| (self.earlier(index).map(|it| &*base[it]), &*head[index]))
     }
 }
 
-/// A template from its first condition on the target to its last `endif`.
-fn by_target(template: &str) -> Option<String> {
-    static BRANCHES: LazyLock<Regex> = LazyLock::new(|| {
-        let form =
-            r"(?s-u)\{%[-+]?\s*(?:el)?if\b[\x00-\x24\x26-\x7f]*\b(?:target|env_var)\b(?u:.*)endif";
-        Regex::new(form).expect("the pattern is a valid constant")
-    });
-    BRANCHES.find(template).map(|it| squeezed(it.as_str()))
+fn last_part<T: AsRef<str>>(id: &T) -> &str {
+    id.as_ref().rsplit('.').next().unwrap_or_default()
 }
 
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect()
+/// Without layout, and without comments that hold no Jinja.
+fn squeezed(template: &str) -> String {
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^\s*--[^{\n]*$|(?s:\{#.*?#\})"));
+    COMMENT
+        .replace_all(template, "")
+        .split_whitespace()
+        .collect()
 }

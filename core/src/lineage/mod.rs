@@ -32,6 +32,7 @@ use crate::diagnostic::Result;
 use crate::manifest::{Kind, Manifest, NodeIndex};
 use crate::parse::Loaded;
 use crate::sql::Flavour;
+use crate::warehouse::Warehouse;
 use catalog::Relations;
 
 /// What has been read of one project so far. It holds connections until it is dropped.
@@ -64,6 +65,11 @@ pub(crate) fn with_descendants(loaded: &Loaded, nodes: &[NodeIndex]) -> Vec<Node
 
 impl Analysis {
     pub(crate) fn new(loaded: &Loaded, invocation: &Invocation) -> Self {
+        Self::through(loaded, invocation, &loaded.environment.warehouse)
+    }
+
+    /// With the connections of another target.
+    pub(crate) fn through(loaded: &Loaded, invocation: &Invocation, warehouse: &Warehouse) -> Self {
         let manifest = Arc::clone(&loaded.manifest);
         let flavour = loaded.environment.dialect().flavour();
         let count = manifest.nodes.len();
@@ -73,7 +79,7 @@ impl Analysis {
             depths[index] = above.max().unwrap_or(0);
         }
         Self {
-            compiler: render::compiler(loaded, invocation),
+            compiler: render::compiler(loaded, invocation, warehouse),
             relations: Relations::new(&manifest, flavour),
             keeps_statements: false,
             rendered: (0..count).map(|_| OnceLock::new()).collect(),

@@ -112,12 +112,17 @@ pub(crate) struct NotAnalysed {
     pub(crate) reason: String,
     /// In the node's own file.
     pub(crate) line: Option<usize>,
+    /// Given its parents' columns, no warehouse would run it.
+    pub(crate) is_invalid: bool,
 }
 
 impl NotAnalysed {
     pub(super) fn because(reason: impl Into<String>) -> Self {
-        let reason = reason.into();
-        Self { reason, line: None }
+        Self {
+            reason: reason.into(),
+            line: None,
+            is_invalid: false,
+        }
     }
 
     pub(crate) fn describe(&self, node: &Node) -> String {

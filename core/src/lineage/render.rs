@@ -41,7 +41,7 @@ impl Connector for Visitor {
     }
 }
 
-pub(super) fn compiler(loaded: &Loaded, invocation: &Invocation) -> Compiler {
+pub(super) fn compiler(loaded: &Loaded, invocation: &Invocation, through: &Warehouse) -> Compiler {
     let (environment, manifest) = (&loaded.environment, &loaded.manifest);
     // What templates print is meant for whoever builds them.
     let silent = Arc::new(Invocation {
@@ -50,7 +50,7 @@ pub(super) fn compiler(loaded: &Loaded, invocation: &Invocation) -> Compiler {
     });
     let warehouse = Warehouse {
         connector: Arc::new(Visitor {
-            connector: Arc::clone(&environment.warehouse.connector),
+            connector: Arc::clone(&through.connector),
             refusal: OnceLock::new(),
         }),
         ..Warehouse::clone(&environment.warehouse)

@@ -74,6 +74,7 @@ impl Analysis {
         let query = query.map_err(|unreadable| NotAnalysed {
             line: Some(lines::in_file(node, sql, unreadable.line)),
             reason: unreadable.reason,
+            is_invalid: unreadable.is_invalid && !self.asked_warehouse(index),
         })?;
         let inputs = query.inputs().iter();
         Ok(Statement {
@@ -81,6 +82,10 @@ impl Analysis {
             sql: sql.to_owned(),
             query,
         })
+    }
+
+    fn asked_warehouse(&self, index: NodeIndex) -> bool {
+        self.rendered(index).is_ok_and(|it| it.asked_warehouse)
     }
 
     fn bound<'a>(&self, index: NodeIndex, statement: &'a Statement) -> Bound<'a> {

@@ -289,6 +289,15 @@ impl Node {
                         "full_refresh=none, or another strategy",
                     )
                 }),
+                (self.is_blue_green() && self.config.flag("full_refresh") == Some(false)).then(
+                    || {
+                        self.needs(
+                            "full_refresh",
+                            "unset in a blue-green model, which is rebuilt on every run",
+                            "full_refresh=none",
+                        )
+                    },
+                ),
                 self.refresh_schedule().err(),
                 self.follows_keys()
                     .then(|| self.arrival_lag().err())

@@ -86,6 +86,8 @@ pub(crate) struct Loaded {
     pub(crate) warnings: Vec<Diagnostic>,
     /// Some template read the clock or the flags, so another call needs another load.
     pub(crate) is_volatile: bool,
+    /// The files that it has otherwise than the disk, as of a commit.
+    replaced: Replaced,
     disk: Disk,
     snapshot: Snapshot,
     libraries: macros::Libraries,
@@ -139,7 +141,10 @@ impl Loader {
             rescan: false,
             previous: Some(own),
         };
-        let loaded = Arc::new(self.for_production(&own.setup).load(&request)?);
+        let loaded = self
+            .for_production(&own.setup)
+            .load_with(&request, own.replaced.clone());
+        let loaded = Arc::new(loaded?);
         if !loaded.is_volatile {
             own.production.get_or_init(|| Arc::clone(&loaded));
         }
@@ -211,6 +216,7 @@ impl Loader {
         Ok(Loaded {
             direct: direct.map(|parents| Dag::new(&parents)),
             production: OnceLock::new(),
+            replaced,
             is_volatile: setup_is_volatile || units.is_volatile(),
             warnings: problems.warnings,
             manifest: Arc::new(manifest),

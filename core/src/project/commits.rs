@@ -13,7 +13,14 @@ impl Project {
     pub(super) fn load_at(&self, call: &Call, git_ref: &str) -> Result<Loaded> {
         let stored = self.inner.loaded.lock().clone();
         let today = stored.map_or_else(|| self.load(call, &BTreeMap::new()), Ok)?;
-        let replaced = Commit::find(&today, git_ref)?.files()?;
+        let commit = Commit::find(&today, git_ref)?;
+        if commit.has_moved_on() {
+            let message = format!("'{git_ref}' has later commits, which count as undone here");
+            let hint = format!("merge it, or compare with $(git merge-base {git_ref} HEAD)");
+            let warning = Diagnostic::new(Code::InvalidOption, message).with_hint(hint);
+            call.invocation.warn(warning);
+        }
+        let replaced = commit.files()?;
         let request = Request {
             invocation: &call.invocation,
             vars: &call.vars,

@@ -127,7 +127,7 @@ fn upstream(
             }
         },
         excluded: selection.excluded(call, loaded, past)?,
-        is_retry: false,
+        ..Upstream::default()
     }))
 }
 

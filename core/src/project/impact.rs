@@ -10,10 +10,11 @@ use super::option_sets::call_options;
 use super::{Project, RunOptions};
 use crate::context::Verb;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::impact::{self, DataDiff, ImpactResult};
+use crate::impact::{self, DataDiff, ImpactResult, Pass};
 use crate::manifest::ResourceType;
 use crate::parse::Loaded;
 use crate::run::{NodeResult, RunResult, Status};
+use crate::warehouse::{Reach, Warehouse};
 
 call_options! {
     /// The options of `impact`.
@@ -86,7 +87,31 @@ impl Project {
                 Diagnostic::new(Code::InvalidOption, "no commit is given to compare with");
             return Err(problem.with_hint("name one, such as origin/main").into());
         }
-        impact::compare(&self.load_at(call, git_ref)?, loaded, &call.invocation)
+        let base = self.load_at(call, git_ref)?;
+        let (invocation, own) = (&call.invocation, &loaded.setup.warehouse);
+        let sides = [&base, loaded];
+        if loaded.setup.is_production() || !sides.into_iter().any(impact::depends_on_target) {
+            return impact::compare(sides, invocation, own, Pass::Own);
+        }
+        let in_production = |side| self.inner.loader.production(side, invocation, &call.vars);
+        let [Ok(before), Ok(after)] = sides.map(in_production) else {
+            return impact::compare(sides, invocation, own, Pass::Alone);
+        };
+        let mut result = impact::compare(sides, invocation, own, Pass::Own)?;
+        let reach = Reach::new(own, &after.setup.warehouse);
+        let through = match reach.keeps_names()
+            && own.dialect.name() == after.setup.warehouse.dialect.name()
+        {
+            true => Warehouse::clone(&reach.warehouse),
+            false => own.disconnected(),
+        };
+        result.absorb(impact::compare(
+            [&before, &after],
+            invocation,
+            &through,
+            Pass::Production,
+        )?);
+        Ok(result)
     }
 }
 

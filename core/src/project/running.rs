@@ -201,6 +201,7 @@ fn scope(
         chosen,
         excluded: selection.excluded(call, loaded, past)?,
         is_retry: retry.is_some(),
+        is_of_changes: selection.select.iter().any(|it| it.contains("changed:")),
     };
     Ok(Scope {
         work,

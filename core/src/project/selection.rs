@@ -88,7 +88,7 @@ impl Request<'_> {
     fn matched(&self, call: &Call, loaded: &Loaded, earlier: &dyn Earlier) -> Result<Selection> {
         let changes = |git_ref: &str| {
             let impact = call.project.impact_since(call, loaded, git_ref)?;
-            Ok(impact.selected().map(|it| it.id.clone()).collect())
+            Ok(impact.selected().cloned().collect())
         };
         let expression = self.expression(call, loaded)?;
         expression.select(&loaded.manifest, loaded.selectable(), earlier, &changes)

@@ -8,7 +8,7 @@ use super::flags::Intent;
 use super::option_sets::selecting_options;
 use crate::check::{self, CheckFormat, CheckResult, Findings, Standards};
 use crate::context::Verb;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Code, Result};
 use crate::lineage::Analysis;
 use crate::manifest::NodeIndex;
 use crate::parse::Loaded;
@@ -32,7 +32,16 @@ impl Project {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
             let standards = Standards::read(&loaded.setup.policy, &loaded.manifest)?;
             let base = options.base.as_deref().map(|it| self.load_at(call, it));
-            let base = base.transpose()?;
+            let base = match base.transpose() {
+                // Or no pull request could repair it.
+                Err(error) if !matches!(error.code(), Code::InvalidOption | Code::Cancelled) => {
+                    let hint = "the base does not load, so every finding counts as new";
+                    let first = error.into_iter().take(1);
+                    first.for_each(|it| call.invocation.warn(it.with_hint(hint)));
+                    None
+                }
+                base => base?,
+            };
             let (past, request) = (self.past(options.state(), loaded), options.selection());
             let selected = match request.is_open() {
                 true => (0..loaded.manifest.nodes.len()).collect(),

@@ -13,6 +13,7 @@ use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::graph::Dag;
 use crate::manifest::{Kind, Manifest, Materialization, Node, NodeIndex};
 use crate::parse::Loaded;
+use crate::plan;
 use crate::warehouse::{Protection, Session};
 
 /// What a call does with its nodes.
@@ -43,6 +44,8 @@ pub(super) struct Upstream {
     pub(super) excluded: Vec<NodeIndex>,
     /// The first attempt has added what the selection needs.
     pub(super) is_retry: bool,
+    /// It is by `changed:`, so production's copies of the chosen nodes are out of date.
+    pub(super) is_of_changes: bool,
 }
 
 impl Scope<'_> {
@@ -129,9 +132,7 @@ impl Project {
             sourcing.choose_interfaces(&scope, session)
         })?;
         let protection = sourcing.protection(scope.upstream.is_some());
-        if scope.work == Work::Build {
-            sourcing.check_destinations(&protection, scope.upstream.is_some())?;
-        }
+        sourcing.check_destinations(&protection, &scope)?;
         pool.protect(protection);
         let mut compiler = self.compiler(call, loaded, sourcing.nodes);
         compiler.runtime = compiler.runtime.on(pool);
@@ -153,7 +154,7 @@ fn check_flags(call: &Call, loaded: &Loaded) -> Result<()> {
         let target = &loaded.setup.profile.target;
         (
             format!("--upstream-prod is for other targets, and {target} is production"),
-            "choose another target, or leave the flag out",
+            "choose another target, or leave out that flag or impact's --diff",
         )
     } else if super::flags::read(&call.invocation.arguments, "defer")? {
         (
@@ -259,12 +260,15 @@ impl Sourcing<'_> {
         self.nodes.dedup();
     }
 
-    /// An interface that production has yet to build is read here, if this call builds it too.
+    /// An interface that production has yet to build or change is read here, if this call builds it too.
     fn choose_interfaces(&mut self, scope: &Scope<'_>, session: Option<&Session>) -> Result<()> {
         let nodes = self.loaded.manifest.nodes.iter().enumerate();
         let is_chosen = |index| scope.upstream.iter().any(|it| it.chosen.contains(&index));
         for (index, _) in nodes.filter(|(_, node)| node.is_interface()) {
             let is_own = self.nodes.binary_search(&index).is_ok() || is_chosen(index);
+            if is_chosen(index) && scope.upstream.iter().any(|it| it.is_of_changes) {
+                continue;
+            }
             let input = match self.production.holding(index, session)? {
                 Holding::Readable(input) => Ok(input),
                 Holding::Absent if is_own => continue,
@@ -288,12 +292,20 @@ impl Sourcing<'_> {
         Protection::new(database, self.interfaces.keys().filter_map(elsewhere))
     }
 
-    fn check_destinations(&self, protection: &Protection, is_upstream: bool) -> Result<()> {
+    fn check_destinations(&self, protection: &Protection, scope: &Scope<'_>) -> Result<()> {
+        let is_upstream = scope.upstream.is_some();
+        let stores = super::flags::read(&self.call.invocation.arguments, "store_failures")?;
+        let is_written = |node: &Node| match scope.work {
+            Work::Build if !node.is_test() => node.has_relation(),
+            Work::Build | Work::Query => plan::stores_failures(node, stores),
+            Work::Inline(_) | Work::Compile(_) => false,
+        };
         let refusal = |&index: &NodeIndex| {
             let node = &self.loaded.manifest.nodes[index];
             let (place, setting) = match self.production.shared_files(index) {
+                _ if !is_written(node) => return None,
                 Some(files) if is_upstream => (files.display().to_string(), "location"),
-                _ if node.has_relation() && protection.covers(&node.relation.to_string()) => {
+                _ if protection.covers(&node.relation.to_string()) => {
                     (node.relation.to_string(), "schema")
                 }
                 _ => return None,

@@ -295,7 +295,8 @@ impl Task<'_> {
 
     /// A run in scratch space stands for one of the past, so its SQL must not read today's time.
     pub(super) fn on_its_clock(&self, sql: String) -> String {
-        let (session, now) = (self.session, self.compiler.runtime.invocation.now);
+        let (session, compiler) = (self.session, self.compiler);
+        let now = (compiler.bindings.clock).unwrap_or(compiler.runtime.invocation.now);
         match session.is_scratch() {
             true => clock::at_time(session.dialect(), &sql, now),
             false => sql,

@@ -2,12 +2,14 @@
 
 use std::sync::atomic::Ordering;
 
+use itertools::Itertools;
+
 use super::job::{Done, HookScope, Job};
 use super::{docs, grants, screening};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{HookTime, Materialization};
 use crate::plan::{self, overrides::Part};
-use crate::warehouse::{RelationKind, edited_tables, names_table};
+use crate::warehouse::{RelationKind, edited_tables, names_table, split};
 
 impl Job<'_> {
     /// Runs `write` between the node's hooks, in one transaction, so that readers see all or nothing.
@@ -110,9 +112,13 @@ impl Job<'_> {
         }
         let hooks = self.node.config.hooks(time);
         for hook in hooks.filter(|hook| hook.in_transaction == in_transaction) {
-            let sql = self.task.on_its_clock(self.renderer.render(hook.sql)?);
-            if is_stand_in && !self.is_shaped_by(&sql) {
-                continue;
+            let mut sql = self.task.on_its_clock(self.renderer.render(hook.sql)?);
+            if is_stand_in {
+                let shaping = split(&sql).filter(|it| self.is_shaped_by(it)).join(";\n");
+                sql = shaping;
+                if sql.is_empty() {
+                    continue;
+                }
             }
             if self.is_edited_by(&sql) {
                 if time == HookTime::Before && !in_transaction && self.task.is_screened() {
@@ -141,7 +147,7 @@ impl Job<'_> {
         edited_tables(sql).any(|it| names_table(&it, &self.destination.name.name))
     }
 
-    /// Whether a hook bears on a stand-in's rows: it edits that very table, and not the published
+    /// Whether a statement bears on a stand-in's rows: it edits that very table, and not the published
     /// one of the same name, or it changes a setting.
     fn is_shaped_by(&self, sql: &str) -> bool {
         let location = &self.node.location;

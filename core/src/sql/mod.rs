@@ -85,12 +85,17 @@ pub(crate) struct MissingColumn {
 pub(crate) struct Unreadable {
     pub line: u32,
     pub reason: String,
+    /// Given its tables' columns, no warehouse would run it.
+    pub is_invalid: bool,
 }
 
 impl Unreadable {
     fn new(line: u32, reason: impl Into<String>) -> Self {
-        let reason = reason.into();
-        Self { line, reason }
+        Self {
+            line,
+            reason: reason.into(),
+            is_invalid: false,
+        }
     }
 
     fn unsupported(line: u32, what: &str) -> Self {

@@ -19,6 +19,8 @@ pub(crate) struct Record {
     pub(crate) table: Fingerprint,
     /// The logical time of the last run that brought the table up to date.
     pub(crate) run_at: Timestamp,
+    /// What the warehouse's clock showed to that run's SQL.
+    pub(crate) clock: Option<Timestamp>,
     /// Ticks of `full_refresh_schedule` up to this time have been dealt with.
     pub(crate) refreshed_at: Timestamp,
     /// A digest of the SQL of the last full build.
@@ -124,6 +126,7 @@ impl Record {
             },
             table: Fingerprint::default(),
             run_at: now,
+            clock: None,
             refreshed_at: now,
             logic,
             rewrites: Vec::new(),

@@ -4,13 +4,14 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Request, filter};
+use super::Request;
+use super::filter::Filter;
 use crate::compile::Compiler;
 use crate::context::{Input, Renderer, source_expression};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Kind, Manifest, Node, NodeIndex};
 use crate::run::{Scratch, behind, is_transparent};
-use crate::warehouse::{Column, find_column};
+use crate::warehouse::{Column, clock, find_column};
 
 /// An input whose rows can be put in order of time.
 pub(super) struct Feed {
@@ -30,6 +31,7 @@ pub(super) struct Feed {
 pub(super) struct Feeds<'a> {
     scratch: &'a Scratch<'a>,
     request: &'a Request<'a>,
+    pub(super) filter: Filter<'a>,
     pub(super) timed: Vec<Feed>,
     /// The inputs that can only be read whole.
     pub(super) whole: Vec<NodeIndex>,
@@ -47,12 +49,16 @@ impl<'a> Feeds<'a> {
         let mut feeds = Self {
             scratch,
             request,
+            filter: Filter::of(scratch),
             timed: Vec::new(),
             whole: Vec::new(),
             views: Vec::new(),
             seen: Vec::new(),
         };
         feeds.visit_parents(model)?;
+        if feeds.scratch.compiler.runtime.selected.len() == 1 {
+            check_time_columns(&feeds)?;
+        }
         Ok(feeds)
     }
 
@@ -86,6 +92,7 @@ impl<'a> Feeds<'a> {
         });
         // A cut needs arrivals most. A replay needs the column that the filter looks at.
         let looks_behind = match &feed {
+            _ if is_open && self.reads_clock(index) && !self.has_listed_inputs() => true,
             Some(feed) => !feed.is_arrival && knows_arrivals && self.request.replay.is_none(),
             None => node.is_ephemeral() || !self.has_listed_inputs(),
         };
@@ -99,6 +106,11 @@ impl<'a> Feeds<'a> {
             None => self.whole.push(index),
         }
         Ok(())
+    }
+
+    fn reads_clock(&self, index: NodeIndex) -> bool {
+        let sql = self.sql(self.scratch.compiler, index);
+        sql.is_ok_and(|it| clock::is_read(&it))
     }
 
     fn has_listed_inputs(&self) -> bool {
@@ -139,7 +151,7 @@ impl<'a> Feeds<'a> {
             false => named.or_else(|| self.loaded_at(index, &time)),
         };
         let own = node.config.text("event_time").and_then(time);
-        let guessed = filter::names(model).into_iter().find_map(|it| time(&it));
+        let guessed = self.filter.names().into_iter().find_map(|it| time(&it));
         let watched = match model.batches() {
             _ if self.has_listed_inputs() => arrival.clone(),
             _ if model.follows_keys() => arrival.clone().or(own),
@@ -190,11 +202,13 @@ impl<'a> Feeds<'a> {
     }
 
     /// Makes a view of each query, and again each view of the project that reads one. The model
-    /// reads them through the compiler that this gives, whose time is `now`.
+    /// reads them through the compiler that this gives, whose time is `now`. The warehouse's `clock`
+    /// may have shown another.
     pub(super) fn redirect(
         &self,
         queries: Vec<(NodeIndex, String)>,
         now: Timestamp,
+        clock: Option<Timestamp>,
     ) -> Result<Compiler> {
         let (scratch, manifest) = (self.scratch, self.manifest());
         let view = |index: NodeIndex, query: &str| -> Result<(NodeIndex, Input)> {
@@ -207,13 +221,31 @@ impl<'a> Feeds<'a> {
         let mut inputs: HashMap<NodeIndex, Input> = inputs.try_collect()?;
         for &index in &self.views {
             let read = behind(manifest, &[index]);
-            if read.iter().any(|it| inputs.contains_key(it)) {
-                let compiler = scratch.compiler.redirected(now, inputs.clone());
-                inputs.extend([view(index, &self.sql(&compiler, index)?)?]);
+            let stopped = clock.filter(|_| self.reads_clock(index));
+            if stopped.is_some() || read.iter().any(|it| inputs.contains_key(it)) {
+                let sql = self.sql(&scratch.compiler.redirected(now, inputs.clone()), index)?;
+                let pinned = stopped.map(|it| clock::at_time(scratch.session.dialect(), &sql, it));
+                inputs.extend([view(index, &pinned.unwrap_or(sql))?]);
             }
         }
-        Ok(scratch.compiler.redirected(now, inputs))
+        let mut compiler = scratch.compiler.redirected(now, inputs);
+        compiler.bindings.clock = clock;
+        Ok(compiler)
     }
+}
+
+/// A bare `--time-column` is for whichever inputs have it, and of a single model one must.
+fn check_time_columns(feeds: &Feeds<'_>) -> Result<()> {
+    let dialect = feeds.scratch.session.dialect();
+    let has = |name: &str, feed: &Feed| find_column(dialect, &feed.columns, name).is_some();
+    let is_used = |name: &String| name.contains('=') || feeds.timed.iter().any(|it| has(name, it));
+    let given = feeds.request.time_columns;
+    if given.is_empty() || given.iter().any(is_used) {
+        return Ok(());
+    }
+    let columns = feeds.timed.iter().flat_map(|it| it.columns.clone());
+    let owner = format!("what {} reads", feeds.scratch.node.name);
+    Err(no_time(&owner, &given[0], &columns.collect_vec()).into())
 }
 
 fn no_time(input: &str, column: &str, columns: &[Column]) -> Diagnostic {

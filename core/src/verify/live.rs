@@ -48,10 +48,11 @@ pub(super) fn compare(
     feeds.timed.iter().try_for_each(|feed| cuts.add(feed))?;
     cuts.doubt_uncut(&feeds)?;
     let is_cut = !cuts.queries.is_empty();
-    let diff = with(&feeds.redirect(cuts.queries, record.run_at)?)?;
+    let clock = record.clock.or(Some(record.run_at));
+    let diff = with(&feeds.redirect(cuts.queries, record.run_at, clock)?)?;
     if is_cut && has_drift(&diff) {
         // The last run also read what arrived while it was under way, and rows dated ahead.
-        let uncut = with(&scratch.compiler.redirected(record.run_at, []))?;
+        let uncut = with(&feeds.redirect(Vec::new(), record.run_at, clock)?)?;
         if !has_drift(&uncut) {
             return Ok(Compared {
                 diff: uncut,
@@ -119,7 +120,7 @@ impl Cuts<'_> {
             ));
         } else if !feed.is_arrival {
             self.doubts.push(format!(
-                "{name} does not say when its rows arrived, so late rows since the last run could not be cut: give its source a loaded_at_field, or name a --time-column"
+                "{name} does not say when its rows arrived, so late rows since the last run could not be cut: name that column with --time-column {name}=<column>"
             ));
         }
         Ok(())

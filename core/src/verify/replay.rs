@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use super::feeds::{Feed, Feeds};
-use super::filter::{self, Promise};
+use super::filter::Promise;
 use super::slices::{IS_HELD, RUN, Slices};
 use super::{Compared, Request, against};
 use crate::compile::Compiler;
@@ -61,14 +61,16 @@ pub(super) fn compare(
             .create_table_as(&replay.clock, false, &first),
     )?;
 
-    let promise = request.late.map_or(filter::promise(node), Promise::Within);
+    let promise = request
+        .late
+        .map_or_else(|| feeds.filter.promise(), Promise::Within);
     let (mut queries, mut held) = (Vec::new(), 0);
     for feed in &feeds.timed {
         let (query, late) = replay.stage(feed, promise)?;
         queries.push((feed.index, query));
         held += late;
     }
-    let compiler = feeds.redirect(queries, after(end, CATCH_UP))?;
+    let compiler = feeds.redirect(queries, after(end, CATCH_UP), None)?;
     let (table, full) = (
         scratch.place(&node.relation)?,
         scratch.place(&node.relation)?,

@@ -18,6 +18,11 @@ const READINGS: [(&str, bool, &str); 8] = [
     ("today", true, "date"),
 ];
 
+pub(crate) fn is_read(sql: &str) -> bool {
+    let mut words = script::tokens(sql).map(|(_, word)| word);
+    words.any(|word| READINGS.iter().any(|it| it.0.eq_ignore_ascii_case(word)))
+}
+
 pub(crate) fn at_time(dialect: &dyn Dialect, sql: &str, now: Timestamp) -> String {
     let tokens: Vec<(usize, &str)> = script::tokens(sql).collect();
     let word = |position: Option<usize>| position.and_then(|it| tokens.get(it)).map(|it| it.1);

@@ -47,7 +47,7 @@ pub(crate) use protection::Protection;
 pub(crate) use reach::Reach;
 pub(crate) use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};
 pub(crate) use row::Row;
-pub(crate) use script::{edited_tables, names_table};
+pub(crate) use script::{edited_tables, names_table, split};
 pub(crate) use session::{Fetched, Session};
 pub(crate) use stop::Stop;
 pub(crate) use types::{Family, find_column};

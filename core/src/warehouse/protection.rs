@@ -32,6 +32,12 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is a valid constant")
 });
 
+static LOOKUP: LazyLock<Regex> = LazyLock::new(|| {
+    let setting = r"set\s+(?:session\s+|local\s+)?(?:search_path|schema)\s*(?:=|to\b)?";
+    let pattern = format!(r"(?im)(?:^|;)\s*(?:use\s+(?:schema\b)?|{setting})([^;\n]*)");
+    Regex::new(&pattern).expect("the pattern is a valid constant")
+});
+
 /// Production's tables. `ref` gives their names, and a hook or a macro may write to any `ref`.
 pub(crate) struct Protection {
     /// With their databases, as `plain` spells them.
@@ -64,13 +70,21 @@ impl Protection {
         let tokens = TOKEN.captures_iter(sql).filter_map(|it| it.get(1));
         let tokens: Vec<String> = tokens.map(|it| it.as_str().to_lowercase()).collect();
         let mut statements = tokens.split(|token| token == ";");
-        let Some(name) = statements.find_map(|it| self.changed_by(it)) else {
+        let changed = statements.find_map(|it| self.changed_by(it));
+        let Some(name) = changed.or_else(|| self.made_current_by(sql)) else {
             return Ok(());
         };
         let message = format!("this would change {name}, which belongs to production");
         let hint = "select the model that is written to, so that it is built in this target";
         let problem = Diagnostic::new(Code::InvalidOption, message);
         Err(problem.with_hint(hint).into())
+    }
+
+    /// A schema of production's in which later statements would look up bare names.
+    fn made_current_by<'a>(&self, sql: &'a str) -> Option<&'a str> {
+        let lists = LOOKUP.captures_iter(sql).filter_map(|it| it.get(1));
+        let mut names = lists.flat_map(|it| it.as_str().split([',', '\'']));
+        names.find(|it| self.covers_schema(it)).map(str::trim)
     }
 
     fn changed_by<'a>(&self, statement: &'a [String]) -> Option<&'a str> {

@@ -80,6 +80,11 @@ fn is_one_of(word: &str, words: &[&str]) -> bool {
     words.iter().any(|other| other.eq_ignore_ascii_case(word))
 }
 
+/// The text of each statement.
+pub(crate) fn split(script: &str) -> impl Iterator<Item = &str> {
+    statements(script).into_iter().map(|it| it.text)
+}
+
 pub(super) fn statements(script: &str) -> Vec<Statement<'_>> {
     const AFTER_WITH: [&str; 6] = ["select", "from", "insert", "update", "delete", "merge"];
     let mut all = Vec::new();

@@ -172,6 +172,7 @@ impl Session {
         built: (&Relation, RelationKind),
         old: (&Relation, RelationKind),
     ) -> Result<()> {
+        self.pool.check_write(&self.dialect().drop(old.0, old.1))?;
         let swap = Swap {
             built,
             old,
@@ -187,7 +188,10 @@ impl Session {
         table: &Relation,
         statements: &dyn Fn(&Relation) -> Vec<String>,
     ) -> Result<()> {
-        statements(table).iter().for_each(|sql| self.log(sql));
+        for sql in statements(table) {
+            self.pool.check_write(&sql)?;
+            self.log(&sql);
+        }
         let alteration = Alteration {
             table,
             statements,

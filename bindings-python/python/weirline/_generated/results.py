@@ -120,6 +120,7 @@ class BrokenRead(Record):
         line: The line, from 1.
         table: The model, seed or source that it reads.
         column: None if the whole table is gone.
+        problem: Why its query no longer runs, where it names nothing that is gone.
     """
 
     id: str
@@ -130,6 +131,7 @@ class BrokenRead(Record):
     line: int
     table: str
     column: str | None
+    problem: str | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -570,6 +572,7 @@ class ImpactResult(Record):
             first.
         affected: The nodes that differ through their parents, parents first. Some may be changed
             too.
+        tests: The ids of the tests that are new or edited.
         broken: The places that still read a column or a table that is gone.
         diffs: With `diff`, each model and seed that was built, against production.
         markdown: All of this as a comment for a pull request.
@@ -578,6 +581,7 @@ class ImpactResult(Record):
     success: bool
     changed: list[ImpactedNode]
     affected: list[ImpactedNode]
+    tests: list[str]
     broken: list[BrokenRead]
     diffs: list[DataDiff]
     markdown: str

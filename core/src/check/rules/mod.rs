@@ -16,6 +16,7 @@ mod duplicate_definition;
 mod grain;
 mod hard_coded_table;
 mod incremental_window;
+mod invalid_query;
 mod layers;
 mod missing_column;
 mod mixed_keys;
@@ -41,6 +42,7 @@ pub(super) const RULES: &[&Rule] = &[
     &grain::RULE,
     &hard_coded_table::RULE,
     &incremental_window::RULE,
+    &invalid_query::RULE,
     &layers::RULE,
     &missing_column::RULE,
     &mixed_keys::RULE,

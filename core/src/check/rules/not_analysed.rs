@@ -11,7 +11,7 @@ fn look(it: &Subject<'_>) -> Vec<Fault> {
     let why = it
         .reading()
         .and_then(|reading| reading.not_analysed.as_ref());
-    let fault = why.map(|why| {
+    let fault = why.filter(|why| !why.is_invalid).map(|why| {
         let message = format!("{} is not analysed: {}", it.node.name, why.reason);
         let fault = it.fault(
             message,

@@ -36,6 +36,7 @@ struct Pair<'a> {
 pub(super) fn run(task: &Task<'_>) -> Result<Done> {
     let (pair, stores) = (Pair::of(task), &task.run.maintenance.stores);
     let store = stores.open(task.session, &task.node.relation)?;
+    pair.check_inputs()?;
     let sources = pair.count_sources();
     let mut done = pair.publish(&store)?;
     if done.status != Status::Success {
@@ -81,7 +82,12 @@ fn first(error: Error) -> Diagnostic {
 impl<'a> Pair<'a> {
     fn of(task: &'a Task<'a>) -> Self {
         let relation = twin_of(task.session.dialect(), &task.node.relation);
-        let twin = Arc::new(stand_in::of(task.node, relation));
+        let mut twin = stand_in::of(task.node, relation);
+        // A rebuild on schedule would hide drift.
+        let _ = twin
+            .config
+            .set("full_refresh_schedule", serde_json::Value::Null);
+        let twin = Arc::new(twin);
         Self { task, twin }
     }
 
@@ -93,12 +99,16 @@ impl<'a> Pair<'a> {
             Some(store) => store.load(task.session, table).map(|it| it.is_some()),
             None => Ok(false),
         };
-        let is_on = has_record(&self.twin.relation)? && !has_record(&task.node.relation)?;
+        let has_twin = has_record(&self.twin.relation)?;
+        if !has_twin && task.session.relation_kind(&self.twin.relation)?.is_some() {
+            return Err(self.name_taken("a table that weirline does not know"));
+        }
+        let is_on = has_twin && !has_record(&task.node.relation)?;
         let decision = if situation.existing != Some(TABLE) {
             Decision::first_build()
         } else if situation.full_refresh {
             Decision::rebuild(Cause::FullRefresh, "a full refresh was asked for")
-        } else if is_on && task.node.config.flag("full_refresh") != Some(false) {
+        } else if is_on {
             let reason = "publishes its full build, beside an incremental twin";
             Decision::new(Action::Build, Cause::BlueGreen, reason)
         } else {
@@ -119,19 +129,39 @@ impl<'a> Pair<'a> {
         else {
             return Ok(());
         };
-        let message = format!(
-            "the incremental twin would be {twin}, which is {}",
-            other.id
-        );
-        let problem = Diagnostic::new(Code::DuplicateName, message).with_hint("rename one of them");
-        Err(self.task.node.place_at_config("blue_green", problem).into())
+        Err(self.name_taken(other.id.as_str()))
+    }
+
+    fn name_taken(&self, by: &str) -> Error {
+        let twin = &self.twin.relation;
+        let message = format!("the incremental twin would be {twin}, which is {by}");
+        let problem =
+            Diagnostic::new(Code::DuplicateName, message).with_hint("rename or drop that");
+        self.task.node.place_at_config("blue_green", problem).into()
+    }
+
+    /// A key of `changed_keys` may go by the model's own logic, so the guard cannot judge its full
+    /// build. The twin knows whether an input has lost its oldest rows.
+    fn check_inputs(&self) -> Result<()> {
+        let task = self.task;
+        if !task.node.follows_keys() || task.full_refresh()? {
+            return Ok(());
+        }
+        let predicted = task.session.aside(|session| {
+            let predict =
+                |twin: &Task<'_>| super::predict_upkeep(twin).map(|_| Done::built("", None));
+            scratch::succeeded(job::with_task(task.run, &self.twin, session, predict))
+        });
+        match predicted {
+            Err(error) if error.code() == Code::RebuildRefused => Err(error),
+            _ => Ok(()),
+        }
     }
 
     fn publish(&self, store: &Store) -> Result<Done> {
         self.task.lock_early(true)?;
         let decision = self.decide(Some(store))?;
         let (node, may_lose) = (self.task.node, self.task.run.maintenance.allow_row_loss);
-        // A key of `changed_keys` may go by the model's own logic. Its twin watches the inputs.
         let keeps_all = node.is_episodes() || !node.follows_keys();
         let is_routine = decision.cause == Cause::BlueGreen;
         let task = &Task {
@@ -201,9 +231,14 @@ impl<'a> Pair<'a> {
     /// Brings the twin up to date, and says how it compares. `sources` is from before both builds.
     fn reconcile(&self, store: &Store, sources: Option<Vec<u64>>) -> Result<String> {
         let (session, node) = (self.task.session, self.task.node);
-        match self.task.run.maintenance.purpose {
+        let action = match self.task.run.maintenance.purpose {
             Purpose::Build => self.write_twin(&Order::Usual)?,
             Purpose::Backfill(_) => self.reset()?,
+        };
+        if action == Some(Action::Rebuild) {
+            let matches = self.count(store, |matches| matches)?;
+            let why = "this run does not count, because the twin was rebuilt";
+            return Ok(format!("{}; {why}", streak(matches)));
         }
         let sides = [
             ("the twin", &self.twin.relation),
@@ -241,15 +276,15 @@ impl<'a> Pair<'a> {
         "its twin failed".to_owned()
     }
 
-    fn reset(&self) -> Result<()> {
+    fn reset(&self) -> Result<Option<Action>> {
         let decision = Decision::rebuild(Cause::FullRefresh, "the twin starts again");
         self.write_twin(&Order::Rebuild(decision))
     }
 
-    fn write_twin(&self, order: &Order) -> Result<()> {
+    fn write_twin(&self, order: &Order) -> Result<Option<Action>> {
         let write = |task: &Task<'_>| super::bring_up_to_date(task, order);
         let result = job::with_task(self.task.run, &self.twin, self.task.session, write);
-        scratch::succeeded(result).map(drop)
+        Ok(scratch::succeeded(result)?.decision.map(|it| it.action))
     }
 
     /// Changes the number of runs in a row that have matched.

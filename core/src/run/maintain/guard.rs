@@ -63,6 +63,10 @@ pub(super) fn obstacle(task: &Task<'_>) -> Result<Option<(String, &'static str)>
     Ok((rows > most).then_some((what, "run once with --full-refresh, or raise the limit")))
 }
 
+fn cause(task: &Task<'_>) -> Option<Cause> {
+    task.result.lock().decision.as_ref().map(|it| it.cause)
+}
+
 fn refusal(task: &Task<'_>, what: &str) -> Diagnostic {
     let decision = task.result.lock().decision.clone();
     let need = decision
@@ -102,13 +106,17 @@ pub(in crate::run) fn check(job: &Job<'_>, built: &Relation) -> Result<()> {
         Some(_) => None,
         None => sides.vanishing()?,
     };
-    match loss {
-        Some(loss) => Err(job
-            .node
-            .place(refusal(job.task, &loss).with_hint(WAYS_FORWARD))
-            .into()),
-        None => Ok(()),
-    }
+    let Some(loss) = loss else { return Ok(()) };
+    let hint = match cause(job.task) {
+        Some(Cause::BlueGreen) => format!(
+            "{WAYS_FORWARD}; blue_green rebuilds on every run, so rows whose values change need a unique_key, an event_time or verify_ignore_columns"
+        ),
+        _ => WAYS_FORWARD.to_owned(),
+    };
+    Err(job
+        .node
+        .place(refusal(job.task, &loss).with_hint(hint))
+        .into())
 }
 
 /// The stored table, and the one that would replace it.
@@ -182,9 +190,11 @@ impl Sides<'_> {
                     .filter(|it| !ignored.contains(it))
                     .filter_map(|it| self.in_both(&dialect.quote(&it.name)));
                 let queries = self.tables.map(|it| format!("select * from {it}"));
+                // A repair is there to remove the copies that a faulty filter has made.
+                let is_repair = cause(self.job.task) == Some(Cause::Repair);
                 (
                     "rows",
-                    "except all",
+                    if is_repair { "except" } else { "except all" },
                     queries,
                     pairs.map(|it| it.map(Column::clone)).collect_vec(),
                 )

@@ -81,7 +81,10 @@ impl Upkeep<'_> {
     }
 
     /// Call it last in the transaction, once the hooks have had their way with the table.
-    pub(super) fn remember(&self, job: &Job<'_>, record: Record) -> Result<()> {
+    pub(super) fn remember(&self, job: &Job<'_>, mut record: Record) -> Result<()> {
+        if self.store.is_some() && record.run_at == job.compiler.runtime.invocation.now {
+            record.clock = job.session.row("select current_timestamp")?.instant(0);
+        }
         let had_log = self.record.as_ref().is_some_and(|it| it.log.is_some());
         if let Some(store) = self
             .store

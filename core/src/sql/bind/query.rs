@@ -178,8 +178,11 @@ impl<'a> Binder<'a> {
             .filter(|b| b.rest.is_empty());
         let widths: Vec<usize> = closed.map(|branch| branch.declared).collect();
         if widths.iter().any(|&width| width != widths[0]) {
-            return self
-                .invalid("the branches of a set operation differ in their number of columns");
+            let reason = "the branches of a set operation differ in their number of columns";
+            return Err(crate::sql::Unreadable {
+                is_invalid: true,
+                ..crate::sql::Unreadable::new(self.line, reason)
+            });
         }
         let mut outputs = Outputs::default();
         let placed = self.tree[branches[0]].placed;

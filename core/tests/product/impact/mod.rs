@@ -3,6 +3,7 @@
 mod commits;
 mod diffs;
 mod properties;
+mod unrendered;
 
 use std::path::Path;
 use std::process::Command;

@@ -397,3 +397,47 @@ fn a_database_that_production_attaches_with_a_password_is_not_needed() {
     edit_profile(&shop, "\"live.duckdb\"", attach);
     builds(&shop, upstream("b"), &["b"], "a:prod>b:dev");
 }
+
+#[test]
+fn neither_stored_failures_nor_a_bare_name_reach_production() {
+    let profile = "shop: {target: dev, outputs: {dev: {type: duckdb, path: s.duckdb}, prod: {type: duckdb, path: s.duckdb, schema: live}}}";
+    let naming =
+        "{% macro generate_schema_name(it, node) %}{{ it or target.schema }}{% endmacro %}";
+    let shop = Sandbox::new(&[
+        ("profiles.yml", profile),
+        ("macros/naming.sql", naming),
+        (
+            "models/a.sql",
+            "{{ config(materialized='table') }} select 1 as id",
+        ),
+        (
+            "tests/t.sql",
+            "{{ config(severity='warn') }} select '{{ target.name }}' from {{ ref('a') }}",
+        ),
+    ]);
+    let storing = RunOptions {
+        store_failures: true,
+        ..RunOptions::default()
+    };
+    succeeded(in_production(&shop).build(storing.clone()).unwrap());
+    let options = RunOptions {
+        upstream_prod: true,
+        select: "t".into(),
+        ..storing
+    };
+    assert!(shop.open().build(options.clone()).is_err());
+    assert!(shop.open().test(options.clone()).is_err());
+    shop.write(
+        "models/b.sql",
+        "{{ config(post_hook='use live; delete from a') }} select * from {{ ref('a') }}",
+    );
+    let hooked = RunOptions {
+        select: "b".into(),
+        ..options
+    };
+    assert!(!shop.open().run(hooked).unwrap().success);
+    assert_eq!(
+        shop.rows("from dbt_test__audit.t, live.a"),
+        json!([["prod", 1]])
+    );
+}

@@ -121,18 +121,42 @@ fn no_run_publishes_less_history(warehouse: Warehouse) {
     }
 }
 
-fn a_twin_keeps_the_history_that_its_input_has_lost(warehouse: Warehouse) {
+fn changed_keys_over_an_input_that_has_lost_rows_are_not_published(warehouse: Warehouse) {
     let story = Story::new(warehouse);
     let config = format!("{}, blue_green=true", keyed("account", FROM_PAYMENTS));
     story.lone_model("m", &config, &balances(PAYMENTS));
     story.pay(&[(1, 1, 1, "1", "1"), (2, 2, 1, "9", "9")]);
     build(&story, "10");
     story.execute("delete from main.payments where id = 1");
-    let (matches, warnings) = build(&story, "11");
-    assert_eq!(matches, 0);
-    assert!(warnings[0].contains("lost its oldest rows"), "{warnings:?}");
-    let kept = story.rows("select count(*) from main.m__incremental");
-    assert_eq!(kept, json!([[2]]));
+    assert!(
+        story
+            .refused("m", "11")
+            .message
+            .contains("lost its oldest rows")
+    );
+}
+
+fn a_rebuilt_twin_is_no_match_and_a_strangers_table_is_no_twin(warehouse: Warehouse) {
+    let story = Story::new(warehouse);
+    let config = format!("{WINDOW}, blue_green=true, full_refresh_schedule='0 0 * * *'");
+    story.lone_model("m", &config, &copy());
+    story.pay(&[(1, 1, 1, "1", "1"), (2, 1, 1, "10", "10")]);
+    story.execute("create table main.m__incremental as select 1 as mine");
+    let run = story.project.build(on("11")).unwrap();
+    assert_eq!(
+        result(&run, "m").error.as_ref().unwrap().code,
+        Code::DuplicateName
+    );
+    story.execute("drop table main.m__incremental");
+    assert_eq!(build(&story, "11").0, 1);
+    story.lone_model(
+        "m",
+        &config,
+        &copy().replacen("select", "select 1 as one,", 1),
+    );
+    assert_eq!(build(&story, "12").0, 1);
+    story.pay(&[(3, 1, 1, "2", "12")]);
+    assert_eq!(build(&story, "13").0, 0);
 }
 
 on_every_warehouse! {
@@ -140,5 +164,6 @@ on_every_warehouse! {
     every_kind_has_a_twin_and_hooks_do_not_run_twice,
     a_twin_that_fails_only_warns,
     no_run_publishes_less_history,
-    a_twin_keeps_the_history_that_its_input_has_lost,
+    changed_keys_over_an_input_that_has_lost_rows_are_not_published,
+    a_rebuilt_twin_is_no_match_and_a_strangers_table_is_no_twin,
 }

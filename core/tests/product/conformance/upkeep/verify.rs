@@ -180,10 +180,39 @@ fn the_clock_and_float_sums_are_no_drift(warehouse: Warehouse) {
     }
 }
 
+fn the_warehouses_clock_stands_where_the_last_run_saw_it(warehouse: Warehouse) {
+    let story = history(warehouse);
+    story.lone_model(
+        "stamped",
+        "",
+        &format!("select id, current_timestamp as seen from {PAYMENTS}"),
+    );
+    let sql = "select *, current_timestamp as built from {{ ref('stamped') }}";
+    story.lone_model("m", BY_ID, sql);
+    story.build("22");
+    verify(&story, on("24"), Verdict::NoDrift);
+}
+
+fn a_repair_removes_copies(warehouse: Warehouse) {
+    let story = history(warehouse);
+    story.lone_model("m", PLAIN, &filtered("paid_at >= MAX"));
+    story.build("22");
+    story.build("23");
+    let repairing = VerifyOptions {
+        repair: true,
+        ..on("24")
+    };
+    verify(&story, repairing, Verdict::Repaired);
+}
+
 fn a_replay_catches_faulty_logic(warehouse: Warehouse) {
     let story = history(warehouse);
     let running = format!(
         "select paid_at, sum(amount) over (order by paid_at) as total from {PAYMENTS} where {{{{ incremental_window('paid_at') }}}}"
+    );
+    story.file(
+        "macros/only_newer.sql",
+        "{% macro only_newer(it) %}{% if is_incremental() %} where {{ it }} > (select max({{ it }}) from {{ this }}) {% endif %}{% endmacro %}",
     );
     let before = catalog(&story);
     for sources in [None, Some(STAMPED)] {
@@ -192,6 +221,14 @@ fn a_replay_catches_faulty_logic(warehouse: Warehouse) {
             .for_each(|it| story.file("models/sources.yml", it));
         for (config, sql) in [
             (PLAIN, &filtered("paid_at > MAX")),
+            (
+                PLAIN,
+                &filtered("paid_at > coalesce(MAX, '1900-01-01') and amount > -1"),
+            ),
+            (
+                PLAIN,
+                &format!("select * from {PAYMENTS} {{{{ only_newer('paid_at') }}}}"),
+            ),
             (PLAIN, &filtered("paid_at >= MAX")),
             (WINDOW, &running),
         ] {
@@ -313,6 +350,8 @@ on_every_warehouse! {
     a_repair_is_guarded,
     rows_that_came_after_the_last_run_are_no_drift,
     the_clock_and_float_sums_are_no_drift,
+    the_warehouses_clock_stands_where_the_last_run_saw_it,
+    a_repair_removes_copies,
     a_replay_catches_faulty_logic,
     a_replay_passes_sound_logic,
     a_replay_splits_ties_and_slices_one_load_by_event_time,
