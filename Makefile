@@ -44,7 +44,7 @@ test-rust: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-rust: claim-cache $(NODE_MODULES)
 	cargo test $(EVERYTHING) -- --skip service::
 
-## Starts PostgreSQL on loopback, installing it if need be, and runs the tests that need a server.
+## Starts PostgreSQL, Trino and two emulators on loopback, installing them if need be, and runs the tests that need a server.
 test-services: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-services: claim-cache $(NODE_MODULES)
 	$(PYTHON) tests/services/with_servers.py cargo test $(EVERYTHING) --test product -- service::

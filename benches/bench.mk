@@ -31,3 +31,15 @@ bench-incremental: claim-cache $(NODE_MODULES)
 		--weirline $(CARGO_TARGET_DIR)/release/weirline \
 		--libduckdb $(DUCKDB) \
 		$(BENCH_ARGS)
+
+# `make bench-across`: `diff` between PostgreSQL and DuckDB, beside reladiff.
+.PHONY: bench-across
+bench-across: claim-cache $(NODE_MODULES)
+	cargo build --locked --release --features cli -p weirline
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet 'duckdb>=2.0,<3' psycopg2-binary reladiff==0.6.0
+	$(PYTHON) tests/services/with_servers.py --only-postgres $(BENCH_VENV)/bin/python benches/across.py \
+		--weirline $(CARGO_TARGET_DIR)/release/weirline \
+		--reladiff $(BENCH_VENV)/bin/reladiff \
+		--libduckdb $(DUCKDB) \
+		$(BENCH_ARGS)

@@ -29,6 +29,7 @@ class Tool:
     libduckdb: Path
     repeats: int
     scratch: Path
+    has_loopback: bool = False  # it needs a server, and so keeps the network
 
     @property
     def log(self) -> Path:
@@ -40,7 +41,7 @@ class Tool:
     ) -> Sample:
         command = [str(program or self.program), *arguments]
         report, log = self.scratch / "stopwatch.txt", self.log
-        offline = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
+        offline = [] if self.has_loopback else ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
         timed = [sys.executable, "-I", "-S", str(STOPWATCH), str(report)]
         os.sync()  # or this run pays for writing out the files of the one before
         with log.open("w") as output:

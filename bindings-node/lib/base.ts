@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import type { Table } from "apache-arrow";
 import { type CallControls, call, type OnEvent } from "./call.js";
 import type { OpenOptions, QueryOptions } from "./generated/options.js";
+import { type Hosting, server } from "./hosting.js";
 import { decode, encode } from "./json.js";
 import { type Controls, duckdbLibrary, type NativeProject, native } from "./native.js";
 import type { Shape } from "./shape.js";
@@ -64,13 +65,14 @@ export class BaseProject implements AsyncDisposable {
 
   protected async load(
     folder: string | URL,
-    { onEvent, ...options }: OpenOptions & Pick<CallControls, "onEvent">,
+    { onEvent, connect, credentials, ...options }: OpenOptions & Hosting & Pick<CallControls, "onEvent">,
   ): Promise<this> {
     const text = encodeOpenOptions(options);
     this.#onLoadEvent = onEvent;
-    await call((...controls) => this.#project.open(absolute(folder), text, ...controls), {
-      onEvent,
-    });
+    const hosting = { connect, credentials };
+    const abilities = Object.entries(hosting).flatMap(([name, given]) => (given ? [name] : []));
+    const start = (...controls: Controls): void => this.#project.open(absolute(folder), text, server(hosting), abilities, ...controls);
+    await call(start, { onEvent });
     return this;
   }
 

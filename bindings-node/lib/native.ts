@@ -2,6 +2,7 @@
 
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import type { Server } from "./hosting.js";
 
 /** Hears all that a call has to say, in order. The last message is `result` or `error`. */
 export type Receiver = (
@@ -16,7 +17,7 @@ export interface Cancel {
 export type Controls = [cancel: Cancel, receiver: Receiver];
 
 export interface NativeProject {
-  open(folder: string, options: string, ...controls: Controls): void;
+  open(folder: string, options: string, server: Server, abilities: string[], ...controls: Controls): void;
   call(verb: string, options: string, ...controls: Controls): void;
   query(sql: string, options: string, ...controls: Controls): void;
   reload(...controls: Controls): void;

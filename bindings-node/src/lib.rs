@@ -1,12 +1,14 @@
 //! The native module of the npm package: carries JSON between JavaScript and the engine.
 
 mod call;
+mod hosting;
 mod project;
 mod rows;
 
 use napi_derive::napi;
 
 pub use call::Cancel;
+pub use hosting::Reply;
 pub use project::{Project, call_on_folder};
 
 #[global_allocator]

@@ -8,6 +8,7 @@ use weirline::verbs::JsonProject;
 use weirline::{Code, Error};
 
 use crate::call::{Call, Cancel, Receiver};
+use crate::hosting::{self, Server};
 use crate::rows;
 
 /// The result of a call that has none.
@@ -34,12 +35,22 @@ impl Project {
         &self,
         folder: String,
         options: String,
+        server: Server,
+        abilities: Vec<String>,
         cancel: &Cancel,
         receiver: Receiver,
     ) -> napi::Result<()> {
         let this = self.clone();
         Call::start(cancel, receiver, move |call| {
-            let project = JsonProject::open(Path::new(&folder), &options, &call.controls(), None)?;
+            let has = |name| abilities.iter().any(|it| it == name);
+            let hosting = hosting::bridged(server, has("connect"), has("credentials"));
+            let project = JsonProject::open(
+                Path::new(&folder),
+                &options,
+                &call.controls(),
+                None,
+                hosting,
+            )?;
             *this.slot() = Some(project);
             Ok(NOTHING.into())
         })

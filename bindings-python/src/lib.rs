@@ -17,9 +17,15 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs the `weirline` command, and gives its exit status.
 #[pyfunction]
-fn main(py: Python<'_>, args: Vec<OsString>, duckdb_library: Option<PathBuf>) -> u8 {
+fn main(
+    py: Python<'_>,
+    args: Vec<OsString>,
+    duckdb_library: Option<PathBuf>,
+    snowflake_library: Option<PathBuf>,
+) -> u8 {
     let base = weirline::OpenOptions {
         duckdb_library,
+        snowflake_library,
         python: Some(Arc::new(models::Runner)),
         ..Default::default()
     };

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use weirline::verbs::JsonProject;
+use weirline::warehouse::Hosting;
 
 use crate::call::Call;
 use crate::models::Runner;
 use crate::rows::Rows;
+
+const GONE: &str = r#"{"error": "Python is shutting down", "lost": true}"#;
 
 #[pyclass(frozen, module = "weirline._native")]
 pub(crate) struct Project(JsonProject);
@@ -16,9 +19,25 @@ pub(crate) struct Project(JsonProject);
 #[pymethods]
 impl Project {
     #[new]
-    fn new(py: Python<'_>, folder: PathBuf, options: &str, call: &Call) -> PyResult<Self> {
-        let open =
-            |controls| JsonProject::open(&folder, options, &controls, Some(Arc::new(Runner)));
+    fn new(
+        py: Python<'_>,
+        folder: PathBuf,
+        options: &str,
+        host: Bound<'_, PyAny>,
+        call: &Call,
+    ) -> PyResult<Self> {
+        let has = |name| host.getattr(name).map(|it| !it.is_none());
+        let (connects, gives_credentials) = (has("connect")?, has("credentials")?);
+        let host = host.unbind();
+        let serve = move |request: &str| {
+            let reply = Python::try_attach(|py| host.call1(py, (request,))?.extract(py));
+            reply
+                .and_then(PyResult::ok)
+                .unwrap_or_else(|| GONE.to_owned())
+        };
+        let hosting = Hosting::bridged(Arc::new(serve), connects, gives_credentials);
+        let python = Arc::new(Runner);
+        let open = |controls| JsonProject::open(&folder, options, &controls, Some(python), hosting);
         call.run(py, open).map(Self)
     }
 

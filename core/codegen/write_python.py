@@ -44,6 +44,18 @@ ON_LOAD_EVENT = Parameter(
     "on_event: OnEvent | None = None",
     "Hears the warnings and logs of this load and of every `reload`.",
 )
+HOSTING = [
+    Parameter(
+        "connect",
+        "connect: Connect | None = None",
+        "Gives a DB-API connection in autocommit mode for each node, which then closes it.",
+    ),
+    Parameter(
+        "credentials",
+        "credentials: Credentials | None = None",
+        "Asked before each node for keys of the profile, such as `token`, to lay over the others.",
+    ),
+]
 CONTROLS = [
     Parameter(
         "on_event",
@@ -185,6 +197,7 @@ class ProjectWriter:
                 "from weirline._blocking import OnEvent, StrPath",
                 f"from weirline.{module} import {base}, call_on_folder",
                 f"from weirline._generated.results import {', '.join(self.api.definitions)}",
+                "from weirline._hosting import Connect, Credentials, Host",
                 "from weirline._native import Cancel, Rows",
                 f'class {name}({base}):\n    """{doc}"""',
                 self._open(),
@@ -197,8 +210,8 @@ class ProjectWriter:
         doc = (
             "Loads the project in a folder.\n\nIt raises `WeirlineError` with every problem found."
         )
-        keywords = [*self._keywords(self.api.open), ON_LOAD_EVENT]
-        arguments = f"folder, {_options(self.api.open)}, on_event"
+        keywords = [*self._keywords(self.api.open), *HOSTING, ON_LOAD_EVENT]
+        arguments = f"folder, {_options(self.api.open)}, on_event, Host(connect, credentials)"
         if self.awaitable:
             head, result = "@classmethod\n    async def open(cls, ", "Self"
             body = f"return await cls._open({arguments})"

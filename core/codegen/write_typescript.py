@@ -60,6 +60,7 @@ def write(api: Api) -> dict[str, str]:
             "`Project`, with a method for each verb.",
             'import { BaseProject, callOnFolder } from "../base.js";\n'
             'import type { CallControls } from "../call.js";\n'
+            'import type { Hosting } from "../hosting.js";\n'
             + _import(options, "./options.js", project_text)
             + _import(results, "./results.js", project_text),
             project_text,
@@ -181,7 +182,7 @@ def _project(api: Api) -> str:
            */
           static open(
             folder: string | URL,
-            options: OpenOptions & Pick<CallControls, "onEvent"> = {{}},
+            options: OpenOptions & Hosting & Pick<CallControls, "onEvent"> = {{}},
           ): Promise<Project> {{
             return new Project().load(folder, options);
           }}

@@ -29,13 +29,16 @@ mod diagnostic;
 
 mod host;
 
+#[cfg(any(feature = "cloud", feature = "deps"))]
+mod web;
+
 mod yaml;
 
 mod template;
 
 mod sql;
 
-mod warehouse;
+pub mod warehouse;
 
 mod diff;
 

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from hosting import free_port
 
 # PostgreSQL refuses to run as root.
 OWNER = "nobody" if os.geteuid() == 0 else None
@@ -90,11 +91,6 @@ def install() -> Path:
     if programs := find_programs():
         return programs
     raise SystemExit("install PostgreSQL 15 or later, and put its initdb on the PATH")
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def make_certificates(folder: Path) -> None:

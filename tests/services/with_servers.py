@@ -1,14 +1,18 @@
 """Runs a command while the servers that the service tests need are up on loopback.
 
-Usage: with_servers.py COMMAND [ARGUMENT...]
+Usage: with_servers.py [--only-postgres] COMMAND [ARGUMENT...]
 """
 
 import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 
+import bigquery
 import postgres
+import snowflake
+import trino
 
 
 def main(command: list[str]) -> int:
@@ -17,8 +21,14 @@ def main(command: list[str]) -> int:
     # libpq's variables could lead a client to another server.
     for name in [name for name in os.environ if name.startswith("PG")]:
         del os.environ[name]
-    with postgres.server() as variables:
-        return subprocess.call(command, env=os.environ | variables)
+    servers = [postgres.server, trino.server, bigquery.server, snowflake.server]
+    if command[0] == "--only-postgres":
+        servers, command = servers[:1], command[1:]
+    with ExitStack() as running:
+        variables = dict(os.environ)
+        for server in servers:
+            variables |= running.enter_context(server())
+        return subprocess.call(command, env=variables)
 
 
 if __name__ == "__main__":

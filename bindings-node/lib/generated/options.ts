@@ -17,6 +17,8 @@ export interface OpenOptions {
    * ~/.dbt.
    */
   profilesDir?: string | URL | undefined;
+  /** The keys of one output of a profile, in place of profiles.yml. They are not rendered. */
+  output?: Record<string, unknown> | undefined;
   /** Where artifacts go. By default `DBT_TARGET_PATH`, else the project's `target-path`. */
   targetPath?: string | URL | undefined;
   /** Values for `var()`, laid over those of dbt_project.yml. */
@@ -27,6 +29,8 @@ export interface OpenOptions {
   now?: Date | string | undefined;
   /** DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one. */
   duckdbLibrary?: string | URL | undefined;
+  /** Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one. */
+  snowflakeLibrary?: string | URL | undefined;
   /** What templates see as `flags.INVOCATION_COMMAND`. By default `weirline` and the verb. */
   invocationCommand?: string | undefined;
 }
@@ -254,6 +258,8 @@ export interface RunOptions {
   empty?: boolean | undefined;
   /** Reads from production the parents that are not selected. */
   upstreamProd?: boolean | undefined;
+  /** For `plan`: asks the warehouse how many bytes each node would read. */
+  estimate?: boolean | undefined;
   /** Keeps the failing rows of each test whose config does not say otherwise. */
   storeFailures?: boolean | undefined;
   /** The first instant that microbatch models cover. It needs `event_time_end`. */

@@ -6,6 +6,7 @@
 
 import { BaseProject, callOnFolder } from "../base.js";
 import type { CallControls } from "../call.js";
+import type { Hosting } from "../hosting.js";
 import type {
   BackfillOptions,
   BaseEventOptions,
@@ -59,7 +60,7 @@ export class Project extends BaseProject {
    */
   static open(
     folder: string | URL,
-    options: OpenOptions & Pick<CallControls, "onEvent"> = {},
+    options: OpenOptions & Hosting & Pick<CallControls, "onEvent"> = {},
   ): Promise<Project> {
     return new Project().load(folder, options);
   }
@@ -136,7 +137,7 @@ export class Project extends BaseProject {
     });
   }
 
-  /** Compares two tables inside the warehouse. It changes nothing. */
+  /** Compares two tables, in one warehouse or in two. It changes nothing. */
   diff(options: DiffOptions & CallControls = {}): Promise<Diff> {
     return this.call("diff", options, "DiffOptions", { type: "Diff" });
   }

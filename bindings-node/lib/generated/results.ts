@@ -187,6 +187,16 @@ export interface Compiled {
   readonly sql: string;
 }
 
+/** What statements have cost, where the warehouse says. */
+export interface Cost {
+  /** The bytes that they read. */
+  readonly bytesProcessed: number;
+  /** The bytes that they are charged for. */
+  readonly bytesBilled: number;
+  /** The time of all the workers together. */
+  readonly slotMilliseconds: number;
+}
+
 /** A table as the change builds it, against production's. */
 export interface DataDiff {
   /** dbt's `unique_id`. */
@@ -285,6 +295,8 @@ export interface Diff {
   readonly changed: number;
   /** The columns of either table, less those that were left out. */
   readonly columns: DiffColumn[];
+  /** Across warehouses: how many rows were fetched, from both together. */
+  readonly fetchedRows: number | null;
   /** The first rows of each kind of difference. */
   readonly samples: DiffRow[];
 }
@@ -297,6 +309,11 @@ export interface DiffColumn {
   readonly typeA: string | null;
   /** Its type in the second table, if that has it. */
   readonly typeB: string | null;
+  /**
+   * Both have it, with other types. Across two kinds of warehouse, only the kind of value
+   * counts.
+   */
+  readonly retyped: boolean;
   /** In how many of the changed rows it differs. */
   readonly changed: number;
 }
@@ -326,7 +343,10 @@ export interface DiffSide {
   readonly rows: number;
   /** How many of them have no partner in the other table. */
   readonly onlyHere: number;
-  /** How many values of the key more than one of its rows has. */
+  /**
+   * How many values of the key more than one of its rows has. Across warehouses, only the
+   * fetched rows count.
+   */
   readonly repeatedKeys: number;
 }
 
@@ -599,6 +619,8 @@ export interface NodeResult {
   readonly failures: number | null;
   /** The rows written, where the warehouse says. */
   readonly rowsAffected: number | null;
+  /** What its statements cost, where the warehouse says. */
+  readonly cost: Cost | null;
   /** What became of each batch of a microbatch model. */
   readonly batches: BatchResults | null;
   /** For a blue-green model: in how many runs in a row its twin has equalled the full build. */
@@ -670,6 +692,8 @@ export interface PlannedNode {
   readonly notes: string[];
   /** For a blue-green model: in how many runs in a row its twin has equalled the full build. */
   readonly twinMatches: number | null;
+  /** With `estimate`: the bytes that its query would read. */
+  readonly estimatedBytes: number | null;
   /** Why it would fail. */
   readonly error: Diagnostic | null;
 }

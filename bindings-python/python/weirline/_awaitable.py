@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 from weirline import _native
 from weirline._blocking import OnEvent, StrPath, encode_call, new_call
 from weirline._generated.results import Event
+from weirline._hosting import Host
 from weirline._options import Options, encode
 from weirline._records import decode
 
@@ -82,12 +83,12 @@ class AwaitableProject:
         raise TypeError("open a project with `await AsyncProject.open(folder)`")
 
     @classmethod
-    async def _open(cls, folder: StrPath, options: Options, on_event: OnEvent | None) -> Self:
+    async def _open(cls, folder: StrPath, options: Options, on_event: OnEvent | None, host: Host) -> Self:
         self = cls.__new__(cls)
         self._folder = os.path.abspath(folder)
         self._on_load_event = on_event
         text = encode(options)
-        self._project = await in_thread(lambda call: _native.Project(folder, text, call), on_event)
+        self._project = await in_thread(lambda call: _native.Project(folder, text, host, call), on_event)
         return self
 
     async def reload(self) -> None:

@@ -8,6 +8,7 @@ from typing import Self, TypeVar, cast
 
 from weirline import _native
 from weirline._generated.results import Event
+from weirline._hosting import Host
 from weirline._logging import log, logger
 from weirline._options import Options, encode
 from weirline._records import decode
@@ -53,10 +54,10 @@ def call_on_folder(
 class BlockingProject:
     """The methods of `Project` that are not generated."""
 
-    def __init__(self, folder: StrPath, options: Options, on_event: OnEvent | None) -> None:
+    def __init__(self, folder: StrPath, options: Options, on_event: OnEvent | None, host: Host) -> None:
         self._folder = os.path.abspath(folder)
         self._on_load_event = on_event
-        self._project = _native.Project(folder, encode(options), new_call(on_event))
+        self._project = _native.Project(folder, encode(options), host, new_call(on_event))
 
     def reload(self) -> None:
         """Reads again the files that changed."""

@@ -23,11 +23,23 @@ def duckdb_library() -> str | None:
     return spec.origin if spec else None
 
 
+@functools.cache
+def snowflake_library() -> str | None:
+    """The driver that the extra `snowflake` installs, found without importing it."""
+    spec = importlib.util.find_spec("adbc_driver_snowflake")
+    if not (spec and spec.origin):
+        return None
+    # The driver would otherwise ask the metadata addresses of three clouds, for its telemetry.
+    os.environ.setdefault("SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "true")
+    return os.path.join(os.path.dirname(spec.origin), "libadbc_driver_snowflake.so")
+
+
 def encode(options: Options) -> str:
     """The options as JSON. One that is `None` takes its default."""
     given = {name: value for name, value in options.items() if value is not None}
     if "duckdb_library" in options:
         given.setdefault("duckdb_library", duckdb_library())
+        given.setdefault("snowflake_library", snowflake_library())
     return json.dumps({name: _plain(value, name) for name, value in given.items()})
 
 

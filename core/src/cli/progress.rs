@@ -146,6 +146,9 @@ impl Progress {
         if !message.is_empty() && result.error.is_none() && !is_plain {
             line += &format!(": {message}");
         }
+        if let Some(cost) = result.cost.filter(|it| it.bytes_billed > 0) {
+            line += &format!(", {} billed", indicatif::BinaryBytes(cost.bytes_billed));
+        }
         if let Some(rows) = result.rows_affected {
             line += &format!(", {}", counted(rows as usize, "row"));
         }

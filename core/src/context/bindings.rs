@@ -47,6 +47,30 @@ pub(crate) enum Input {
     },
 }
 
+impl Input {
+    /// A scratch table in the place of `original`. Where the readers' code qualifies columns with
+    /// that name, and defines no expression of it, it is read through an expression of the name.
+    pub(crate) fn standing_in<'a>(
+        scratch: Relation,
+        original: &Relation,
+        code: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let code = Vec::from_iter(code).join("\n");
+        let is_followed_by = |pattern: &str| {
+            let pattern = format!(r"(?i)\b{}{pattern}", regex::escape(&original.name.name));
+            regex::Regex::new(&pattern).is_ok_and(|it| it.is_match(&code))
+        };
+        if scratch.name == original.name || !is_followed_by(r"\.") || is_followed_by(r"\s+as\s*\(")
+        {
+            return Self::Relation(scratch);
+        }
+        Self::Fixture {
+            name: original.name.name.clone(),
+            sql: format!("select * from {scratch}"),
+        }
+    }
+}
+
 /// The span of one batch: from `start`, up to but not including `end`.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Window {

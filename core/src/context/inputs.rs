@@ -106,6 +106,10 @@ fn within(dialect: &dyn Dialect, node: &Node, window: &Window) -> Option<String>
         _ => None,
     };
     let column = dialect.identifier(name, of_column.or(of_source).unwrap_or(false));
-    let [start, end] = [window.start, window.end].map(|it| dialect.timestamp_literal(it));
-    Some(format!("{column} >= {start} and {column} < {end}"))
+    let is = |(sign, bound)| dialect.compare_time(&column.to_string(), sign, bound);
+    Some(
+        [(">=", window.start), ("<", window.end)]
+            .map(is)
+            .join(" and "),
+    )
 }

@@ -40,10 +40,11 @@ impl TimeFilter {
     /// Rows with no time belong to every span, or they would never arrive.
     pub(crate) fn condition(&self, dialect: &dyn Dialect, span: TimeSpan) -> String {
         let column = &self.column;
-        let literal = |instant| dialect.timestamp_literal(on_the_clock(instant, &self.zone));
+        let is =
+            |sign, instant| dialect.compare_time(column, sign, on_the_clock(instant, &self.zone));
         let bounds = [(">=", span.start), ("<", span.end)].into_iter();
         let bounds: Vec<String> = bounds
-            .filter_map(|(sign, bound)| Some(format!("{column} {sign} {}", literal(bound?))))
+            .filter_map(|(sign, bound)| Some(is(sign, bound?)))
             .collect();
         match bounds.is_empty() {
             true => "true".to_owned(),

@@ -1,6 +1,8 @@
 //! Which columns of two tables are compared, and which of them are the key.
 
-use super::values::{self, Closeness};
+use itertools::Itertools;
+
+use super::values::Closeness;
 use super::{Comparison, DiffColumn};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::{Column, Dialect, find_column};
@@ -11,8 +13,8 @@ pub(super) struct Shared {
     /// Its place among the shared columns.
     pub(super) position: usize,
     pub(super) is_key: bool,
-    /// SQL over each table, equal exactly where the values are.
-    pub(super) forms: [String; 2],
+    /// As each table has it.
+    pub(super) columns: [Column; 2],
     pub(super) closeness: Closeness,
 }
 
@@ -21,8 +23,9 @@ impl Shared {
         self.closeness != Closeness::Equal
     }
 
-    pub(super) fn magnitude(&self) -> String {
-        self.closeness.magnitude(&format!("c{}", self.position))
+    pub(super) fn magnitude(&self, dialect: &dyn Dialect) -> String {
+        self.closeness
+            .magnitude(dialect, &format!("c{}", self.position))
     }
 }
 
@@ -38,15 +41,15 @@ type Pair<'a> = [Option<&'a Column>; 2];
 
 impl Layout {
     pub(super) fn new(
-        dialect: &dyn Dialect,
+        dialects: [&dyn Dialect; 2],
         comparison: &Comparison,
         tables: [&[Column]; 2],
     ) -> Result<Self> {
         let names = Names {
-            dialect,
+            dialects,
             comparison,
             tables,
-            pairs: pairs(dialect, tables),
+            pairs: pairs(dialects, tables),
         };
         let key = names.key()?;
         let wanted = names.find_all(&comparison.columns)?;
@@ -68,10 +71,10 @@ impl Layout {
                 name: columns[0].name.clone(),
                 position,
                 is_key,
-                forms: values::forms(dialect, columns),
+                columns: columns.map(Column::clone),
                 closeness: match is_key {
                     true => Closeness::Equal,
-                    false => Closeness::of(comparison.tolerance, columns),
+                    false => Closeness::of(dialects[0], comparison.tolerance, columns),
                 },
             }
         });
@@ -80,12 +83,35 @@ impl Layout {
             columns: kept.iter().map(described).collect(),
         })
     }
+
+    pub(super) fn key(&self) -> Vec<String> {
+        let key = self.shared.iter().filter(|it| it.is_key);
+        key.map(|it| it.name.clone()).collect()
+    }
+
+    pub(super) fn has_same_names(&self) -> bool {
+        self.shared.len() == self.columns.len()
+    }
 }
 
-fn pairs<'a>(dialect: &dyn Dialect, [a, b]: [&'a [Column]; 2]) -> Vec<Pair<'a>> {
-    let twin = |among, column: &Column| find_column(dialect, among, &dialect.quote(&column.name));
-    let of_a = a.iter().map(|it| [Some(it), twin(b, it)]);
-    let only_b = b.iter().filter(|it| twin(a, it).is_none());
+/// Two kinds of warehouse may fold names in opposite ways.
+fn pairs<'a>(dialects: [&dyn Dialect; 2], tables: [&'a [Column]; 2]) -> Vec<Pair<'a>> {
+    let twin = |side: usize, column: &Column| {
+        let (dialect, [among, own]) = (dialects[side], [tables[side], tables[1 - side]]);
+        let alike = |all: &'a [Column]| {
+            all.iter()
+                .filter(|it| it.name.eq_ignore_ascii_case(&column.name))
+                .exactly_one()
+                .ok()
+        };
+        let in_any_case = || {
+            alike(among)
+                .filter(|_| dialects[0].name() != dialects[1].name() && alike(own).is_some())
+        };
+        find_column(dialect, among, &dialect.quote(&column.name)).or_else(in_any_case)
+    };
+    let of_a = tables[0].iter().map(|it| [Some(it), twin(1, it)]);
+    let only_b = tables[1].iter().filter(|it| twin(0, it).is_none());
     of_a.chain(only_b.map(|it| [None, Some(it)])).collect()
 }
 
@@ -97,6 +123,10 @@ fn described(pair: &Pair) -> DiffColumn {
     let [type_a, type_b] = pair.map(|it| it.map(|column| column.data_type.clone()));
     DiffColumn {
         name: name(pair).to_owned(),
+        retyped: type_a
+            .as_ref()
+            .zip(type_b.as_ref())
+            .is_some_and(|(a, b)| a != b),
         type_a,
         type_b,
         changed: 0,
@@ -105,7 +135,7 @@ fn described(pair: &Pair) -> DiffColumn {
 
 /// Looks up the columns that the caller names.
 struct Names<'a> {
-    dialect: &'a dyn Dialect,
+    dialects: [&'a dyn Dialect; 2],
     comparison: &'a Comparison,
     tables: [&'a [Column]; 2],
     pairs: Vec<Pair<'a>>,
@@ -114,7 +144,7 @@ struct Names<'a> {
 impl<'a> Names<'a> {
     fn find(&self, written: &str) -> Result<Pair<'a>> {
         let found = (0..2).find_map(|side| {
-            let column = find_column(self.dialect, self.tables[side], written)?;
+            let column = find_column(self.dialects[side], self.tables[side], written)?;
             self.pairs.iter().find(|it| it[side] == Some(column))
         });
         found.copied().ok_or_else(|| {

@@ -3,6 +3,7 @@
 //! Where no key repeats on a side, one full outer join gives all counts and samples. Otherwise,
 //! and with no key, the tables are compared as multisets. Only queries are sent.
 
+pub(crate) mod across;
 mod columns;
 mod outcomes;
 mod report;
@@ -15,7 +16,7 @@ use itertools::Itertools;
 pub use result::{Diff, DiffColumn, DiffKind, DiffRow, DiffSide};
 
 use crate::diagnostic::Result;
-use crate::warehouse::{Column, Session};
+use crate::warehouse::{Column, Dialect, Session};
 use columns::{Layout, Shared};
 use outcomes::Outcomes;
 use tally::Tally;
@@ -32,7 +33,7 @@ pub(crate) struct Side {
 impl Side {
     pub(crate) fn columns(&self, session: &Session) -> Result<Vec<Column>> {
         let query = format!("select * from {}", self.rows);
-        session.with(|connection| session.dialect().query_columns(connection, &query))
+        session.query_columns(&query)
     }
 }
 
@@ -67,8 +68,8 @@ pub(crate) struct Comparison {
 pub(crate) fn compare(session: &Session, comparison: &Comparison) -> Result<Diff> {
     let sides = [&comparison.a, &comparison.b];
     let [a, b] = sides.map(|side| side.columns(session));
-    let layout = Layout::new(session.dialect(), comparison, [&a?, &b?])?;
-    let rows = [0, 1].map(|side| rows_of(comparison, &layout.shared, side));
+    let layout = Layout::new([session.dialect(); 2], comparison, [&a?, &b?])?;
+    let rows = [0, 1].map(|side| rows_of(session.dialect(), comparison, &layout.shared, side));
     let is_keyed = layout.shared.iter().any(|it| it.is_key);
     let surveys = match is_keyed || layout.shared.iter().any(Shared::is_tolerant) {
         true => [
@@ -80,7 +81,9 @@ pub(crate) fn compare(session: &Session, comparison: &Comparison) -> Result<Diff
     let outcomes = Outcomes::new(session.dialect(), &layout.shared, &rows, &surveys);
     let tally = |steps: String| Tally::of(session, &outcomes, &steps, comparison.samples);
 
-    if is_keyed {
+    // BigQuery's full join needs a plain equality.
+    let joins_nulls = surveys.iter().all(|it| it.has_null_keys);
+    if is_keyed && (!joins_nulls || session.dialect().capabilities().row_values) {
         let joined = tally(outcomes.by_join())?;
         // A key that matches twice makes the join count some row twice.
         if joined.rows() == surveys.each_ref().map(|it| it.rows) {
@@ -91,9 +94,15 @@ pub(crate) fn compare(session: &Session, comparison: &Comparison) -> Result<Diff
 }
 
 /// A subquery with the shared columns in the form in which they are compared, as `c0`, `c1`, …
-fn rows_of(comparison: &Comparison, shared: &[Shared], side: usize) -> String {
+fn rows_of(
+    dialect: &dyn Dialect,
+    comparison: &Comparison,
+    shared: &[Shared],
+    side: usize,
+) -> String {
     let values = shared.iter();
-    let values = values.map(|it| format!(", {} as c{}", it.forms[side], it.position));
+    let form = |it: &Shared| values::form(dialect, &it.columns[side], &it.columns[1 - side]);
+    let values = values.map(|it| format!(", {} as c{}", form(it), it.position));
     let filter = comparison.condition.iter();
     format!(
         "(select {side} as side{} from {}{})",
@@ -119,7 +128,10 @@ impl Survey {
         let row = session.row(&format!(
             "select count(*), count(case when false{} then 1 end){} from {rows} as surveyed",
             nulls.format(""),
-            (shared.iter().map(|it| format!(", {}", it.magnitude()))).format("")
+            (shared
+                .iter()
+                .map(|it| format!(", {}", it.magnitude(session.dialect()))))
+            .format("")
         ))?;
         let magnitude = |it: &Shared| row.text(2 + it.position)?.parse().ok();
         Ok(Self {

@@ -58,7 +58,10 @@ impl<'a> Outcomes<'a> {
         let magnitudes = self.surveys.iter();
         let magnitudes = magnitudes.filter_map(|it| it.magnitudes.get(column.position));
         let magnitude = magnitudes.copied().fold(0.0, f64::max);
-        each([column], &column.closeness.holds(a, b, magnitude))
+        each(
+            [column],
+            &column.closeness.holds(self.dialect, a, b, magnitude),
+        )
     }
 
     fn same_key(&self, may_be_null: bool) -> String {
@@ -181,7 +184,8 @@ impl<'a> Outcomes<'a> {
         let exact = format!("partition by copies{}", each(exact, ", c#"));
         let group = format!("{exact}{}", each(self.tolerant(), ", run#"));
         let listed = |item: &dyn Fn(&Shared, &str) -> String| -> String {
-            let filled = |it: &Shared| each([it], &item(it, &it.closeness.sortable("c#")));
+            let filled =
+                |it: &Shared| each([it], &item(it, &it.closeness.sortable(self.dialect, "c#")));
             self.tolerant().map(filled).collect()
         };
         let previous =
@@ -193,7 +197,9 @@ impl<'a> Outcomes<'a> {
             )
         });
         let order = listed(&|_, value| format!(", {value}"));
-        let ends = listed(&|_, _| ", min(c#) over pair as low#, max(c#) over pair as high#".into());
+        let pair = format!("({group}, place)");
+        let ends =
+            listed(&|_, _| format!(", min(c#) over {pair} as low#, max(c#) over {pair} as high#"));
         let close = listed(&|it, _| format!(" and {}", self.close(it, "low#", "high#")));
         format!(
             "single as (select side, 1 as copies{names} from {copied}),
@@ -203,9 +209,8 @@ impl<'a> Outcomes<'a> {
                 select *, row_number() over ({group}, side order by side{order}) as place from runs
             ),
             paired as (
-                select side, copies{names}, count(*) over pair as members{ends}
+                select side, copies{names}, count(*) over {pair} as members{ends}
                 from numbered
-                window pair as ({group}, place)
             ),
             judged as (select side, copies{names}, members = 2{close} as is_close from paired)",
             names = each(self.shared, ", c#"),

@@ -40,7 +40,7 @@ impl Diff {
         match (&column.type_a, &column.type_b) {
             (Some(_), None) => Some(format!("column {name} only in {a}")),
             (None, Some(_)) => Some(format!("column {name} only in {b}")),
-            (Some(in_a), Some(in_b)) if in_a != in_b => {
+            (Some(in_a), Some(in_b)) if column.retyped => {
                 Some(format!("column {name} is {in_a} in {a} and {in_b} in {b}"))
             }
             _ => None,

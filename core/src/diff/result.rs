@@ -27,6 +27,8 @@ pub struct Diff {
     pub changed: u64,
     /// The columns of either table, less those that were left out.
     pub columns: Vec<DiffColumn>,
+    /// Across warehouses: how many rows were fetched, from both together.
+    pub fetched_rows: Option<u64>,
     /// The first rows of each kind of difference.
     pub samples: Vec<DiffRow>,
 }
@@ -41,7 +43,8 @@ pub struct DiffSide {
     pub rows: u64,
     /// How many of them have no partner in the other table.
     pub only_here: u64,
-    /// How many values of the key more than one of its rows has.
+    /// How many values of the key more than one of its rows has. Across warehouses, only the
+    /// fetched rows count.
     pub repeated_keys: u64,
 }
 
@@ -55,6 +58,8 @@ pub struct DiffColumn {
     pub type_a: Option<String>,
     /// Its type in the second table, if that has it.
     pub type_b: Option<String>,
+    /// Both have it, with other types. Across two kinds of warehouse, only the kind of value counts.
+    pub retyped: bool,
     /// In how many of the changed rows it differs.
     pub changed: u64,
 }

@@ -51,18 +51,18 @@ impl Tally {
             column.changed = shared.map_or(0, |it| self.count(CHANGES + it.position));
         }
         let same_rows = [CHANGED, ONLY_A, ONLY_B].map(|kind| self.count(kind)) == [0; 3];
-        let key = layout.shared.iter().filter(|it| it.is_key);
         let samples = self.0.iter().filter_map(|row| sample(row, &layout.shared));
         Diff {
             equal: same_rows && columns.iter().all(|it| it.type_a == it.type_b),
             same_rows,
             a: side(0),
             b: side(1),
-            key: key.map(|it| it.name.clone()).collect(),
+            key: layout.key(),
             matching: self.count(EQUAL) + self.count(TOLERATED),
             tolerated: self.count(TOLERATED),
             changed: self.count(CHANGED),
             columns,
+            fetched_rows: None,
             samples: samples.collect(),
         }
     }

@@ -3,14 +3,10 @@
 use super::Tolerance;
 use crate::warehouse::{Column, Dialect, Family};
 
-/// A column of each table, in forms that are equal exactly where the values are.
-pub(super) fn forms(dialect: &dyn Dialect, [a, b]: [&Column; 2]) -> [String; 2] {
-    [form(dialect, a, b), form(dialect, b, a)]
-}
-
-fn form(dialect: &dyn Dialect, own: &Column, other: &Column) -> String {
+/// A column in a form that equals that of the other table's exactly where the values do.
+pub(super) fn form(dialect: &dyn Dialect, own: &Column, other: &Column) -> String {
     let value = dialect.quote(&own.name);
-    match (own.family(), other.family()) {
+    match (dialect.family(own), dialect.family(other)) {
         (Family::Text(_), Family::Text(_)) => dialect.exact_text(&value),
         (Family::Json, Family::Json) => dialect.document(&value),
         (Family::Other, _) if own.data_type == other.data_type => {
@@ -24,11 +20,9 @@ fn form(dialect: &dyn Dialect, own: &Column, other: &Column) -> String {
             }
         }
         // A date, or a time with no zone, is read as UTC.
-        (Family::Timestamp { zoned: true }, Family::Date | Family::Timestamp { zoned: false }) => {
-            format!("({value} at time zone 'UTC')")
-        }
-        (Family::Date, theirs) if theirs.is_time() => format!("cast({value} as timestamp)"),
-        (mine, theirs) if mine.is_time() && theirs.is_time() => value,
+        (mine, theirs) if mine == theirs && mine.is_time() => value,
+        (Family::Timestamp { zoned: false }, theirs) if theirs.is_time() => value,
+        (mine, theirs) if mine.is_time() && theirs.is_time() => dialect.in_utc(&value, mine),
         _ if own.is_nested() && other.is_nested() => dialect.document(&value),
         _ => dialect.exact_text(&value),
     }
@@ -66,8 +60,8 @@ const SINGLE_NOISE: Closeness = Closeness::Noise {
 };
 
 impl Closeness {
-    pub(super) fn of(tolerance: Tolerance, [a, b]: [&Column; 2]) -> Self {
-        let families = [a.family(), b.family()];
+    pub(super) fn of(dialect: &dyn Dialect, tolerance: Tolerance, [a, b]: [&Column; 2]) -> Self {
+        let families = [a, b].map(|it| dialect.family(it));
         let has_floats = |bits| families.contains(&Family::Float { bits });
         match tolerance {
             _ if !families.iter().all(|it| it.is_number()) => Self::Equal,
@@ -82,8 +76,8 @@ impl Closeness {
     }
 
     /// An aggregate for the `magnitude` of `holds`.
-    pub(super) fn magnitude(self, value: &str) -> String {
-        let size = format!("abs({})", double(value));
+    pub(super) fn magnitude(self, dialect: &dyn Dialect, value: &str) -> String {
+        let size = format!("abs({})", double(dialect, value));
         match self {
             Self::Noise { .. } => format!("max(case when {size} < 1e300 then {size} end)"),
             _ => "0".to_owned(),
@@ -91,20 +85,20 @@ impl Closeness {
     }
 
     /// The value as something that sorts as a number does.
-    pub(super) fn sortable(self, value: &str) -> String {
+    pub(super) fn sortable(self, dialect: &dyn Dialect, value: &str) -> String {
         match self {
             Self::Equal
             | Self::Within {
                 has_one_type: true, ..
             } => value.to_owned(),
-            _ => double(value),
+            _ => double(dialect, value),
         }
     }
 
     /// A condition that is never NULL. `magnitude` is that of the column's greatest value.
-    pub(super) fn holds(self, a: &str, b: &str, magnitude: f64) -> String {
+    pub(super) fn holds(self, dialect: &dyn Dialect, a: &str, b: &str, magnitude: f64) -> String {
         let equal = format!("{a} is not distinct from {b}");
-        let (x, y) = (double(a), double(b));
+        let (x, y) = (double(dialect, a), double(dialect, b));
         let (distance, allowance) = match self {
             Self::Equal => return format!("({equal})"),
             // 1.01 less 1.00 is a little more than 0.01 in binary.
@@ -114,8 +108,11 @@ impl Closeness {
                 format!(" + {share:e} * greatest(least(abs({x}), abs({y})), 1e-200)"),
             ),
         };
-        let (low, high) = (self.sortable(a), self.sortable(b));
-        let gap = double(&format!("greatest({low}, {high}) - least({low}, {high})"));
+        let (low, high) = (self.sortable(dialect, a), self.sortable(dialect, b));
+        let gap = double(
+            dialect,
+            &format!("greatest({low}, {high}) - least({low}, {high})"),
+        );
         // Numbers of one sign cannot overflow when subtracted, and NaN is greater than any limit.
         format!(
             "(case when {equal} then true
@@ -127,6 +124,9 @@ impl Closeness {
     }
 }
 
-fn double(value: &str) -> String {
-    format!("cast({value} as double precision)")
+fn double(dialect: &dyn Dialect, value: &str) -> String {
+    format!(
+        "cast({value} as {})",
+        dialect.standard_type("double precision")
+    )
 }

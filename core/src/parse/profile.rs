@@ -31,6 +31,8 @@ const NAMING_KEYS: [&str; 9] = [
     "external_root",
 ];
 
+const BAD_THREADS: &str = "'threads' must be a whole number above 0";
+
 /// What the caller has said about the profile.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ProfileChoice {
@@ -39,6 +41,8 @@ pub(crate) struct ProfileChoice {
     pub(crate) target: Option<String>,
     /// Only the target's names are wanted, and this output stands in for how it connects.
     pub(crate) connects_as: Option<Settings>,
+    /// Stands for profiles.yml.
+    pub(crate) output: Option<Settings>,
 }
 
 /// One output of a profile, rendered.
@@ -47,8 +51,10 @@ pub(crate) struct Profile {
     pub(crate) name: String,
     pub(crate) target: String,
     pub(crate) threads: usize,
-    /// The file and the line of each key. `None` for a project with no profile at all.
+    /// The file and the line of each key. `None` where there is no file.
     pub(super) place: Option<(Origin, Vec<(String, usize)>)>,
+    /// The project has no profile at all.
+    is_fallback: bool,
     pub(super) output: Settings,
     /// The file's `config`, where projects older than `flags` keep theirs.
     pub(super) flags: Settings,
@@ -66,7 +72,7 @@ impl Profile {
             .output
             .get("path")
             .and_then(Json::as_str)
-            .filter(|_| self.place.is_none())?;
+            .filter(|_| self.is_fallback)?;
         Some(format!(
             "No profile was found, so this project uses the DuckDB file {path} in its folder"
         ))
@@ -101,6 +107,9 @@ impl Search<'_> {
             .chosen(&self.choice.profile, "DBT_PROFILE")
             .or(self.named_by_project.clone());
         let target = self.chosen(&self.choice.target, "DBT_TARGET");
+        if let Some(output) = &self.choice.output {
+            return self.given(output, name, target);
+        }
         let Some((name, origin)) = name.zip(self.file(disk)?) else {
             return self.without_profile(target);
         };
@@ -116,6 +125,26 @@ impl Search<'_> {
         let profile = document.and_then(|it| read(&mut reader, &it, (name, target), stand_in));
         Error::check(problems.errors).map_err(|error| error.map(discreet))?;
         profile.ok_or_else(|| Error::new(Code::InvalidProfile, "the profile cannot be read"))
+    }
+
+    fn given(
+        &self,
+        output: &Settings,
+        name: Option<String>,
+        target: Option<String>,
+    ) -> Result<Profile> {
+        register_secrets(&self.base.foundation.secrets, output);
+        let threads =
+            thread_count(output).ok_or_else(|| Error::new(Code::InvalidProfile, BAD_THREADS))?;
+        Ok(Profile {
+            name: name.unwrap_or_else(|| "default".to_owned()),
+            target: target.unwrap_or_else(|| "default".to_owned()),
+            threads,
+            place: None,
+            is_fallback: false,
+            output: output.clone(),
+            flags: Settings::new(),
+        })
     }
 
     fn chosen(&self, given: &Option<String>, variable: &str) -> Option<String> {
@@ -188,6 +217,7 @@ impl Search<'_> {
             target: "dev".to_owned(),
             threads: 4,
             place: None,
+            is_fallback: true,
             flags: Settings::new(),
             output: output
                 .into_iter()
@@ -238,6 +268,7 @@ fn read(
         target,
         threads,
         place: Some((reader.origin.at_line(chosen.line), keys)),
+        is_fallback: false,
         output,
         flags: reader.mapping(document, "config"),
     })
@@ -330,21 +361,22 @@ fn register_secrets(secrets: &Secrets, output: &Settings) {
     }
 }
 
-fn threads(reader: &mut Reader<'_>, written: &Yaml, output: &Settings) -> Option<usize> {
+fn thread_count(output: &Settings) -> Option<usize> {
     let count = match output.get("threads") {
         None | Some(Json::Null) => Some(1),
         Some(Json::String(text)) => text.trim().parse().ok(),
         Some(other) => other.as_u64().map(|count| count as usize),
     };
-    if count.is_none_or(|count| count == 0) {
+    count.filter(|count| *count > 0)
+}
+
+fn threads(reader: &mut Reader<'_>, written: &Yaml, output: &Settings) -> Option<usize> {
+    let count = thread_count(output);
+    if count.is_none() {
         let line = written
             .get("threads")
             .map_or(written.line, |threads| threads.line);
-        reader.error(
-            line,
-            "'threads' must be a whole number above 0",
-            "for example: threads: 4",
-        );
+        reader.error(line, BAD_THREADS, "for example: threads: 4");
     }
     count
 }

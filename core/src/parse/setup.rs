@@ -18,7 +18,7 @@ use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
 use crate::host::Host;
 use crate::manifest::{Origin, Package, Policy, QueryComment, Settings};
 use crate::template::{Engine, Value};
-use crate::warehouse::{Quoting, Site, Warehouse};
+use crate::warehouse::{Drivers, Hosting, Quoting, Site, Warehouse};
 use crate::yaml::{self, Yaml};
 
 /// Loads one project, as often as asked.
@@ -29,7 +29,8 @@ pub(crate) struct Loader {
     pub(super) env: BTreeMap<String, String>,
     pub(super) engine: Arc<Engine>,
     choice: ProfileChoice,
-    duckdb_library: Option<PathBuf>,
+    drivers: Drivers,
+    hosting: Hosting,
     /// By profile output. An in-memory database lives here, so that it outlasts reloads.
     warehouses: Arc<Mutex<Vec<Known>>>,
 }
@@ -182,7 +183,7 @@ impl Loader {
         folder: PathBuf,
         choice: ProfileChoice,
         env: BTreeMap<String, String>,
-        duckdb_library: Option<PathBuf>,
+        (drivers, hosting): (Drivers, Hosting),
     ) -> Self {
         let (engine, secrets, warehouses) =
             (Arc::new(Engine::new()), Arc::default(), Arc::default());
@@ -192,7 +193,8 @@ impl Loader {
             env,
             engine,
             choice,
-            duckdb_library,
+            drivers,
+            hosting,
             warehouses,
         }
     }
@@ -201,6 +203,9 @@ impl Loader {
     pub(crate) fn for_target(&self, target: &str) -> Self {
         let mut loader = self.clone();
         loader.choice.target = Some(target.to_owned());
+        // What the host has given is for the project's own target.
+        loader.choice.output = None;
+        loader.hosting = Hosting::default();
         loader
     }
 
@@ -359,19 +364,20 @@ impl Loader {
         Ok(packages)
     }
 
-    fn warehouse(&self, profile: &Profile, host: &Host) -> Result<Arc<Warehouse>> {
+    fn warehouse(&self, profile: &Profile, host: &Arc<Host>) -> Result<Arc<Warehouse>> {
         let mut known = self.warehouses.lock();
         if let Some((_, warehouse)) = known.iter().find(|(output, _)| *output == profile.output) {
             return Ok(Arc::clone(warehouse));
         }
         let site = Site {
-            root: &self.folder,
-            host,
-            secrets: &self.secrets,
-            duckdb_library: self.duckdb_library.as_deref(),
+            root: self.folder.clone(),
+            host: Arc::clone(host),
+            secrets: Arc::clone(&self.secrets),
+            drivers: self.drivers.clone(),
         };
         let warehouse = Arc::new(
-            Warehouse::from_profile(&profile.output, &site)
+            self.hosting
+                .warehouse(&profile.output, &site)
                 .map_err(|error| profile.place(error))?,
         );
         known.push((profile.output.clone(), Arc::clone(&warehouse)));

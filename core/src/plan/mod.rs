@@ -10,7 +10,7 @@ pub(crate) mod window;
 
 use crate::diagnostic::Result;
 use crate::manifest::{Kind, Materialization, Node, Strategy};
-use crate::warehouse::RelationKind;
+use crate::warehouse::{Dialect, RelationKind};
 
 pub(crate) use decision::moment;
 pub use decision::{Action, Cause, Decision};
@@ -134,15 +134,27 @@ pub(crate) fn stores_failures(node: &Node, requested: bool) -> bool {
 
 /// The key that may not repeat in the model's rows. `merge` with a repeated key would keep one row
 /// at random, and a full build would keep both. `delete+insert` replaces groups of rows on purpose.
-pub(crate) fn distinct_key(node: &Node) -> Vec<&str> {
+pub(crate) fn distinct_key<'a>(node: &'a Node, dialect: &dyn Dialect) -> Vec<&'a str> {
     let config = &node.config;
     if config.materialized() != Materialization::Incremental {
         return Vec::new();
     }
     let joined_on = config.texts("merge_on_using_columns");
-    match config.strategy() {
-        Some(Strategy::Merge) if !joined_on.is_empty() => joined_on,
-        Some(Strategy::Merge | Strategy::Microbatch) => config.unique_key(),
+    match strategy(node, dialect) {
+        Strategy::Merge if !joined_on.is_empty() => joined_on,
+        Strategy::Merge => config.unique_key(),
+        Strategy::Microbatch if dialect.capabilities().merges_batches => config.unique_key(),
         _ => Vec::new(),
     }
+}
+
+/// The model's own, or else the warehouse's default.
+pub(crate) fn strategy<'a>(node: &'a Node, dialect: &dyn Dialect) -> Strategy<'a> {
+    node.config
+        .strategy()
+        .unwrap_or(match dialect.capabilities().default_strategy {
+            "append" => Strategy::Append,
+            "merge" => Strategy::Merge,
+            _ => Strategy::DeleteInsert,
+        })
 }

@@ -5,6 +5,7 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::manifest::{Language, MacroDefinition, Macros, Materialization, Node};
+use crate::warehouse::Dialect;
 
 /// A part of a step that the built-in macros can do too. When the project replaces any of its
 /// macros, the step calls the first, which leads to the others.
@@ -210,7 +211,7 @@ const UNIT_TEST: &[&str] = &[
 ];
 
 /// Refuses the project's macros that dbt would call for this node, and the native steps would not.
-pub(super) fn never_called(node: &Node, macros: &Macros) -> Vec<Diagnostic> {
+pub(super) fn never_called(node: &Node, macros: &Macros, dialect: &dyn Dialect) -> Vec<Diagnostic> {
     let config = &node.config;
     let of_materialization: &[&[&str]] = match config.materialized() {
         Materialization::View => &[DROPPING, SWAPPING],
@@ -232,7 +233,7 @@ pub(super) fn never_called(node: &Node, macros: &Macros) -> Vec<Diagnostic> {
         config.explicit("persist_docs").and(Some(COMMENTS)),
         (node.language == Language::Python).then_some(PYTHON),
         config.enforces_contract().then_some(CONTRACT),
-        (!super::distinct_key(node).is_empty()).then_some(MERGE),
+        (!super::distinct_key(node, dialect).is_empty()).then_some(MERGE),
     ];
     let lists = of_materialization.iter().copied();
     let names = lists.chain(of_config.into_iter().flatten()).flatten();

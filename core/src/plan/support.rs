@@ -27,6 +27,10 @@ pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -
     found.extend(super::step(node, anywhere).err().into_iter().flatten());
     found.extend(missing_capability(node, dialect));
     found.extend(unsupported_configs(node));
+    let own = dialect
+        .unsupported_configs(node.config.explicit_values())
+        .into_iter();
+    found.extend(own.map(|key| refusal(node, &format!("the config '{key}'"))));
     found.extend(loose_contract(node));
     if node.follows_keys() {
         found.extend(check_replaceable(node).err().into_iter().flatten());
@@ -34,7 +38,7 @@ pub(crate) fn unsupported(node: &Node, macros: &Macros, dialect: &dyn Dialect) -
     if node.config.materialized() == Materialization::Incremental {
         found.extend(strategy_macro(node, macros).err().into_iter().flatten());
     }
-    found.extend(overrides::never_called(node, macros));
+    found.extend(overrides::never_called(node, macros, dialect));
     found
 }
 

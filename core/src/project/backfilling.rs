@@ -45,7 +45,7 @@ impl Project {
 
     /// Says what [`backfill`](Self::backfill) would do with each selected model, and changes nothing.
     pub fn plan_backfill(&self, options: BackfillOptions) -> Result<Vec<PlannedNode>> {
-        self.with_backfill(&options, |run| run.predict())
+        self.with_backfill(&options, |run| run.predict(false))
     }
 
     fn with_backfill<T: Send>(

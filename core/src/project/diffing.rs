@@ -52,7 +52,7 @@ struct Subject {
 }
 
 impl Project {
-    /// Compares two tables inside the warehouse, and changes nothing.
+    /// Compares two tables, in one warehouse or in two, and changes nothing.
     pub fn diff(&self, options: DiffOptions) -> Result<Diff> {
         let tolerance = tolerance(options.tolerance)?;
         let intent = Intent::new(Verb::Show);
@@ -71,8 +71,8 @@ impl Project {
                 return Err(problem.with_hint(hint).into());
             }
             let reach = Reach::new(&a.loaded.setup.warehouse, &b.loaded.setup.warehouse);
-            if a.target() != b.target() {
-                b.bring_within(&reach, a.target())?;
+            if a.target() != b.target() && !b.come_within(&reach) {
+                return across(call, &options, [&a, &b], tolerance);
             }
             let pool = call.invocation.pool(Arc::clone(&reach.warehouse));
             pool.session("diff", |session| {
@@ -80,7 +80,7 @@ impl Project {
                 if b.table.kind(session)? == Some(RelationKind::View) && !reach.keeps_names() {
                     return Err(misleading_view(&a, &b));
                 }
-                let comparison = comparison(session, &options, [&a, &b], tolerance)?;
+                let comparison = comparison([&**session; 2], &options, [&a, &b], tolerance)?;
                 diff::compare(session, &comparison)
                     .map_err(|it| it.map(Diagnostic::quoting_its_sql))
             })
@@ -106,6 +106,24 @@ impl Project {
         let loader = self.inner.loader.for_target(target);
         loader.load(&request).map(Arc::new)
     }
+}
+
+fn across(
+    call: &Call,
+    options: &DiffOptions,
+    subjects: [&Subject; 2],
+    tolerance: Tolerance,
+) -> Result<Diff> {
+    let [a, b] = subjects.map(|it| call.invocation.pool(Arc::clone(&it.loaded.setup.warehouse)));
+    let compare = |sessions: [&Session; 2]| {
+        for (subject, session) in subjects.iter().zip(sessions) {
+            subject.table.kind(session)?;
+        }
+        let comparison = comparison(sessions, options, subjects, tolerance)?;
+        diff::across::compare(sessions, &comparison)
+            .map_err(|it| it.map(Diagnostic::quoting_its_sql))
+    };
+    a.session("diff", |a| b.session("diff", |b| compare([a, b])))
 }
 
 /// Compares a node's table with production's, if that has one. No value of a row is given.
@@ -138,7 +156,7 @@ pub(super) fn against_production(
         limit: Some(0),
         ..DiffOptions::default()
     };
-    let comparison = comparison(session, &options, [&a, &b], Tolerance::Rounding)?;
+    let comparison = comparison([session; 2], &options, [&a, &b], Tolerance::Rounding)?;
     diff::compare(session, &comparison).map(Some)
 }
 
@@ -147,19 +165,13 @@ impl Subject {
         &self.loaded.setup.profile.target
     }
 
-    fn bring_within(&mut self, reach: &Reach, other_target: &str) -> Result<()> {
+    /// Names the table as the other target's connection does, if that can see it.
+    fn come_within(&mut self, reach: &Reach) -> bool {
         if self.table.expression.is_some() {
-            return Ok(());
+            return reach.warehouse.dialect.name() == self.loaded.setup.warehouse.dialect.name();
         }
-        self.table.relation = reach.relation(&self.table.relation).ok_or_else(|| {
-            let message = format!(
-                "the targets {other_target} and {} are not in one warehouse: no connection sees both",
-                self.target()
-            );
-            let hint = "diff compares two schemas of one database, or two database files";
-            Diagnostic::new(Code::Unsupported, message).with_hint(hint)
-        })?;
-        Ok(())
+        let relation = reach.relation(&self.table.relation);
+        relation.map(|it| self.table.relation = it).is_some()
     }
 
     /// What the project says of its key, the most telling first.
@@ -205,7 +217,7 @@ fn tolerance(given: Option<f64>) -> Result<Tolerance> {
 }
 
 fn comparison(
-    session: &Session,
+    sessions: [&Session; 2],
     options: &DiffOptions,
     subjects: [&Subject; 2],
     tolerance: Tolerance,
@@ -220,7 +232,7 @@ fn comparison(
     });
     let key = match &options.key {
         Some(key) => key.clone(),
-        None => default_key(session, options, subjects, [&a, &b])?,
+        None => default_key(sessions, options, subjects, [&a, &b])?,
     };
     Ok(Comparison {
         a,
@@ -236,16 +248,15 @@ fn comparison(
 
 /// A key that is an expression, that one table lacks or that is left out, is passed over.
 fn default_key(
-    session: &Session,
+    sessions: [&Session; 2],
     options: &DiffOptions,
     subjects: [&Subject; 2],
     [a, b]: [&Side; 2],
 ) -> Result<Vec<String>> {
-    let dialect = session.dialect();
-    let tables = [a.columns(session)?, b.columns(session)?];
+    let tables = [a.columns(sessions[0])?, b.columns(sessions[1])?];
     let is_compared = |part: &&str| {
-        tables.iter().all(|columns| {
-            let find = |name: &str| find_column(dialect, columns, name);
+        tables.iter().zip(sessions).all(|(columns, session)| {
+            let find = |name: &str| find_column(session.dialect(), columns, name);
             let mut left_out = options.exclude_columns.iter();
             find(part).is_some() && left_out.all(|it| find(it) != find(part))
         })

@@ -61,6 +61,7 @@ use crate::context::{LogLevel, Treatment, Verb};
 use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::host;
 use crate::parse::{Loaded, Loader, ProfileChoice, Request, Setup};
+use crate::warehouse::Drivers;
 use call::{Call, Calls};
 use earlier::{Past, StateRequest};
 use flags::Intent;
@@ -102,12 +103,22 @@ impl Project {
             profile: options.profile.take(),
             target: options.target.take(),
             connects_as: None,
+            output: options.output.take(),
         };
-        let (env, library) = (
+        let drivers = Drivers {
+            duckdb: options.duckdb_library.take(),
+            snowflake: options.snowflake_library.take(),
+        };
+        let (env, hosting) = (
             std::mem::take(&mut options.env),
-            options.duckdb_library.take(),
+            std::mem::take(&mut options.hosting),
         );
-        let loader = Loader::new(host::absolute(folder.as_ref())?, choice, env, library);
+        let loader = Loader::new(
+            host::absolute(folder.as_ref())?,
+            choice,
+            env,
+            (drivers, hosting),
+        );
         let inner = Inner {
             options,
             loader,

@@ -23,6 +23,8 @@ pub struct OpenOptions {
     pub profile: Option<String>,
     /// The folder of profiles.yml. By default `DBT_PROFILES_DIR`, the project's folder, then ~/.dbt.
     pub profiles_dir: Option<PathBuf>,
+    /// The keys of one output of a profile, in place of profiles.yml. They are not rendered.
+    pub output: Option<Vars>,
     /// Where artifacts go. By default `DBT_TARGET_PATH`, else the project's `target-path`.
     pub target_path: Option<PathBuf>,
     /// Values for `var()`, laid over those of dbt_project.yml.
@@ -34,6 +36,8 @@ pub struct OpenOptions {
     pub now: Option<Timestamp>,
     /// DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
     pub duckdb_library: Option<PathBuf>,
+    /// Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one.
+    pub snowflake_library: Option<PathBuf>,
     /// What templates see as `flags.INVOCATION_COMMAND`. By default `weirline` and the verb.
     pub invocation_command: Option<String>,
     /// Hears the warnings and logs of `open` and of every `reload`.
@@ -42,6 +46,9 @@ pub struct OpenOptions {
     /// Runs Python models. Without it they parse, and running one is an error.
     #[serde(skip)]
     pub python: Option<std::sync::Arc<dyn crate::PythonRunner>>,
+    /// The host's own connections, credentials or dialect, for the project's target.
+    #[serde(skip)]
+    pub hosting: crate::warehouse::Hosting,
 }
 
 /// Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items.
@@ -166,6 +173,8 @@ selecting_options! {
         pub empty: bool,
         /// Reads from production the parents that are not selected.
         pub upstream_prod: bool,
+        /// For `plan`: asks the warehouse how many bytes each node would read.
+        pub estimate: bool,
         /// Keeps the failing rows of each test whose config does not say otherwise.
         pub store_failures: bool,
         /// The first instant that microbatch models cover. It needs `event_time_end`.

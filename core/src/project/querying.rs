@@ -141,7 +141,7 @@ fn preview(
         .map_err(|error| compiler.place_refusal(error, node, query, &statement))?;
     // A statement that is no query has no types to ask for.
     let dialect = session.dialect();
-    let described = session.with(|it| dialect.query_columns(it, &dialect.limited(query, 0)));
+    let described = session.query_columns(&dialect.limited(query, 0));
     let mut types = described.into_iter().flatten().map(|it| it.data_type);
     let column = |field: &Arc<arrow_schema::Field>| Column {
         name: field.name().clone(),

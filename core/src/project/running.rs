@@ -63,6 +63,9 @@ impl Project {
         options: &RunOptions,
         retry: Option<&Retry>,
     ) -> Result<RunResult> {
+        if options.estimate {
+            return Err(Error::new(Code::InvalidOption, "only plan takes estimate"));
+        }
         self.with_options(verb, options, retry, |run, call, loaded| {
             self.recorded(call, loaded, run.execute()?, options.write_artifacts)
         })
@@ -71,7 +74,9 @@ impl Project {
     /// Says for each selected node what `build` would do with these options, and why. It changes
     /// nothing. A node that would fail has the action `fail`.
     pub fn plan(&self, options: RunOptions) -> Result<Vec<PlannedNode>> {
-        self.with_options(Verb::Build, &options, None, |run, _, _| run.predict())
+        self.with_options(Verb::Build, &options, None, |run, _, _| {
+            run.predict(options.estimate)
+        })
     }
 
     fn with_options<T: Send>(

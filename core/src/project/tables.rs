@@ -95,7 +95,7 @@ fn relation(loaded: &Loaded, name: &str) -> Result<Relation> {
     let own = warehouse.database.as_ref();
     let (database, schema, table) = match parts(dialect, name).as_slice() {
         [schema, table] => (
-            own.map(|it| dialect.identifier(it, true)),
+            own.map(|it| dialect.identifier(&dialect.stored_database(it), true)),
             schema.clone(),
             table.clone(),
         ),

@@ -84,7 +84,7 @@ verbs! {
         backfill(BackfillOptions) -> RunResult;
         /// Says what `backfill` would do with each selected model. It changes nothing.
         plan_backfill(BackfillOptions) -> Vec<PlannedNode>;
-        /// Compares two tables inside the warehouse. It changes nothing.
+        /// Compares two tables, in one warehouse or in two. It changes nothing.
         diff(DiffOptions) -> Diff;
         /// Writes a base model and its YAML for a table of events with a JSON payload.
         new_base_event(BaseEventOptions) -> NewModel;
@@ -144,17 +144,19 @@ pub struct JsonProject {
 }
 
 impl JsonProject {
-    /// Opens the project in `folder`, with [`OpenOptions`] and what runs its Python models.
+    /// Opens the project in `folder`, with [`OpenOptions`] what runs its Python models, and what
+    /// the host brings.
     pub fn open(
         folder: &Path,
         options: &str,
         controls: &Controls,
         python: Option<Arc<dyn PythonRunner>>,
+        hosting: warehouse::Hosting,
     ) -> Result<Self> {
         let load_events = Arc::<Mutex<Vec<Event>>>::default();
         let queue = Arc::clone(&load_events);
         let mut options: OpenOptions = read_options(options)?;
-        options.python = python;
+        (options.python, options.hosting) = (python, hosting);
         options.on_event = Some(Listener::new(move |event| queue.lock().push(event.clone())));
         let project = contain(|| Project::open(folder, options));
         deliver(&load_events, controls);
@@ -272,6 +274,9 @@ fn read_options<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|cause| {
         let option = cause.path().to_string();
         // serde quotes the value that it refuses, and that of a variable may be a secret.
+        if option == "output" {
+            return invalid("option 'output': expected a profile's keys, by name".to_owned());
+        }
         if option.split('.').next() == Some("env") {
             return invalid(format!(
                 "option '{option}': variables must be text, by name"

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::job::{Done, Job};
 use super::maintain::guard;
-use super::{constraints, contract, foreign_keys, incremental};
+use super::{constraints, contract, foreign_keys, incremental, stepwise};
 use crate::diagnostic::Result;
 use crate::plan::overrides::Part;
 use crate::warehouse::{Relation, RelationKind};
@@ -15,10 +15,12 @@ pub(super) fn run(
     replaces: Option<RelationKind>,
 ) -> Result<Done> {
     contract::check(job)?;
-    let rows = if constraints::shape_the_table(job, kind) {
+    let rows = if !job.session.has_transactions() {
+        stepwise::build(job, kind, replaces)?
+    } else if constraints::shape_the_table(job, kind) {
         constraints::build(job, replaces)?
     } else {
-        let built = place_to_build(job, replaces);
+        let built = place_to_build(job, replaces)?;
         let rows = job.execute(&create_statement(job, &built, kind)?)?;
         incremental::check_distinct_key(job, &built)?;
         guard::check(job, &built)?;
@@ -47,28 +49,26 @@ pub(super) fn create_statement(
         RelationKind::View => job.sql_from("get_create_view_as_sql", &[relation, sql]),
         RelationKind::MaterializedView => {
             let query = job.sql.trim_end().trim_end_matches(';');
-            Ok(job
+            let options = job
                 .session
+                .options_for((built, kind), job.node.config.explicit_values())?;
+            job.session
                 .dialect()
-                .create_materialized_view_as(built, query))
+                .create_materialized_view_as(built, options, query)
         }
     }
 }
 
 /// Puts the query's rows in a temporary table, which the caller drops.
 pub(super) fn stage(job: &Job<'_>) -> Result<Relation> {
-    let staged = Relation {
-        schema: None,
-        ..scratch(job)
-    };
+    let staged = job.session.temporary(job.destination)?;
     let arguments = [true.into(), job.renderer.relation(&staged), job.sql.into()];
     job.execute(&job.sql_from("get_create_table_as_sql", &arguments)?)?;
     Ok(staged)
 }
 
 pub(super) fn drop_table(job: &Job<'_>, table: &Relation) -> Result<()> {
-    let statement = job.session.dialect().drop(table, RelationKind::Table);
-    job.session.execute(&statement).map(drop)
+    job.session.discard(table, RelationKind::Table)
 }
 
 /// The entries of `indexes`. A warehouse without indexes has no use for them.
@@ -97,28 +97,16 @@ pub(super) fn create_indexes(job: &Job<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The destination if it is free, and else a name beside it: the query may read `this`.
-pub(super) fn place_to_build(job: &Job<'_>, replaces: Option<RelationKind>) -> Relation {
+/// The destination if it is free and a transaction hides it, and else a name beside it: the query may read `this`.
+pub(super) fn place_to_build(job: &Job<'_>, replaces: Option<RelationKind>) -> Result<Relation> {
     match replaces {
-        None => job.destination.clone(),
-        Some(_) => scratch(job),
+        None if job.session.has_transactions() => Ok(job.destination.clone()),
+        _ => scratch(job),
     }
 }
 
-/// A name that nothing else has, and that no warehouse finds too long.
-pub(super) fn scratch(job: &Job<'_>) -> Relation {
-    let name: String = job
-        .destination
-        .name
-        .name
-        .chars()
-        .filter(char::is_ascii)
-        .take(32)
-        .collect();
-    job.destination.sibling(format!(
-        "{name}__dbt_tmp{:016x}",
-        uuid::Uuid::new_v4().as_u64_pair().1
-    ))
+pub(super) fn scratch(job: &Job<'_>) -> Result<Relation> {
+    job.session.scratch(job.destination, RelationKind::Table)
 }
 
 pub(super) fn publish(
@@ -126,6 +114,9 @@ pub(super) fn publish(
     built: (&Relation, RelationKind),
     replaces: Option<RelationKind>,
 ) -> Result<()> {
+    if !job.session.has_transactions() {
+        return stepwise::publish(job, built.0, replaces).map(drop);
+    }
     let Some(old) = replaces else { return Ok(()) };
     job.screen_beside(built.0)?;
     foreign_keys::release(job, old)?;

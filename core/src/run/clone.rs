@@ -67,7 +67,12 @@ fn clone(
     existing: Option<RelationKind>,
 ) -> Finding<()> {
     let dialect = session.dialect();
-    let built = match existing {
+    // Without transactions the old relation goes first. The original has all that is wanted.
+    let (swapped, dropped) = match session.has_transactions() {
+        true => (existing, None),
+        false => (None, existing),
+    };
+    let built = match swapped {
         Some(_) => destination.sibling(format!("clone__dbt_tmp{}", uuid::Uuid::new_v4().simple())),
         None => destination.clone(),
     };
@@ -83,8 +88,11 @@ fn clone(
         }
     };
     session.begin()?;
+    if let Some(old) = dropped {
+        session.execute(&dialect.drop(destination, old))?;
+    }
     session.execute(&statement)?;
-    if let Some(old) = existing {
+    if let Some(old) = swapped {
         session.with(|connection| dialect.swap(connection, (&built, kind), (destination, old)))?;
     }
     session.commit()?;

@@ -10,7 +10,7 @@ use crate::context::Input;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Constraint, ConstraintKind, Node};
 use crate::plan::overrides::Part;
-use crate::warehouse::{Enforcement, Relation, RelationKind, Schema};
+use crate::warehouse::{Enforcement, Relation, RelationKind, Schema, TableOptions};
 
 /// Where a constraint is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,35 +32,108 @@ pub(super) fn shape_the_table(job: &Job<'_>, kind: RelationKind) -> bool {
     contract::applies(job) && kind == RelationKind::Table && job.replaced(Part::TABLE).is_none()
 }
 
+/// What stands between the parentheses of `create table`, and the constraints that are added later.
+struct Shape<'a> {
+    columns: Vec<Promised<'a>>,
+    parts: Vec<String>,
+    later: Vec<String>,
+}
+
+impl<'a> Shape<'a> {
+    fn of(job: &Job<'a>) -> Result<Self> {
+        let columns = contract::promised(job)?;
+        let mut parts = Vec::new();
+        for column in &columns {
+            let constraints = clauses(job, &column.properties.constraints, Level::Column)?;
+            let head = [column.name.clone(), column.data_type.to_owned()];
+            parts.push(head.into_iter().chain(constraints).join(" "));
+        }
+        let own = job
+            .node
+            .properties
+            .as_ref()
+            .map(|it| clauses(job, &it.constraints, Level::Table));
+        let mut later = own.transpose()?.unwrap_or_default();
+        if !job.session.dialect().capabilities().adds_constraints {
+            parts.append(&mut later);
+        }
+        Ok(Self {
+            columns,
+            parts,
+            later,
+        })
+    }
+
+    fn create(&self, job: &Job<'_>, table: &Relation, options: TableOptions) -> Result<String> {
+        let dialect = job.session.dialect();
+        let (head, clauses) = (
+            dialect.create_table(table, options),
+            dialect.table_clauses(options)?,
+        );
+        Ok(format!(
+            "{head} (\n    {}\n){clauses}",
+            self.parts.join(",\n    ")
+        ))
+    }
+
+    fn names(&self) -> String {
+        self.columns.iter().map(|column| &column.name).join(", ")
+    }
+
+    fn query(&self, job: &Job<'_>) -> String {
+        format!("select {} from (\n{}\n) as model", self.names(), job.sql)
+    }
+
+    fn create_and_fill(&self, job: &Job<'_>, table: &Relation) -> Result<Option<u64>> {
+        let options = job.session.options_for(
+            (table, RelationKind::Table),
+            job.node.config.explicit_values(),
+        )?;
+        job.session.execute(&self.create(job, table, options)?)?;
+        let rows = job.execute(&format!(
+            "insert into {table} ({})\n{}",
+            self.names(),
+            self.query(job)
+        ))?;
+        incremental::check_distinct_key(job, table)?;
+        Ok(rows)
+    }
+}
+
+pub(super) fn create_and_fill(job: &Job<'_>, table: &Relation) -> Result<Option<u64>> {
+    Shape::of(job)?.create_and_fill(job, table)
+}
+
+/// The one statement that does the same, where the warehouse has it.
+pub(super) fn create_filled(
+    job: &Job<'_>,
+    table: &Relation,
+    options: TableOptions,
+) -> Result<String> {
+    let (shape, header) = (
+        Shape::of(job)?,
+        job.node.config.text("sql_header").unwrap_or_default(),
+    );
+    Ok(format!(
+        "{header}\n{} as\n{}",
+        shape.create(job, table, options)?,
+        shape.query(job)
+    ))
+}
+
 pub(super) fn build(job: &Job<'_>, replaces: Option<RelationKind>) -> Result<Option<u64>> {
-    let (dialect, table) = (job.session.dialect(), job.destination);
-    let columns = contract::promised(job)?;
-    let mut parts = Vec::new();
-    for column in &columns {
-        let constraints = clauses(job, &column.properties.constraints, Level::Column)?;
-        let head = [column.name.clone(), column.data_type.to_owned()];
-        parts.push(head.into_iter().chain(constraints).join(" "));
-    }
-    let own = job
-        .node
-        .properties
-        .as_ref()
-        .map(|it| clauses(job, &it.constraints, Level::Table));
-    let mut own = own.transpose()?.unwrap_or_default();
-    let adds_later = dialect.capabilities().adds_constraints;
-    if !adds_later {
-        parts.append(&mut own);
-    }
+    let (shape, table) = (Shape::of(job)?, job.destination);
+    let adds_later = job.session.dialect().capabilities().adds_constraints;
     let has_foreign_key = all(job.node).any(|it| it.kind == ConstraintKind::ForeignKey);
     if let Some(old) = replaces.filter(|_| has_foreign_key && !adds_later) {
-        return build_in_place(job, old, &parts, &columns);
+        return build_in_place(job, old, &shape);
     }
-    let built = build::place_to_build(job, replaces);
-    let rows = create_and_fill(job, &built, &parts, &columns)?;
+    let built = build::place_to_build(job, replaces)?;
+    let rows = shape.create_and_fill(job, &built)?;
     guard::check(job, &built)?;
     build::publish(job, (&built, RelationKind::Table), replaces)?;
     // Until the swap, the old table holds the names of these.
-    for clause in own {
+    for clause in shape.later {
         job.session
             .execute(&format!("alter table {table} add {clause}"))?;
     }
@@ -68,42 +141,15 @@ pub(super) fn build(job: &Job<'_>, replaces: Option<RelationKind>) -> Result<Opt
 }
 
 /// For a table that cannot be renamed. Its query may read the table that it replaces.
-fn build_in_place(
-    job: &Job<'_>,
-    old: RelationKind,
-    parts: &[String],
-    columns: &[Promised<'_>],
-) -> Result<Option<u64>> {
+fn build_in_place(job: &Job<'_>, old: RelationKind, shape: &Shape<'_>) -> Result<Option<u64>> {
     let staged = build::stage(job)?;
     guard::check(job, &staged)?;
     foreign_keys::release(job, old)?;
     job.session
         .execute(&job.session.dialect().drop(job.destination, old))?;
     let sql = format!("select * from {staged}");
-    let rows = create_and_fill(&Job { sql: &sql, ..*job }, job.destination, parts, columns)?;
+    let rows = shape.create_and_fill(&Job { sql: &sql, ..*job }, job.destination)?;
     build::drop_table(job, &staged)?;
-    Ok(rows)
-}
-
-fn create_and_fill(
-    job: &Job<'_>,
-    table: &Relation,
-    parts: &[String],
-    columns: &[Promised<'_>],
-) -> Result<Option<u64>> {
-    let dialect = job.session.dialect();
-    let head = dialect.create_table(
-        table,
-        dialect.table_options(job.node.config.explicit_values()),
-    );
-    job.session
-        .execute(&format!("{head} (\n    {}\n)", parts.join(",\n    ")))?;
-    let names = columns.iter().map(|column| &column.name).join(", ");
-    let rows = job.execute(&format!(
-        "insert into {table} ({names})\nselect {names} from (\n{}\n) as model",
-        job.sql
-    ))?;
-    incremental::check_distinct_key(job, table)?;
     Ok(rows)
 }
 
@@ -173,11 +219,12 @@ fn clause(job: &Job<'_>, constraint: &Constraint, level: Level) -> Result<String
         (true, true) => Err(lacks("columns")),
     };
     let option = expression.map(|it| format!(" {it}")).unwrap_or_default();
+    let ending = job.session.dialect().key_ending();
     let body = match constraint.kind {
         ConstraintKind::Check => format!("check ({})", needed()?),
         ConstraintKind::Custom => needed()?.to_owned(),
         ConstraintKind::Unique => format!("unique{option}{}", columns()?),
-        ConstraintKind::PrimaryKey => format!("primary key{option}{}", columns()?),
+        ConstraintKind::PrimaryKey => format!("primary key{option}{}{ending}", columns()?),
         ConstraintKind::NotNull if is_own => {
             columns()?;
             let mut filled = constraint
@@ -191,8 +238,8 @@ fn clause(job: &Job<'_>, constraint: &Constraint, level: Level) -> Result<String
             let target = referenced(job, constraint).or(expression.map(str::to_owned));
             let target = target.ok_or_else(|| lacks("'to' and 'to_columns'"))?;
             match is_own {
-                true => format!("foreign key{} references {target}", columns()?),
-                false => format!("references {target}"),
+                true => format!("foreign key{} references {target}{ending}", columns()?),
+                false => format!("references {target}{ending}"),
             }
         }
     };

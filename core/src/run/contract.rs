@@ -30,7 +30,7 @@ pub(super) fn check(job: &Job<'_>) -> Result<()> {
     if let Some(header) = job.node.config.text("sql_header") {
         job.session.execute(header)?;
     }
-    let returned = job.placing(job.sql, describe(job, job.sql))?;
+    let returned = job.placing(job.sql, job.session.query_columns(job.sql))?;
     let rows = mismatches(dialect, &expected, &returned);
     if rows.is_empty() {
         return Ok(());
@@ -55,13 +55,9 @@ pub(super) fn columns(job: &Job<'_>) -> Result<Vec<Column>> {
     let typed =
         |column: &Promised<'_>| format!("cast(null as {}) as {}", column.data_type, column.name);
     let sample = format!("select {}", promised(job)?.iter().map(typed).join(",\n"));
-    describe(job, &sample).map_err(|error| error.map(|it| place(job, it.quoting_its_sql())))
-}
-
-fn describe(job: &Job<'_>, sql: &str) -> Result<Vec<Column>> {
-    let dialect = job.session.dialect();
     job.session
-        .with(|connection| dialect.query_columns(connection, sql))
+        .query_columns(&sample)
+        .map_err(|error| error.map(|it| place(job, it.quoting_its_sql())))
 }
 
 pub(super) fn promised<'a>(job: &Job<'a>) -> Result<Vec<Promised<'a>>> {
@@ -128,7 +124,7 @@ fn mismatches<'a>(
 }
 
 pub(super) fn same_name(dialect: &dyn Dialect, one: &Column, other: &Column) -> bool {
-    let folded = |column: &Column| dialect.fold(&dialect.identifier(&column.name, true));
+    let folded = |column: &Column| dialect.fold_column(&dialect.identifier(&column.name, true));
     one.name == other.name || folded(one) == folded(other)
 }
 

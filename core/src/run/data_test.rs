@@ -1,10 +1,9 @@
 //! Runs a test's query, and judges what it found.
 
-use arrow_array::RecordBatchIterator;
 use serde_json::Value as Json;
 
 use super::job::{Done, Job};
-use super::{Status, build};
+use super::{Status, build, stepwise};
 use crate::context::python::cell_json;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::Severity;
@@ -48,13 +47,14 @@ fn store(job: &Job<'_>, query: &str) -> Result<String> {
     };
     job.lock()?;
     let replaces = job.session.relation_kind(table)?;
-    let built = build::place_to_build(job, replaces);
-    job.execute(&build::create_statement(
-        &Job { sql: &sql, ..*job },
-        &built,
-        kind,
-    )?)?;
-    build::publish(job, (&built, kind), replaces)?;
+    let failing = &Job { sql: &sql, ..*job };
+    if job.session.has_transactions() {
+        let built = build::place_to_build(job, replaces)?;
+        job.execute(&build::create_statement(failing, &built, kind)?)?;
+        build::publish(job, (&built, kind), replaces)?;
+    } else {
+        stepwise::put_in_place(failing, kind, replaces)?;
+    }
     // In a model's own transaction, the failures are committed with the model.
     match job.session.is_held() {
         true => job.session.pool().record(table, kind),
@@ -66,16 +66,13 @@ fn store(job: &Job<'_>, query: &str) -> Result<String> {
 
 /// Keeps failing rows whose transaction was taken back.
 pub(super) fn store_fetched(session: &Session, table: &Relation, rows: Fetched) -> Result<()> {
-    let dialect = session.dialect();
-    session.begin()?;
-    session.with(|it| dialect.lock_for_write(it, table))?;
+    session.lock(table)?;
     let replaces = session.relation_kind(table)?;
     let built = match replaces {
         Some(_) => table.sibling(format!("failures_{}", uuid::Uuid::new_v4().simple())),
         None => table.clone(),
     };
-    let rows = RecordBatchIterator::new(rows.batches.into_iter().map(Ok), rows.schema);
-    session.with(|it| it.create_from_arrow(&built, false, Box::new(rows)))?;
+    session.create_from(&built, false, rows)?;
     if let Some(old) = replaces {
         session.swap((&built, RelationKind::Table), (table, old))?;
     }

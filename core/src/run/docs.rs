@@ -21,10 +21,18 @@ pub(super) fn persist(job: &Job<'_>, kind: RelationKind) -> Result<()> {
     };
     if config["relation"] == true && !properties.description.is_empty() {
         let statement = dialect.comment_on_relation(job.destination, kind, &properties.description);
-        job.session.execute(&statement)?;
+        send(job, &statement)?;
     }
     if config["columns"] == true && !properties.columns.is_empty() {
-        comment_on_columns(job, properties)?;
+        comment_on_columns(job, kind, properties)?;
+    }
+    Ok(())
+}
+
+/// There is no statement for a kind of relation that takes no comments.
+fn send(job: &Job<'_>, statement: &str) -> Result<()> {
+    if !statement.is_empty() {
+        job.session.execute(statement)?;
     }
     Ok(())
 }
@@ -37,24 +45,21 @@ fn type_name(kind: RelationKind) -> &'static str {
     }
 }
 
-fn comment_on_columns(job: &Job<'_>, properties: &Properties) -> Result<()> {
+fn comment_on_columns(job: &Job<'_>, kind: RelationKind, properties: &Properties) -> Result<()> {
     let dialect = job.session.dialect();
     let stored = job.columns(job.destination)?;
-    let (mut statements, mut absent) = (Vec::new(), Vec::new());
+    let (mut comments, mut absent) = (Vec::new(), Vec::new());
     for described in &properties.columns {
         match find(&stored, described) {
-            Some(Column { name, .. }) => {
-                statements.push(dialect.comment_on_column(
-                    job.destination,
-                    name,
-                    &described.description,
-                ));
-            }
+            Some(Column { name, .. }) => comments.push((&**name, &*described.description)),
             None => absent.push(described.name.as_str()),
         }
     }
-    if !statements.is_empty() {
-        job.session.execute(&statements.join(";\n"))?;
+    if !comments.is_empty() {
+        send(
+            job,
+            &dialect.comment_on_columns((job.destination, kind), &comments),
+        )?;
     }
     if absent.is_empty() {
         return Ok(());

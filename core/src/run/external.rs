@@ -44,7 +44,7 @@ fn export(
     *previous = plan.file.and_then(|file| keep(job, &file));
     let rows = session.execute(&plan.write)?;
     build::drop_table(job, &staged)?;
-    let view = build::place_to_build(job, replaces);
+    let view = build::place_to_build(job, replaces)?;
     session.execute(&dialect.create_view_as(&view, &plan.read))?;
     build::publish(job, (&view, RelationKind::View), replaces)?;
     Ok(Done::built("external", rows))

@@ -28,7 +28,7 @@ fn release_from(job: &Job<'_>, table: &Relation) -> Result<()> {
                 .into());
         }
         release_from(job, &child)?;
-        let copy = child.sibling(build::scratch(job).name.name);
+        let copy = child.sibling(build::scratch(job)?.name.name);
         session.execute(&dialect.create_table_as(
             &copy,
             false,

@@ -9,6 +9,7 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::Node;
 use crate::plan::{self, overrides::Part};
 use crate::template::Value;
+use crate::warehouse::RelationKind;
 
 /// A privilege in lower case, and who has it, as SQL.
 type Grant = (String, String);
@@ -30,7 +31,7 @@ pub(super) fn may_be_there(job: &Job<'_>) -> Result<bool> {
     Ok(answer.is_true())
 }
 
-pub(super) fn apply(job: &Job<'_>, revokes: bool) -> Result<()> {
+pub(super) fn apply(job: &Job<'_>, kind: RelationKind, revokes: bool) -> Result<()> {
     let (dialect, relation) = (job.session.dialect(), job.destination);
     if let Some(name) = job.replaced(Part::GRANTS) {
         let arguments = [
@@ -54,11 +55,11 @@ pub(super) fn apply(job: &Job<'_>, revokes: bool) -> Result<()> {
     };
     for (privilege, grantees) in missing_from(&wanted, &held) {
         job.session
-            .execute(&dialect.revoke(relation, privilege, &grantees))?;
+            .execute(&dialect.revoke((relation, kind), privilege, &grantees))?;
     }
     for (privilege, grantees) in missing_from(&held, &wanted) {
         job.session
-            .execute(&dialect.grant(relation, privilege, &grantees))?;
+            .execute(&dialect.grant((relation, kind), privilege, &grantees))?;
     }
     Ok(())
 }
@@ -91,7 +92,11 @@ fn configured(node: &Node) -> Option<Vec<Grant>> {
             Json::Array(many) => many.as_slice(),
             one => std::slice::from_ref(one),
         };
-        let privilege = privilege.trim_start_matches('+').to_lowercase();
+        let privilege = match privilege.trim_start_matches('+') {
+            // BigQuery's roles are paths, in which case matters.
+            role if role.contains('/') => role.to_owned(),
+            keyword => keyword.to_lowercase(),
+        };
         let named = grantees.iter().filter_map(Json::as_str);
         grants.extend(named.map(|grantee| (privilege.clone(), grantee.to_owned())));
     }

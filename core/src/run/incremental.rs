@@ -1,12 +1,12 @@
 //! Brings an incremental model's new rows into its table.
 
 use super::job::{Done, Job};
-use super::{build, contract, schema_change};
+use super::{build, contract, schema_change, stepwise};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::Strategy;
 use crate::plan;
 use crate::template::{self, Value};
-use crate::warehouse::{Column, Relation};
+use crate::warehouse::{Column, Relation, RowReplacement};
 
 pub(super) fn run(job: &Job<'_>) -> Result<Done> {
     write(job, &stage(job)?)
@@ -25,10 +25,13 @@ pub(super) fn write(job: &Job<'_>, new_rows: &Relation) -> Result<Done> {
         schema_change::rehearse(job, new_rows)?;
         Done::built("incremental, left as it was", Some(0))
     } else {
-        let columns = schema_change::reconcile(job, new_rows)?;
         let strategy = plan::strategy_macro(job.node, &job.compiler.runtime.manifest.macros)?;
-        let statement = job.sql_from(&strategy, &[strategy_arguments(job, new_rows, &columns)])?;
-        Done::built("incremental", job.session.execute(&statement)?)
+        let rows = stepwise::screened(job, |job| {
+            let columns = schema_change::reconcile(job, new_rows)?;
+            let arguments = [strategy_arguments(job, new_rows, &columns)];
+            job.session.execute(&job.sql_from(&strategy, &arguments)?)
+        })?;
+        Done::built("incremental", rows)
     };
     build::drop_table(job, new_rows)?;
     Ok(done)
@@ -36,19 +39,39 @@ pub(super) fn write(job: &Job<'_>, new_rows: &Relation) -> Result<Done> {
 
 /// Like `write`, whatever the model's strategy: the new rows replace those that meet any of the conditions.
 pub(super) fn replace(job: &Job<'_>, conditions: &[String], new_rows: &Relation) -> Result<Done> {
-    let columns = schema_change::reconcile(job, new_rows)?;
-    for condition in conditions {
-        job.session.execute(&format!(
-            "delete from {}\nwhere {condition}",
-            job.destination
-        ))?;
-    }
-    let arguments = [strategy_arguments(job, new_rows, &columns)];
-    let rows = job
-        .session
-        .execute(&job.sql_from("get_incremental_append_sql", &arguments)?)?;
+    let rows = stepwise::screened(job, |job| {
+        let columns = schema_change::reconcile(job, new_rows)?;
+        if !job.session.has_transactions() {
+            return replace_rows(job, conditions, new_rows, &columns);
+        }
+        for condition in conditions {
+            job.session.execute(&format!(
+                "delete from {}\nwhere {condition}",
+                job.destination
+            ))?;
+        }
+        let arguments = [strategy_arguments(job, new_rows, &columns)];
+        job.session
+            .execute(&job.sql_from("get_incremental_append_sql", &arguments)?)
+    })?;
     build::drop_table(job, new_rows)?;
     Ok(Done::built("incremental", rows))
+}
+
+/// Readers see the rows that meet any of the conditions go, and the new ones come, at one moment.
+pub(super) fn replace_rows(
+    job: &Job<'_>,
+    conditions: &[String],
+    new_rows: &Relation,
+    columns: &[Column],
+) -> Result<Option<u64>> {
+    let dialect = job.session.dialect();
+    job.session.execute(&dialect.replace_rows(&RowReplacement {
+        table: (&job.destination.to_string(), None),
+        conditions,
+        new_rows: &new_rows.to_string(),
+        columns: &Vec::from_iter(columns.iter().map(|it| dialect.quote(&it.name))),
+    }))
 }
 
 fn strategy_arguments(job: &Job<'_>, new_rows: &Relation, columns: &[Column]) -> Value {
@@ -71,14 +94,19 @@ fn strategy_arguments(job: &Job<'_>, new_rows: &Relation, columns: &[Column]) ->
     template::dict(arguments.map(|(name, value)| (name.into(), value)))
 }
 
-/// The error gives no value of the key, since results and logs may be read by more people than the table.
-pub(super) fn check_distinct_key(job: &Job<'_>, rows: &Relation) -> Result<()> {
+/// The key that may not repeat in the job's rows, as SQL. Empty if there is none.
+pub(super) fn distinct_key(job: &Job<'_>) -> String {
     // In a window, a key names one row, whose older versions go. `delete+insert` says otherwise.
     let is_windowed = job.node.may_look_back() && !job.renderer.time_filters().is_empty();
-    let key = match is_windowed && job.node.config.strategy() != Some(Strategy::DeleteInsert) {
+    match is_windowed && job.node.config.strategy() != Some(Strategy::DeleteInsert) {
         true => job.node.config.unique_key().join(", "),
-        false => plan::distinct_key(job.node).join(", "),
-    };
+        false => plan::distinct_key(job.node, job.session.dialect()).join(", "),
+    }
+}
+
+/// The error gives no value of the key, since results and logs may be read by more people than the table.
+pub(super) fn check_distinct_key(job: &Job<'_>, rows: &Relation) -> Result<()> {
+    let key = distinct_key(job);
     if key.is_empty() {
         return Ok(());
     }

@@ -94,7 +94,11 @@ pub(super) fn run(run: &Run<'_>, index: NodeIndex) -> NodeResult {
     let runtime = &run.compiler.runtime;
     let node = &runtime.manifest.nodes[index];
     runtime.pool.session(node.id.as_str(), |session| {
-        with_task(run, node, session, attempt)
+        let result = with_task(run, node, session, attempt);
+        NodeResult {
+            cost: session.take_cost(),
+            ..result
+        }
     })
 }
 
@@ -105,6 +109,7 @@ pub(super) fn with_task(
     session: &Arc<Session>,
     work: impl FnOnce(&Task<'_>) -> Result<Done>,
 ) -> NodeResult {
+    session.configure(node.config.explicit_values());
     concluding(run.compiler, node, |result| {
         work(&Task {
             node,
@@ -253,13 +258,10 @@ impl Task<'_> {
     /// table, must still be true when it writes. Where no other process can write, it locks only
     /// when it writes, as under dbt, unless it `keeps_watermarks`.
     pub(super) fn lock_early(&self, keeps_watermarks: bool) -> Result<()> {
-        let dialect = self.session.dialect();
-        if dialect.capabilities().embedded && !keeps_watermarks {
+        if self.session.dialect().capabilities().embedded && !keeps_watermarks {
             return Ok(());
         }
-        self.session.begin()?;
-        self.session
-            .with(|connection| dialect.lock_for_write(connection, &self.node.relation))
+        self.session.lock(&self.node.relation)
     }
 
     /// Puts a decision in the result, whatever comes of it. Tests need none.

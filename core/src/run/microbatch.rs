@@ -2,7 +2,7 @@
 
 use super::job::{Done, Job, Task};
 use super::maintain::guard;
-use super::{Status, build, incremental};
+use super::{Status, build, incremental, stepwise};
 use crate::context::{Bindings, Input, TimeSpan, Window};
 use crate::diagnostic::{Code, Error, Result};
 use crate::manifest::{HookTime, Microbatch};
@@ -52,7 +52,10 @@ pub(super) fn run(
         config,
     };
     let progress = match replaces {
-        Some(old) if !continues => series.at_once(series.try_refresh(old))?,
+        Some(_) if !continues => series.at_once(series.try_beside(replaces, false))?,
+        _ if task.is_screened() && !task.session.has_transactions() => {
+            series.at_once(series.try_beside(replaces, continues))?
+        }
         // Tests judge the table that all batches make, and scratch space has only one transaction.
         _ if task.is_screened() || task.session.is_rehearsal() => {
             series.at_once(series.try_together(continues))?
@@ -60,6 +63,36 @@ pub(super) fn run(
         _ => series.each_by_itself(continues),
     };
     Ok(series.outcome(progress, earlier.unwrap_or_default()))
+}
+
+/// One query that reads what all the batches of a run would.
+pub(super) fn query(task: &Task<'_>, keeps_table: bool) -> Result<String> {
+    let (config, asked) = (task.node.config.microbatch()?, task.run.event_time);
+    let request = Request {
+        start: asked.start,
+        end: asked.end,
+        retry: None,
+        clock: None,
+    };
+    let all = batches::plan(
+        &config,
+        &request,
+        task.compiler.runtime.invocation.now,
+        keeps_table,
+    )?;
+    let whole = all.into_iter().reduce(|first, last| Batch {
+        end: last.end,
+        ..first
+    });
+    let series = Series {
+        task,
+        config,
+        batches: Vec::from_iter(whole),
+    };
+    match whole {
+        Some(_) => series.render(0, keeps_table, None, |job| Ok(job.sql.to_owned())),
+        None => Ok("select 1".to_owned()),
+    }
 }
 
 impl Series<'_> {
@@ -125,19 +158,22 @@ impl Series<'_> {
         Ok(rows)
     }
 
-    /// Beside the old table, which stays unless every batch succeeds.
-    fn try_refresh(&self, old: RelationKind) -> Result<u64> {
-        let (mut rows, mut beside) = (0, None::<Relation>);
+    /// Beside the old table, which stays unless every batch succeeds. With `continues`, in a copy of it.
+    fn try_beside(&self, old: Option<RelationKind>, continues: bool) -> Result<u64> {
+        let (session, table, mut rows) = (self.task.session, &self.task.node.relation, 0);
+        let built = &match continues {
+            true => stepwise::copy(session, table)?,
+            false => session.scratch(table, TABLE)?,
+        };
         for (index, &batch) in self.batches.iter().enumerate() {
-            let this = beside.clone();
-            let done = self.render(index, index > 0, this, |job| {
-                let built = &*beside.get_or_insert_with(|| build::scratch(job));
+            let adds = continues || index > 0;
+            let done = self.render(index, adds, adds.then(|| built.clone()), |job| {
                 let write = || {
                     let job = Job {
                         destination: built,
                         ..*job
                     };
-                    self.write(&job, batch, index > 0)
+                    self.write(&job, batch, adds)
                 };
                 if index + 1 < self.batches.len() {
                     job.begin_writing()?;
@@ -146,7 +182,7 @@ impl Series<'_> {
                 job.writing(TABLE, || {
                     let done = write()?;
                     guard::check(job, built)?;
-                    build::publish(job, (built, TABLE), Some(old))?;
+                    build::publish(job, (built, TABLE), old)?;
                     Ok(done)
                 })
             });
@@ -157,13 +193,13 @@ impl Series<'_> {
     }
 
     /// Lends `act` the job of one batch. Only the model's own SQL sees `this`, not its hooks.
-    fn render(
+    fn render<T>(
         &self,
         index: usize,
         adds: bool,
         this: Option<Relation>,
-        act: impl FnOnce(&Job<'_>) -> Result<Done>,
-    ) -> Result<Done> {
+        act: impl FnOnce(&Job<'_>) -> Result<T>,
+    ) -> Result<T> {
         let batch = self.batches[index];
         let bindings = Bindings {
             is_incremental: Some(adds),
@@ -205,29 +241,36 @@ impl Series<'_> {
             return build::run(job, TABLE, None);
         }
         let new_rows = incremental::stage(job)?;
-        if job.node.config.unique_key().is_empty() && !job.compiler.bindings.empty {
-            let config = &job.node.config;
-            let predicates = [
-                config.texts("predicates"),
-                config.texts("incremental_predicates"),
-            ];
-            let narrowed: String = predicates
-                .iter()
-                .flatten()
-                .map(|predicate| format!("\n  and ({predicate})"))
-                .collect();
-            let (table, within) = (job.destination, self.within(batch));
-            job.session
-                .execute(&format!("delete from {table}\nwhere {within}{narrowed}"))?;
+        let config = &job.node.config;
+        let merges =
+            !config.unique_key().is_empty() && job.session.dialect().capabilities().merges_batches;
+        if merges || job.compiler.bindings.empty {
+            return incremental::write(job, &new_rows);
         }
+        let predicates = [
+            config.texts("predicates"),
+            config.texts("incremental_predicates"),
+        ]
+        .concat();
+        let narrowed = predicates.iter().map(|it| format!("\n  and ({it})"));
+        let condition = self.within(batch) + &String::from_iter(narrowed);
+        if !job.session.has_transactions() {
+            return incremental::replace(job, &[condition], &new_rows);
+        }
+        job.session.execute(&format!(
+            "delete from {}\nwhere {condition}",
+            job.destination
+        ))?;
         incremental::write(job, &new_rows)
     }
 
     fn within(&self, batch: Batch) -> String {
         let dialect = self.task.session.dialect();
-        let [start, end] = [batch.start, batch.end].map(|time| dialect.timestamp_literal(time));
         let time = self.config.event_time;
-        format!("{time} >= {start} and {time} < {end}")
+        let bounds = [(">=", batch.start), ("<", batch.end)];
+        bounds
+            .map(|(sign, bound)| dialect.compare_time(time, sign, bound))
+            .join(" and ")
     }
 
     fn naming(&self, batch: Batch, error: Error) -> Error {

@@ -7,6 +7,7 @@ mod contract;
 mod custom;
 mod data_test;
 mod docs;
+mod estimate;
 mod event;
 mod external;
 mod foreign_keys;
@@ -32,6 +33,7 @@ mod screening;
 mod seed;
 mod snapshot;
 mod stand_in;
+mod stepwise;
 mod unit_test;
 mod writing;
 

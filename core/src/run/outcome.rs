@@ -8,6 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::manifest::{Node, ResourceType};
 use crate::plan::Decision;
 use crate::plan::batches::BatchResults;
+use crate::warehouse::Cost;
 
 /// How a node ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +65,8 @@ pub struct NodeResult {
     pub failures: Option<i64>,
     /// The rows written, where the warehouse says.
     pub rows_affected: Option<u64>,
+    /// What its statements cost, where the warehouse says.
+    pub cost: Option<Cost>,
     /// What became of each batch of a microbatch model.
     pub batches: Option<BatchResults>,
     /// For a blue-green model: in how many runs in a row its twin has equalled the full build.
@@ -96,6 +99,7 @@ impl NodeResult {
             error: None,
             failures: None,
             rows_affected: None,
+            cost: None,
             batches: None,
             twin_matches: None,
             relation: node.has_relation().then(|| node.relation.to_string()),

@@ -5,10 +5,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::job::{self, Task};
-use super::{PlannedParent, Run, custom, maintain, parents, thread_pool};
+use super::{PlannedParent, Run, custom, estimate, maintain, parents, thread_pool};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Kind, NodeIndex, ResourceType};
 use crate::plan::{self, Action, Cause, Decision};
+use crate::warehouse::Connection;
 
 /// What `build` would do with one node.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,26 +34,29 @@ pub struct PlannedNode {
     pub notes: Vec<String>,
     /// For a blue-green model: in how many runs in a row its twin has equalled the full build.
     pub twin_matches: Option<u64>,
+    /// With `estimate`: the bytes that its query would read.
+    pub estimated_bytes: Option<u64>,
     /// Why it would fail.
     pub error: Option<Diagnostic>,
 }
 
 impl Run<'_> {
     /// In the order of the graph. Nothing is changed in the warehouse.
-    pub(crate) fn predict(&self) -> Result<Vec<PlannedNode>> {
+    pub(crate) fn predict(&self, estimates: bool) -> Result<Vec<PlannedNode>> {
         let runtime = &self.compiler.runtime;
         let mut order = self.dag.order();
         let all = order.clone();
         order.retain(|index| runtime.selected.binary_search(index).is_ok());
         if !order.is_empty() {
-            runtime
-                .pool
-                .session("", |session| session.with(|_| Ok(())))?;
+            // A warehouse that cannot be reached, or has no dry runs, is one error.
+            let probe =
+                |it: &mut dyn Connection| estimates.then(|| it.estimate("select 1")).transpose();
+            runtime.pool.session("", |session| session.with(probe))?;
         }
         let each = || {
             order
                 .par_iter()
-                .map(|&index| self.predict_node(index))
+                .map(|&index| self.predict_node(index, estimates))
                 .collect()
         };
         let mut planned: Vec<PlannedNode> = thread_pool(self.threads)?.install(each);
@@ -73,13 +77,24 @@ impl Run<'_> {
         Ok(planned)
     }
 
-    fn predict_node(&self, index: NodeIndex) -> PlannedNode {
-        let (runtime, mut found) = (&self.compiler.runtime, None);
+    fn predict_node(&self, index: NodeIndex, estimates: bool) -> PlannedNode {
+        let (runtime, mut found, mut estimated_bytes) = (&self.compiler.runtime, None, None);
         let node = &runtime.manifest.nodes[index];
         let result = runtime.pool.session(node.id.as_str(), |session| {
             session.rehearse();
             job::with_task(self, node, session, |task| {
-                found = Some(decide(task)?);
+                let (decision, mut notes) = decide(task)?;
+                match estimates.then(|| estimate::of(task, &decision)).transpose() {
+                    Err(error) if error.code() == Code::Warehouse => {
+                        notes.extend(
+                            error
+                                .into_iter()
+                                .map(|it| format!("no estimate: {}", it.message)),
+                        );
+                    }
+                    bytes => estimated_bytes = bytes?.flatten(),
+                }
+                found = Some((decision, notes));
                 Ok(job::Done::built("", None))
             })
         });
@@ -100,6 +115,7 @@ impl Run<'_> {
             provisional: false,
             notes,
             twin_matches: result.twin_matches,
+            estimated_bytes,
             error: result.error,
         }
     }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use arrow_array::RecordBatchIterator;
 use serde_json::json;
 
 use super::build;
@@ -11,7 +10,7 @@ use crate::context::{ArrowTable, Invocation, PythonInput, PythonModel, PythonRun
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Language, Materialization, Node};
 use crate::template;
-use crate::warehouse::{Relation, RelationKind};
+use crate::warehouse::Fetched;
 
 /// What will run the model, if it can be run.
 pub(crate) fn check<'a>(node: &Node, invocation: &'a Invocation) -> Result<&'a dyn PythonRunner> {
@@ -43,18 +42,12 @@ pub(super) fn stage<T>(job: &Job<'_>, build: impl FnOnce(&Job<'_>) -> Result<T>)
         return build(job);
     }
     let ArrowTable { schema, batches } = run(job)?;
-    let staged = Relation {
-        schema: None,
-        ..build::scratch(job)
-    };
-    let rows = RecordBatchIterator::new(batches.into_iter().map(Ok), schema);
+    let staged = job.session.temporary(job.destination)?;
     job.session
-        .with(|connection| connection.create_from_arrow(&staged, true, Box::new(rows)))?;
+        .create_from(&staged, true, Fetched { schema, batches })?;
     let sql = &format!("select * from {staged}");
     let built = build(&Job { sql, ..*job })?;
-    let dropping = job.session.dialect().drop(&staged, RelationKind::Table);
-    job.session.execute(&dropping)?;
-    Ok(built)
+    build::drop_table(job, &staged).map(|()| built)
 }
 
 fn run(job: &Job<'_>) -> Result<ArrowTable> {

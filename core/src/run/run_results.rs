@@ -72,6 +72,8 @@ struct AdapterResponse<'a> {
     rows_affected: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
+    #[serde(flatten)]
+    cost: Option<Json>,
 }
 
 impl<'a> Entry<'a> {
@@ -99,6 +101,7 @@ impl<'a> Entry<'a> {
                 message: (answered && !is_hook).then_some(&result.message),
                 rows_affected: result.rows_affected,
                 reason: result.decision.as_ref().map(|it| it.reason.as_str()),
+                cost: result.cost.map(|it| json!({"bytes_processed": it.bytes_processed, "bytes_billed": it.bytes_billed, "slot_ms": it.slot_milliseconds})),
             },
             message: (status != Status::Pass && !message.is_empty()).then_some(message),
             failures: result.failures,

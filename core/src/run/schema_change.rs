@@ -4,10 +4,11 @@ use itertools::Itertools;
 
 use super::contract::{self, same_name};
 use super::job::Job;
+use super::stepwise;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::OnSchemaChange;
 use crate::plan::overrides::Part;
-use crate::warehouse::{Column, Dialect, Relation};
+use crate::warehouse::{Column, Dialect, Relation, RelationKind};
 
 struct Changes {
     stored: Vec<Column>,
@@ -36,6 +37,7 @@ pub(super) fn reconcile(job: &Job<'_>, new_rows: &Relation) -> Result<Vec<Column
     let policy = job.node.config.on_schema_change();
     changes.check_allowed(job)?;
     let (mut dropped, mut converted) = (&[][..], changes.widened.clone());
+    let mut is_rewritten = false;
     if policy == Some(OnSchemaChange::SyncAllColumns) {
         dropped = &changes.removed;
         for (old, new) in &changes.retyped {
@@ -43,12 +45,15 @@ pub(super) fn reconcile(job: &Job<'_>, new_rows: &Relation) -> Result<Vec<Column
                 return Err(lost_values(job, "stored", old, new).into());
             }
             converted.push(new.clone());
+            is_rewritten = !job.session.has_transactions();
         }
     } else {
         changes.check_new_values(job, new_rows)?;
     }
     changes.add_columns(job)?;
-    if !dropped.is_empty() || !converted.is_empty() {
+    if is_rewritten {
+        rewrite(job, dropped, &converted)?;
+    } else if !dropped.is_empty() || !converted.is_empty() {
         alter(job, dropped, &converted)?;
     }
     Ok(match policy {
@@ -64,6 +69,27 @@ fn alter(job: &Job<'_>, dropped: &[Column], converted: &[Column]) -> Result<()> 
         let conversions = converted.iter().map(|it| dialect.retype_column(table, it));
         drops.chain(conversions).collect()
     })
+}
+
+/// For a warehouse whose `alter table` can only widen a type.
+fn rewrite(job: &Job<'_>, dropped: &[Column], converted: &[Column]) -> Result<()> {
+    let (dialect, table) = (job.session.dialect(), job.destination);
+    let value = |column: &Column| {
+        let name = dialect.quote(&column.name);
+        match among(dialect, converted, column) {
+            Some(new) => format!("cast({name} as {}) as {name}", new.data_type),
+            None => name,
+        }
+    };
+    let stored = job.columns(table)?;
+    let kept = stored.iter().filter(|it| !dropped.contains(it));
+    let sql = &format!("select {} from {table}", kept.map(value).format(", "));
+    stepwise::put_in_place(
+        &Job { sql, ..*job },
+        RelationKind::Table,
+        Some(RelationKind::Table),
+    )
+    .map(drop)
 }
 
 /// For a run with no rows. It fails where a real one would, and adds the columns that children

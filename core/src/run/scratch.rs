@@ -1,4 +1,5 @@
 //! Scratch space: a transaction that is never committed, so that not even a kill leaves a table.
+//! Without transactions it is tables beside the model's, which the session drops.
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Node, NodeIndex};
 use crate::plan::{self, Decision};
 use crate::state::{Record, Store};
-use crate::warehouse::{Relation, Schema, Session};
+use crate::warehouse::{Relation, RelationKind, Schema, Session};
 
 /// Where one incremental model can be built as often as need be.
 pub(crate) struct Scratch<'a> {
@@ -128,8 +129,11 @@ impl Scratch<'_> {
 
     /// A free place for a table or a view. SQL may qualify columns with a table's name, so that
     /// stays the name of `like`, unless the role may not create schemas.
-    pub(crate) fn place(&self, like: &Relation) -> Result<Relation> {
+    pub(crate) fn place(&self, like: &Relation, kind: RelationKind) -> Result<Relation> {
         let (dialect, own) = (self.session.dialect(), &self.node.relation);
+        if !self.session.has_transactions() {
+            return self.session.scratch(own, kind);
+        }
         let name = format!("weirline_scratch_{}", uuid::Uuid::new_v4().simple());
         let schema = Schema {
             database: own.schema.as_ref().and_then(|it| it.database.clone()),

@@ -126,6 +126,23 @@ impl<'a> Task<'a> {
             let why = "its files can be read as soon as they are written";
             return Err(cannot_screen(self.node, why));
         }
+        if self.session.has_transactions() {
+            return Ok(());
+        }
+        if self.node.config.materialized() == Materialization::MaterializedView {
+            return Err(cannot_screen(
+                self.node,
+                "no transaction can take back its refresh",
+            ));
+        }
+        let nodes = &self.compiler.runtime.manifest.nodes;
+        let mut tests = self.screening().into_iter().flat_map(|(_, tests)| tests);
+        if tests.any(|&it| nodes[it].config.text("store_failures_as") == Some("view")) {
+            return Err(cannot_screen(
+                self.node,
+                "a test's failures would be a view of a scratch table",
+            ));
+        }
         Ok(())
     }
 }
@@ -138,6 +155,15 @@ pub(super) fn cannot_screen(node: &Node, why: &str) -> Error {
 }
 
 impl Job<'_> {
+    /// Whether tests must pass before the job writes, since no transaction could take that back.
+    pub(super) fn is_yet_to_be_screened(&self) -> bool {
+        let is_own = *self.destination == self.node.relation;
+        !self.session.has_transactions()
+            && is_own
+            && self.session.is_held()
+            && self.task.is_screened()
+    }
+
     /// Tests a full build before the swap, which on a server keeps readers out until the commit.
     /// A post-hook may still change the table, and stored failures may be a view of it.
     pub(super) fn screen_beside(&self, built: &Relation) -> Result<()> {
@@ -145,7 +171,23 @@ impl Job<'_> {
         let Some((index, tests)) = self.task.screening().filter(|_| session.is_held()) else {
             return Ok(());
         };
+        let now = self.compiler.runtime.invocation.now;
         let nodes = &self.compiler.runtime.manifest.nodes;
+        let test = |table: &Relation| {
+            let code = tests.iter().map(|&it| &*nodes[it].code);
+            let inputs = [(
+                index,
+                Input::standing_in(table.clone(), self.destination, code),
+            )];
+            self.run_tests(&self.compiler.redirected(now, inputs), tests)
+        };
+        if !session.has_transactions() {
+            return if self.is_yet_to_be_screened() {
+                test(built)
+            } else {
+                Ok(())
+            };
+        }
         let stores = |&test: &NodeIndex| plan::stores_failures(&nodes[test], run.store_failures);
         let mut hooks = self.node.config.hooks(HookTime::After);
         let (dialect, is_final) = (session.dialect(), !hooks.any(|it| it.in_transaction));
@@ -159,9 +201,7 @@ impl Job<'_> {
         };
         let view = format!("create temporary view {namesake} as select * from {built}");
         session.execute(&view)?;
-        let now = self.compiler.runtime.invocation.now;
-        let inputs = [(index, Input::Relation(namesake.clone()))];
-        self.run_tests(&self.compiler.redirected(now, inputs), tests)?;
+        test(&namesake)?;
         let statement = dialect.drop(&namesake, RelationKind::View);
         session.execute(&statement).map(drop)
     }
@@ -221,6 +261,9 @@ impl Job<'_> {
     /// Takes the transaction back. The failures that it stored are written again.
     fn withdraw(&self, results: &mut [(NodeIndex, NodeResult)]) -> Result<()> {
         let (session, nodes) = (self.session, &self.compiler.runtime.manifest.nodes);
+        if !session.has_transactions() {
+            return session.roll_back();
+        }
         let is_broken = results.iter().any(|(_, it)| it.status == Status::Error);
         let mut stored = Vec::new();
         for (index, result) in results {

@@ -1,7 +1,7 @@
 //! Loads a seed's file into its table.
 
-use super::build;
 use super::job::{Done, Job};
+use super::{build, incremental};
 use crate::context::read_seed;
 use crate::diagnostic::Result;
 use crate::seed::{Seed, SeedColumn};
@@ -14,13 +14,18 @@ pub(super) fn run(
 ) -> Result<Done> {
     let (session, table) = (job.session, job.destination);
     let seed = read_seed(job.node)?;
-    let built = build::place_to_build(job, replaces);
+    let built = build::place_to_build(job, replaces)?;
     session.execute(&create_statement(job, &built, &seed)?)?;
-    session.with(|connection| connection.load(&built, &seed.rows))?;
+    session.load(&built, &seed.rows)?;
     // A table that stays keeps its grants and indexes. One whose types no longer fit would round values.
-    if keeps_table && session.columns(table)? == session.columns(&built)? {
-        session.execute(&format!("delete from {table}"))?;
-        session.execute(&format!("insert into {table} select * from {built}"))?;
+    let columns = keeps_table.then(|| session.columns(table)).transpose()?;
+    if let Some(columns) = columns
+        && columns == session.columns(&built)?
+    {
+        if job.is_yet_to_be_screened() {
+            job.screen_beside(&built)?;
+        }
+        incremental::replace_rows(job, &["true".to_owned()], &built, &columns)?;
         build::drop_table(job, &built)?;
     } else {
         build::publish(job, (&built, RelationKind::Table), replaces)?;
@@ -31,7 +36,11 @@ pub(super) fn run(
 
 fn create_statement(job: &Job<'_>, table: &Relation, seed: &Seed) -> Result<String> {
     let dialect = job.session.dialect();
-    let quotes_all = job.node.config.flag("quote_columns").unwrap_or(true);
+    let quotes_all = job
+        .node
+        .config
+        .flag("quote_columns")
+        .unwrap_or(dialect.quotes_seed_columns());
     let definition = |column: &SeedColumn| {
         // A header is the file's text, and must not become SQL even where quoting is off.
         let name = dialect.identifier(&column.name, quotes_all || !column.has_plain_name());

@@ -23,7 +23,7 @@ impl Job<'_> {
         let job = self.begin_writing()?;
         let done = write()?;
         let describe = || match is_read {
-            true => grants::apply(self, had_grants).and_then(|()| docs::persist(self, kind)),
+            true => grants::apply(self, kind, had_grants).and_then(|()| docs::persist(self, kind)),
             false => Ok(()),
         };
         // The order decides whether a hook's own grant or comment lasts, so it is dbt's.
@@ -69,8 +69,6 @@ impl Job<'_> {
 
     /// Opens the transaction, which no other writer of the destination can overlap.
     pub(super) fn lock(&self) -> Result<()> {
-        self.session.begin()?;
-        let dialect = self.session.dialect();
         let changes_rows_in_place = matches!(
             self.node.config.materialized(),
             Materialization::Incremental
@@ -79,11 +77,12 @@ impl Job<'_> {
                 | Materialization::Seed
         );
         let writes_files = self.node.config.materialized() == Materialization::External;
-        if dialect.capabilities().embedded && !changes_rows_in_place && !writes_files {
-            return Ok(());
+        let replaces_at_once =
+            self.session.dialect().capabilities().embedded || !self.session.has_transactions();
+        match replaces_at_once && !changes_rows_in_place && !writes_files {
+            true => self.session.begin(),
+            false => self.session.lock(self.destination),
         }
-        self.session
-            .with(|connection| dialect.lock_for_write(connection, self.destination))
     }
 
     pub(super) fn commit(&self, kind: RelationKind) -> Result<()> {
@@ -114,15 +113,18 @@ impl Job<'_> {
         for hook in hooks.filter(|hook| hook.in_transaction == in_transaction) {
             let mut sql = self.task.on_its_clock(self.renderer.render(hook.sql)?);
             if is_stand_in {
-                let shaping = split(&sql).filter(|it| self.is_shaped_by(it)).join(";\n");
+                let shaping = split(&sql, self.session.dialect().flavour())
+                    .filter(|it| self.is_shaped_by(it))
+                    .join(";\n");
                 sql = shaping;
                 if sql.is_empty() {
                     continue;
                 }
             }
             if self.is_edited_by(&sql) {
-                if time == HookTime::Before && !in_transaction && self.task.is_screened() {
-                    let why = "a pre-hook changes its rows outside the transaction";
+                let lasts = !in_transaction || !self.session.has_transactions();
+                if time == HookTime::Before && lasts && self.task.is_screened() {
+                    let why = "a pre-hook changes its rows outside any transaction";
                     return Err(screening::cannot_screen(self.node, why));
                 }
                 if self.task.hook_scope == HookScope::NoClearing && time == HookTime::Before {

@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 use super::Request;
 use super::roles::Roles;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::warehouse::{SeedType, Session};
+use crate::warehouse::{Family, Session};
 
 /// An object that lies deeper, or has more names, is more likely data than structure.
 const DEEPEST: usize = 4;
@@ -157,24 +157,27 @@ pub(super) fn sample(
 /// The latest payloads have the newest fields, and the others those of the past.
 fn read(session: &Session, request: &Request, roles: &Roles) -> Result<Seen> {
     let (dialect, rows, size) = (session.dialect(), request.rows, request.sample_size);
-    let (payload, text) = (
-        dialect.quote(&roles.payload.name),
-        dialect.seed_type(SeedType::Text),
-    );
+    let payload = dialect.quote(&roles.payload.name);
+    let text = match roles.payload.family() {
+        Family::Text(_) => "payload".to_owned(),
+        _ => dialect.exact_text(&dialect.document("payload")),
+    };
     let time = roles.arrived_at.or(roles.event_time);
     let latest = time.map(|it| format!("{} desc nulls last", dialect.quote(&it.name)));
     let scattered = dialect.row_hash(std::slice::from_ref(roles.id));
     let mut seen = Seen::default();
     for order in latest.into_iter().chain([scattered]) {
         let sql = format!(
-            "select cast(cast(payload as json) as {text})
+            "select {text}
             from (select {payload} as payload from {rows} where {payload} is not null order by {order} limit {size}) as sampled"
         );
-        let texts = session.rows(&sql)?;
-        let payloads = texts
-            .iter()
-            .filter_map(|row| serde_json::from_str(&row.text(0)?).ok());
-        payloads.for_each(|payload| seen.add(&payload));
+        let texts = session.texts(&sql)?.into_iter().flatten().flatten();
+        let (payloads, faults): (Vec<_>, Vec<_>) =
+            texts.map(|it| serde_json::from_str(&it)).partition_result();
+        if let Some(fault) = faults.first().filter(|_| payloads.is_empty()) {
+            return Err(Diagnostic::new(Code::Warehouse, fault.to_string()).into());
+        }
+        payloads.iter().for_each(|payload| seen.add(payload));
     }
     Ok(seen)
 }
@@ -192,7 +195,8 @@ fn decide(
         values.map(|(index, it)| format!("{} as f{index}", dialect.json_text(&payload, &it.0)));
     let misfits = leaves.iter().enumerate().flat_map(|(index, (_, seen))| {
         seen.candidates().iter().map(move |(_, pattern)| {
-            format!(", count(case when not (f{index} ~ '^({pattern})$') then 1 end)")
+            let fits = dialect.matches(&format!("f{index}"), &format!("^({pattern})$"));
+            format!(", count(case when not ({fits}) then 1 end)")
         })
     });
     // Counting a field reads every payload, so one that is not JSON shows now.
@@ -209,7 +213,7 @@ fn decide(
         let fitting = counted.find(|(_, column)| row.count(*column) == 0);
         Field {
             path,
-            data_type: fitting.map(|(candidate, _)| candidate.0),
+            data_type: fitting.map(|(candidate, _)| dialect.standard_type(candidate.0)),
             remark: seen.remark().filter(|_| fitting.is_none()),
         }
     };

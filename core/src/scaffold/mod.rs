@@ -34,7 +34,7 @@ pub(crate) struct Scaffold {
 
 pub(crate) fn base_event(session: &Session, request: &Request) -> Result<Scaffold> {
     let query = format!("select * from {}", request.rows);
-    let columns: Vec<Column> = session.with(|it| session.dialect().query_columns(it, &query))?;
+    let columns: Vec<Column> = session.query_columns(&query)?;
     let mut notes = Vec::new();
     let roles = roles::find(session, request, &columns, &mut notes)?;
     let fields = fields::sample(session, request, &roles, &mut notes)?;

@@ -1,6 +1,7 @@
 //! Seeds from their bytes to a table in DuckDB. The examples are in cases.json.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use indexmap::IndexMap;
@@ -10,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Seed, SeedOptions, read};
-use crate::diagnostic::{Code, Result, Secrets};
+use crate::diagnostic::{Code, Result};
 use crate::warehouse::testing::{duckdb, relation, rows};
 
 type Declared = Option<String>;
@@ -42,7 +43,7 @@ fn parse(bytes: &[u8], delimiter: Option<char>, type_of_c: Declared) -> Result<S
 /// The columns and rows that DuckDB ends up with.
 fn load(seed: &Seed) -> (String, Vec<String>) {
     let keys = json!({ "settings": { "TimeZone": "UTC" } });
-    let warehouse = duckdb(Path::new("/"), keys, &Secrets::default()).unwrap();
+    let warehouse = duckdb(Path::new("/"), keys, &Arc::default()).unwrap();
     let (dialect, table) = (&warehouse.dialect, relation("main", "s"));
     let mut db = warehouse.connector.connect(&|| false).unwrap();
     let columns = seed.columns.iter().map(|column| {

@@ -2,11 +2,16 @@
 
 /// A warehouse's kind of SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Flavour {
+pub enum Flavour {
+    /// DuckDB's.
     DuckDb,
+    /// PostgreSQL's.
     Postgres,
+    /// Trino's.
     Trino,
+    /// GoogleSQL.
     BigQuery,
+    /// Snowflake's.
     Snowflake,
     /// For any other warehouse. Where warehouses disagree on a name, it is unknown.
     Generic,

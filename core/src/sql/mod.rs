@@ -21,7 +21,7 @@ mod parse;
 mod tests;
 mod tree;
 
-pub(crate) use flavour::Flavour;
+pub use flavour::Flavour;
 pub(crate) use keys::{Derivation, KeyPart, Obstacle, Partition, Shape};
 pub(crate) use lineage::{
     Crossing, Fingerprint, InputColumn, Lineage, Measure, OutputColumn, Period, Unlisted,

@@ -5,7 +5,10 @@
 
 mod census;
 mod journal;
+mod ledger;
 mod record;
+
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -14,7 +17,8 @@ use sha2::{Digest, Sha256};
 
 use crate::context::Environment;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::warehouse::{Dialect, Identifier, Relation, Schema, SeedType, Session};
+use crate::warehouse::{Dialect, Identifier, Relation, Schema, SeedType, Session, is_scratch_name};
+use ledger::Ledger;
 
 pub(crate) use census::{Census, Counter, SMALL_TABLE};
 pub(crate) use journal::Reader;
@@ -28,6 +32,10 @@ const FORMAT_VERSION: u64 = 1;
 #[derive(Debug, Clone)]
 pub(crate) struct Store {
     schema: Schema,
+    /// Used where there are no transactions.
+    ledger: Arc<Ledger>,
+    /// Only a rehearsal that could not make it has such a store.
+    is_absent: bool,
 }
 
 /// The stores that one call has opened.
@@ -60,6 +68,8 @@ impl Stores {
                 database,
                 name: self.schema.clone(),
             },
+            ledger: Arc::default(),
+            is_absent: false,
         }
     }
 
@@ -73,6 +83,20 @@ impl Stores {
     /// transaction open, unless it is a rehearsal.
     pub(crate) fn open(&self, session: &Session, table: &Relation) -> Result<Store> {
         let store = self.beside(table);
+        if session.is_rehearsal() && !session.has_transactions() {
+            let find = || {
+                Ok(Store {
+                    is_absent: !store.exists(session)?,
+                    ..store.clone()
+                })
+            };
+            return self
+                .opened
+                .lock()
+                .entry(store.schema.clone())
+                .or_insert_with(find)
+                .clone();
+        }
         let mut opened = self.opened.lock();
         let entry = opened.entry(store.schema.clone());
         let prepare = || {
@@ -123,13 +147,18 @@ impl Store {
         let dialect = session.dialect();
         let [format, models] = ["state_format", "models"].map(|it| self.table(dialect, it));
         let text = dialect.seed_type(SeedType::Text);
+        let version = if session.has_transactions() {
+            ""
+        } else {
+            ", version bigint"
+        };
         let create = || {
             session.begin()?;
             if !session.schema_exists(&self.schema)? {
                 session.execute(&dialect.create_schema(&self.schema))?;
             }
             session.execute(&format!(
-                "create table if not exists {models} (relation {text}, record {text})"
+                "create table if not exists {models} (relation {text}, record {text}{version})"
             ))?;
             session.execute(&format!(
                 "create table {format} as select {FORMAT_VERSION} as version"
@@ -137,6 +166,7 @@ impl Store {
             session.commit()
         };
         let prepared = self.exists(session).and_then(|exists| match exists {
+            true if !session.has_transactions() => Ledger::tidy(session, &models),
             true => session
                 .execute(&format!("delete from {models} where relation is null"))
                 .map(drop),
@@ -167,30 +197,42 @@ impl Store {
     /// What was saved for a table. It may be out of date: see `Record::describes`.
     pub(crate) fn load(&self, session: &Session, table: &Relation) -> Result<Option<Record>> {
         let (models, key) = self.entry(session.dialect(), table);
-        let row = session.row(&format!(
-            "select record from {models} where relation = {key}"
-        ))?;
-        Ok(row
-            .text(0)
-            .and_then(|json| serde_json::from_str(&json).ok()))
+        let json = match session.has_transactions() {
+            true => session
+                .row(&format!(
+                    "select record from {models} where relation = {key}"
+                ))?
+                .text(0),
+            false => Ledger::latest(session, (self.holding(&models, table), &key))?.record,
+        };
+        Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
     }
 
-    /// Call it in the transaction that writes the table.
+    /// Call it in the transaction that writes the table, or else under the table's lock.
     pub(crate) fn save(&self, session: &Session, table: &Relation, record: &Record) -> Result<()> {
-        self.forget(session, table)?;
-        let dialect = session.dialect();
-        let (models, key) = self.entry(dialect, table);
-        let json = dialect.string_literal(&serde_json::json!(record).to_string());
-        session
-            .execute(&format!("insert into {models} values ({key}, {json})"))
-            .map(drop)
+        self.put(session, table, Some(serde_json::json!(record).to_string()))
     }
 
     pub(crate) fn forget(&self, session: &Session, table: &Relation) -> Result<()> {
+        self.put(session, table, None)
+    }
+
+    fn put(&self, session: &Session, table: &Relation, json: Option<String>) -> Result<()> {
         let (models, key) = self.entry(session.dialect(), table);
-        session
-            .execute(&format!("delete from {models} where relation = {key}"))
-            .map(drop)
+        if !session.has_transactions() {
+            return self
+                .ledger
+                .add(session, (self.holding(&models, table), &key), json);
+        }
+        session.execute(&format!("delete from {models} where relation = {key}"))?;
+        if let Some(json) = json.map(|it| session.dialect().string_literal(&it)) {
+            session.execute(&format!("insert into {models} values ({key}, {json})"))?;
+        }
+        Ok(())
+    }
+
+    fn holding<'a>(&self, models: &'a Relation, table: &Relation) -> Option<&'a Relation> {
+        Some(models).filter(|_| !self.is_absent && !is_scratch_name(&table.name.name))
     }
 
     fn entry(&self, dialect: &dyn Dialect, table: &Relation) -> (Relation, String) {

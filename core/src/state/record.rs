@@ -41,6 +41,9 @@ pub(crate) struct Record {
     pub(crate) backfill: Option<Backfilled>,
     /// For a blue-green twin: in how many runs in a row it has equalled the full build.
     pub(crate) matches: u64,
+    /// A write was announced, and not seen to end.
+    #[serde(default)]
+    pub(crate) is_unfinished: bool,
 }
 
 /// A point in the life of a table.
@@ -116,14 +119,20 @@ pub(crate) struct Backfilled {
     pub(crate) until: Timestamp,
 }
 
+impl Cursor {
+    fn first() -> Self {
+        Self {
+            generation: uuid::Uuid::new_v4().to_string(),
+            sequence: 0,
+        }
+    }
+}
+
 impl Record {
     /// For a table that has just been built, or that is adopted as it stands.
     pub(crate) fn new(now: Timestamp, logic: Option<String>) -> Self {
         Self {
-            cursor: Cursor {
-                generation: uuid::Uuid::new_v4().to_string(),
-                sequence: 0,
-            },
+            cursor: Cursor::first(),
             table: Fingerprint::default(),
             run_at: now,
             clock: None,
@@ -138,7 +147,15 @@ impl Record {
             losses: 0,
             backfill: None,
             matches: 0,
+            is_unfinished: false,
         }
+    }
+
+    /// Makes the table's readers start again.
+    pub(crate) fn begin_generation(&mut self) {
+        self.cursor = Cursor::first();
+        self.rewrites.clear();
+        self.log = None;
     }
 
     /// Whether the table is still the one that was left.

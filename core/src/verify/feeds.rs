@@ -11,7 +11,7 @@ use crate::context::{Input, Renderer, source_expression};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{Kind, Manifest, Node, NodeIndex};
 use crate::run::{Scratch, behind, is_transparent};
-use crate::warehouse::{Column, clock, find_column};
+use crate::warehouse::{Column, RelationKind, clock, find_column};
 
 /// An input whose rows can be put in order of time.
 pub(super) struct Feed {
@@ -132,7 +132,7 @@ impl<'a> Feeds<'a> {
         let (node, dialect) = (&self.manifest().nodes[index], session.dialect());
         let (name, rows) = (node.short_name(), self.rows(index)?);
         let query = format!("select * from {rows}");
-        let columns = session.with(|it| dialect.query_columns(it, &query))?;
+        let columns = session.query_columns(&query)?;
         let time = |written: &str| {
             let column = find_column(dialect, &columns, written);
             let column = column.filter(|it| it.family().is_time());
@@ -212,10 +212,17 @@ impl<'a> Feeds<'a> {
     ) -> Result<Compiler> {
         let (scratch, manifest) = (self.scratch, self.manifest());
         let view = |index: NodeIndex, query: &str| -> Result<(NodeIndex, Input)> {
-            let view = scratch.place(&manifest.nodes[index].relation)?;
+            let original = &manifest.nodes[index].relation;
+            let view = scratch.place(original, RelationKind::View)?;
             let statement = scratch.session.dialect().create_view_as(&view, query);
             scratch.session.execute(&statement)?;
-            Ok((index, Input::Relation(view)))
+            let readers = self
+                .seen
+                .iter()
+                .map(|&it| &manifest.nodes[it])
+                .filter(|it| is_transparent(it));
+            let code = readers.chain([scratch.node]).map(|it| &*it.code);
+            Ok((index, Input::standing_in(view, original, code)))
         };
         let inputs = queries.iter().map(|(index, query)| view(*index, query));
         let mut inputs: HashMap<NodeIndex, Input> = inputs.try_collect()?;

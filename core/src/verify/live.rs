@@ -26,7 +26,7 @@ pub(super) fn compare(
         return Err(node.place(problem).into());
     }
     let with = |compiler: &Compiler| {
-        let full = scratch.place(&node.relation)?;
+        let full = scratch.place(&node.relation, RelationKind::Table)?;
         scratch.build(&full, compiler, None)?;
         against(scratch, ("the table", &node.relation), &full, request)
     };
@@ -91,22 +91,25 @@ impl Cuts<'_> {
             }
             _ => (self.last_seen(feed)?, None),
         };
-        let literal = |it| session.dialect().timestamp_literal(it);
+        let is = |sign, instant| session.dialect().compare_time(time, sign, instant);
         // A row that is dated ahead says nothing of when it came.
         let now = self.scratch.compiler.runtime.invocation.now.max(bound);
         let had_none_ahead =
             matches!(self.mark(feed.index), Some(Mark::Arrivals(it)) if it.regions[2].rows == 0);
-        let mut is_new = format!("{time} > {}", literal(bound));
+        let mut is_new = is(">", bound);
         if !had_none_ahead {
-            is_new += &format!(" and {time} <= {}", literal(now));
+            is_new += &format!(" and {}", is("<=", now));
         }
         let counted = session.row(&format!(
-            "select count(case when {is_new} then 1 end), count(case when {time} <= {} then 1 end) from {}",
-            literal(bound),
+            "select count(case when {is_new} then 1 end), count(case when {} then 1 end) from {}",
+            is("<=", bound),
             feed.rows
         ))?;
         if counted.count(0) > 0 {
-            let query = format!("select * from {} where ({is_new}) is not true", feed.rows);
+            let query = format!(
+                "select * from {} where not coalesce({is_new}, false)",
+                feed.rows
+            );
             self.queries.push((feed.index, query));
             self.made.push(format!(
                 "left out what came after the last run: {} of the rows of {name}, with {time} after {}",
@@ -135,8 +138,8 @@ impl Cuts<'_> {
             return Ok(self.record.run_at);
         }
         let (time, now) = (&feed.time, self.scratch.compiler.runtime.invocation.now);
-        let now = session.dialect().timestamp_literal(now);
-        let query = format!("select max({time}) from {table} where {time} <= {now}");
+        let is_past = session.dialect().compare_time(time, "<=", now);
+        let query = format!("select max({time}) from {table} where {is_past}");
         let latest = session.row(&query)?.instant(0);
         Ok(latest.map_or(self.record.run_at, |it| it.max(self.record.run_at)))
     }

@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Node, NodeIndex};
 use crate::plan::{Action, Decision, window};
 use crate::run::Scratch;
-use crate::warehouse::Relation;
+use crate::warehouse::{Relation, RelationKind};
 
 /// A run starts this long after its slice's last row.
 const DELAY: SignedDuration = SignedDuration::from_secs(1);
@@ -48,7 +48,7 @@ pub(super) fn compare(
     let replay = Replay {
         scratch,
         slices: Slices::of(scratch, &feeds.timed, wanted)?,
-        clock: scratch.place(&node.relation)?,
+        clock: scratch.place(&node.relation, RelationKind::Table)?,
     };
     let Some(&end) = replay.slices.ends.last() else {
         let hint = "load some rows first";
@@ -72,8 +72,8 @@ pub(super) fn compare(
     }
     let compiler = feeds.redirect(queries, after(end, CATCH_UP), None)?;
     let (table, full) = (
-        scratch.place(&node.relation)?,
-        scratch.place(&node.relation)?,
+        scratch.place(&node.relation, RelationKind::Table)?,
+        scratch.place(&node.relation, RelationKind::Table)?,
     );
     let decisions = replay.run(&table, &compiler)?;
     scratch.build(&full, &compiler, None)?;
@@ -112,7 +112,9 @@ impl Replay<'_> {
     /// clock, and the number that are held back.
     fn stage(&self, feed: &Feed, promise: Promise) -> Result<(String, u64)> {
         let (session, dialect) = (self.scratch.session, self.scratch.session.dialect());
-        let copy = self.scratch.place(&self.scratch.node.relation)?;
+        let copy = self
+            .scratch
+            .place(&self.scratch.node.relation, RelationKind::Table)?;
         let query = self.slices.staged(self.scratch, feed, promise);
         session.execute(&dialect.create_table_as(&copy, false, &query))?;
         if let Some(statement) = dialect.gather_statistics(&copy) {
@@ -135,7 +137,10 @@ impl Replay<'_> {
         let runs = (0..=ends.len() + 1).chain([(ends.len() - 1) / 2]).sorted();
         let (mut decisions, mut previous) = (Vec::new(), None);
         for run in runs {
-            session.execute(&format!("update {} set {RUN} = {run}", self.clock))?;
+            session.execute(&format!(
+                "update {} set {RUN} = {run} where true",
+                self.clock
+            ))?;
             let end = ends[run.min(ends.len() - 1)];
             let from = previous.replace(end).and_then(|it| self.first_batch(it));
             let delay = if run > ends.len() { CATCH_UP } else { DELAY };

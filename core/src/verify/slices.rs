@@ -8,7 +8,7 @@ use super::feeds::Feed;
 use super::filter::Promise;
 use crate::diagnostic::Result;
 use crate::run::Scratch;
-use crate::warehouse::{Column, Family};
+use crate::warehouse::Column;
 
 /// The column of a staged row that holds the number of the run in which it arrives, from 0.
 pub(super) const RUN: &str = "weirline_run";
@@ -31,14 +31,14 @@ impl Slices {
         let (session, dialect) = (scratch.session, scratch.session.dialect());
         let times: Vec<String> = feeds.iter().map(|it| times(scratch, it)).try_collect()?;
         let times = format!("(\n{}\n) as times", times.join("\nunion all\n"));
-        let now = dialect.timestamp_literal(scratch.compiler.runtime.invocation.now);
+        let is_past = dialect.compare_time("came", "<=", scratch.compiler.runtime.invocation.now);
         let counted = session.row(&format!(
-            "select count(came), count(case when came <= {now} then 1 end) from {times}"
+            "select count(came), count(case when {is_past} then 1 end) from {times}"
         ))?;
         // One row that is dated ahead must not stretch the last slice.
         let (rows, past) = match counted.count(1) {
             0 => (counted.count(0), "came is not null".to_owned()),
-            rows => (rows, format!("came <= {now}")),
+            rows => (rows, is_past),
         };
         // A slice needs two rows for one of them to be late.
         let count = wanted.min((rows / 2).max(2) as usize);
@@ -57,8 +57,10 @@ impl Slices {
             return Ok(Self { ends, newest });
         }
         let newest = ends.iter().map(|&end| {
-            let end = dialect.timestamp_literal(end);
-            format!("max(case when came <= {end} then watched end)")
+            format!(
+                "max(case when {} then watched end)",
+                dialect.compare_time("came", "<=", end)
+            )
         });
         let newest = session.row(&format!("select {} from {times}", newest.format(", ")))?;
         let newest = (0..ends.len()).map(|it| newest.instant(it)).collect();
@@ -68,11 +70,15 @@ impl Slices {
     /// A query of the feed's rows, with `RUN` and `IS_HELD`. Of the newest rows of a slice, as far
     /// back as the promise reaches, every second one comes a run late. That also splits ties.
     pub(super) fn staged(&self, scratch: &Scratch<'_>, feed: &Feed, promise: Promise) -> String {
-        let literal = |it| scratch.session.dialect().timestamp_literal(it);
+        let dialect = scratch.session.dialect();
         let (time, last) = (&feed.time, self.ends.len() - 1);
         let slice = self.ends.iter().enumerate();
-        let slice =
-            slice.map(|(slice, &end)| format!("when {time} <= {} then {slice}", literal(end)));
+        let slice = slice.map(|(slice, &end)| {
+            format!(
+                "when {} then {slice}",
+                dialect.compare_time(time, "<=", end)
+            )
+        });
         let watched = feed.watched.as_ref().unwrap_or(time);
         let may_be_late = self.newest.iter().enumerate().map(|(slice, newest)| {
             let Some(newest) = newest.filter(|_| feed.watched.is_some()) else {
@@ -82,20 +88,20 @@ impl Slices {
                 Promise::Within(length) => {
                     let from = newest.to_zoned_datetime(TimeZone::UTC).checked_sub(length);
                     let from = from.map_or(newest, |it| it.timestamp());
-                    format!("{watched} > {}", literal(from))
+                    dialect.compare_time(watched, ">", from)
                 }
                 Promise::Ties => "false".to_owned(),
                 Promise::Nothing => format!("weirline_rank <= {NEWEST}"),
             };
             format!(
-                "when {slice} then {watched} >= {} or {or_else}",
-                literal(newest)
+                "when {slice} then {} or {or_else}",
+                dialect.compare_time(watched, ">=", newest)
             )
         });
         format!(
             "select *, weirline_slice + case when {IS_HELD} then 1 else 0 end as {RUN}
 from (
-    select *, weirline_rank % 2 = 0 and case weirline_slice {} end as {IS_HELD}
+    select *, mod(weirline_rank, 2) = 0 and case weirline_slice {} end as {IS_HELD}
     from (
         select *, row_number() over (partition by weirline_slice order by {watched} desc nulls last) as weirline_rank
         from (select *, case {} else {last} end as weirline_slice from {}) as sliced
@@ -113,10 +119,14 @@ fn times(scratch: &Scratch<'_>, feed: &Feed) -> Result<String> {
     let (session, Feed { time, rows, .. }) = (scratch.session, feed);
     let watched = feed.watched.as_ref().unwrap_or(time);
     let query = format!("select {time} as came, {watched} as watched from {rows}");
-    let columns = session.with(|it| session.dialect().query_columns(it, &query))?;
-    let in_utc = |it: &Column| match it.family() {
-        Family::Timestamp { zoned: true } => format!("{0} at time zone 'UTC' as {0}", it.name),
-        _ => format!("cast({0} as timestamp) as {0}", it.name),
+    let columns = session.query_columns(&query)?;
+    let dialect = session.dialect();
+    let in_utc = |it: &Column| {
+        format!(
+            "{} as {}",
+            dialect.in_utc(&it.name, dialect.family(it)),
+            it.name
+        )
     };
     let list = columns.iter().map(in_utc).join(", ");
     Ok(format!("select {list} from ({query}) as feed"))

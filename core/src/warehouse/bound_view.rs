@@ -4,7 +4,7 @@ use super::{Relation, Session};
 use crate::diagnostic::{Code, Diagnostic, Result};
 
 /// A view that the warehouse would drop with a relation that it reads.
-pub(crate) struct BoundView {
+pub struct BoundView {
     pub(super) relation: Relation,
     /// The `create` statement.
     pub(super) definition: String,

@@ -1,32 +1,56 @@
 //! What a warehouse can do, and the plain values that its dialect takes and gives.
 
-/// What a warehouse can do.
+use serde_json::{Map, Value as Json};
+
+/// What a warehouse can do. Start from [`Capabilities::STANDARD`].
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Capabilities {
-    pub(crate) materialized_views: bool,
-    pub(crate) grants: bool,
-    pub(crate) comments: bool,
-    pub(crate) indexes: bool,
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Whether one transaction can create, fill and replace tables. Without that, each write is one
+    /// statement, and `create or replace` publishes a table.
+    pub transactions: bool,
+    /// Without transactions: whether a table that cannot be replaced is built beside and renamed.
+    pub renames: bool,
+    /// Whether `create table … as` takes the definitions of its columns.
+    pub shapes_as_it_fills: bool,
+    /// Whether it has materialized views.
+    pub materialized_views: bool,
+    /// Whether it has `grant` and `revoke`.
+    pub grants: bool,
+    /// Whether relations and columns take comments.
+    pub comments: bool,
+    /// Whether it has indexes.
+    pub indexes: bool,
     /// Whether a table can be cloned without copying its rows.
-    pub(crate) clone: bool,
+    pub clone: bool,
     /// Takes dbt's name for a kind of constraint, such as `not_null`.
-    pub(crate) constraints: fn(&str) -> Enforcement,
+    pub constraints: fn(&str) -> Enforcement,
     /// In bytes.
-    pub(crate) max_name_length: Option<usize>,
+    pub max_name_length: Option<usize>,
     /// The built-in incremental strategies, by dbt's names.
-    pub(crate) strategies: &'static [&'static str],
+    pub strategies: &'static [&'static str],
+    /// That of an incremental model which names none.
+    pub default_strategy: &'static str,
+    /// Whether a microbatch model with a `unique_key` merges on that, and does not replace its batch.
+    pub merges_batches: bool,
     /// Whether a model can be written to files.
-    pub(crate) external: bool,
-    pub(crate) subquery_needs_alias: bool,
+    pub external: bool,
+    /// Whether a subquery in `from` must be named.
+    pub subquery_needs_alias: bool,
+    /// Whether it takes `(a, b) in (select a, b …)`.
+    pub row_values: bool,
     /// No other process has the database open, and two transactions that replace one relation conflict.
-    pub(crate) embedded: bool,
+    pub embedded: bool,
     /// Whether `alter table` can add a constraint. Where it cannot, a foreign key also bars a rename.
-    pub(crate) adds_constraints: bool,
+    pub adds_constraints: bool,
 }
 
 impl Capabilities {
     /// What standard SQL promises.
-    pub(super) const STANDARD: Self = Self {
+    pub const STANDARD: Self = Self {
+        transactions: true,
+        renames: true,
+        shapes_as_it_fills: false,
         materialized_views: false,
         grants: true,
         comments: true,
@@ -35,8 +59,11 @@ impl Capabilities {
         constraints: |_| Enforcement::Enforced,
         max_name_length: None,
         strategies: &["append", "delete+insert", "merge", "microbatch"],
+        default_strategy: "delete+insert",
+        merges_batches: true,
         external: false,
         subquery_needs_alias: true,
+        row_values: true,
         embedded: false,
         adds_constraints: true,
     };
@@ -44,37 +71,89 @@ impl Capabilities {
 
 /// What a warehouse does with a constraint.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Enforcement {
+pub enum Enforcement {
+    /// It refuses rows that break it.
     Enforced,
+    /// It only records it.
     NotEnforced,
+    /// It has no such constraint.
     Unsupported,
 }
 
 /// How a warehouse's adapter in dbt shows a column's type to templates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct ColumnFlavour {
+pub struct ColumnFlavour {
     /// `numeric(18,3)` has the `dtype` `numeric`, with its precision and scale apart.
-    pub(crate) splits_numeric_sizes: bool,
+    pub splits_numeric_sizes: bool,
     /// A string type with no size is its own `data_type`, and not one of 256 characters.
-    pub(crate) keeps_unsized_strings: bool,
+    pub keeps_unsized_strings: bool,
     /// The string type that takes a size.
-    pub(crate) sized_string: &'static str,
+    pub sized_string: &'static str,
 }
 
-/// How a new table is stored.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct TableOptions {
-    pub(crate) temporary: bool,
-    pub(crate) unlogged: bool,
+/// How a new table or view is made.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct TableOptions<'a> {
+    /// It is needed only while its node runs. Without transactions it is dropped by name.
+    pub temporary: bool,
+    /// It takes the place of one of the same kind. Only where there are no transactions.
+    pub replaces: bool,
+    /// The config of its node, if it has one.
+    pub config: Option<&'a Map<String, Json>>,
+}
+
+impl<'a> TableOptions<'a> {
+    /// A config that is set, and that a temporary table does not pass over.
+    pub fn get(&self, key: &str) -> Option<&'a Json> {
+        let value = self.config.filter(|_| !self.temporary)?.get(key);
+        value.filter(|it| !it.is_null())
+    }
+
+    /// A config as SQL. A list has commas between its items.
+    pub fn sql(&self, key: &str) -> Option<String> {
+        Some(as_sql(self.get(key)?)).filter(|it| !it.is_empty())
+    }
+
+    /// `create`, or `create or replace`.
+    pub fn verb(&self) -> &'static str {
+        if self.replaces {
+            "create or replace"
+        } else {
+            "create"
+        }
+    }
+}
+
+/// YAML gives a number or a boolean where the SQL is one.
+pub(super) fn as_sql(value: &Json) -> String {
+    match value {
+        Json::String(text) => text.clone(),
+        Json::Array(items) => Vec::from_iter(items.iter().map(as_sql)).join(", "),
+        other => other.to_string(),
+    }
+}
+
+/// Stored rows that go, and the rows that take their place.
+#[non_exhaustive]
+pub struct RowReplacement<'a> {
+    /// The table, as SQL, and its alias if it needs one.
+    pub table: (&'a str, Option<&'a str>),
+    /// A stored row goes if it meets any of these.
+    pub conditions: &'a [String],
+    /// What follows `from` in a query of the new rows.
+    pub new_rows: &'a str,
+    /// The columns to write, quoted.
+    pub columns: &'a [String],
 }
 
 /// How a model is written to files and read back.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct ExternalPlan {
+pub struct ExternalPlan {
     /// The statement that writes the files.
-    pub(crate) write: String,
+    pub write: String,
     /// A query over them, for the model's view.
-    pub(crate) read: String,
+    pub read: String,
     /// The path from the project's folder, if all rows go to one file on this machine.
-    pub(crate) file: Option<String>,
+    pub file: Option<String>,
 }

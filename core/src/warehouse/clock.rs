@@ -2,20 +2,20 @@
 
 use jiff::Timestamp;
 
-use super::{Dialect, script};
+use super::{Dialect, SeedType, script};
 
-const ZONED: &str = "timestamp with time zone";
+const ZONED: Option<SeedType> = None;
 
 /// The words that read the clock, whether each is only ever a call, and the type that it gives.
-const READINGS: [(&str, bool, &str); 8] = [
+const READINGS: [(&str, bool, Option<SeedType>); 8] = [
     ("current_timestamp", false, ZONED),
-    ("current_date", false, "date"),
-    ("localtimestamp", false, "timestamp"),
+    ("current_date", false, Some(SeedType::Date)),
+    ("localtimestamp", false, Some(SeedType::Timestamp)),
     ("now", true, ZONED),
     ("get_current_timestamp", true, ZONED),
     ("transaction_timestamp", true, ZONED),
     ("statement_timestamp", true, ZONED),
-    ("today", true, "date"),
+    ("today", true, Some(SeedType::Date)),
 ];
 
 pub(crate) fn is_read(sql: &str) -> bool {
@@ -24,7 +24,7 @@ pub(crate) fn is_read(sql: &str) -> bool {
 }
 
 pub(crate) fn at_time(dialect: &dyn Dialect, sql: &str, now: Timestamp) -> String {
-    let tokens: Vec<(usize, &str)> = script::tokens(sql).collect();
+    let tokens: Vec<(usize, &str)> = script::tokens_as(sql, dialect.flavour()).collect();
     let word = |position: Option<usize>| position.and_then(|it| tokens.get(it)).map(|it| it.1);
     let (mut pinned, mut copied) = (String::new(), 0);
     for (position, &(start, token)) in tokens.iter().enumerate() {
@@ -40,9 +40,12 @@ pub(crate) fn at_time(dialect: &dyn Dialect, sql: &str, now: Timestamp) -> Strin
             [next, _] if is_call || next == Some("(") => continue,
             _ => start + token.len(),
         };
-        let instant = dialect.timestamp_literal(now);
+        let instant = dialect.instant(now);
         pinned += &sql[copied..start];
-        pinned += &format!("cast(cast({instant} as {ZONED}) as {data_type})");
+        pinned += &match data_type {
+            Some(data_type) => format!("cast({instant} as {})", dialect.seed_type(data_type)),
+            None => instant,
+        };
         copied = end;
     }
     pinned + &sql[copied..]

@@ -5,25 +5,32 @@ use serde_json::{Map, Value as Json};
 
 use super::{
     BoundView, Capabilities, Column, ColumnFlavour, Connection, ExternalPlan, Family, Identifier,
-    Quoting, Relation, RelationKind, Schema, TableOptions,
+    Quoting, Relation, RelationKind, RowReplacement, Schema, TableOptions,
 };
 use crate::diagnostic::{Code, Error, Result};
 use crate::sql::Flavour;
 
 /// The types that dbt infers for the columns of a seed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum SeedType {
+pub enum SeedType {
+    /// Any text.
     Text,
+    /// True or false.
     Boolean,
+    /// A whole number of 32 bits.
     Integer,
+    /// A whole number of 64 bits.
     BigInteger,
+    /// A double.
     Number,
+    /// A day.
     Date,
+    /// A time with no zone.
     Timestamp,
 }
 
 /// A relation that was built beside another, to take its place.
-pub(crate) struct Swap<'a> {
+pub struct Swap<'a> {
     pub(crate) built: (&'a Relation, RelationKind),
     pub(crate) old: (&'a Relation, RelationKind),
     /// Whether this run has yet to replace a relation, which then need not fit the new one.
@@ -32,7 +39,7 @@ pub(crate) struct Swap<'a> {
 }
 
 /// A change to the columns of a table.
-pub(crate) struct Alteration<'a> {
+pub struct Alteration<'a> {
     pub(crate) table: &'a Relation,
     /// The statements, for the table or for a copy of it.
     pub(crate) statements: &'a dyn Fn(&Relation) -> Vec<String>,
@@ -50,7 +57,7 @@ impl Alteration<'_> {
 }
 
 /// One kind of warehouse. The defaults are standard SQL.
-pub(crate) trait Dialect: Send + Sync {
+pub trait Dialect: Send + Sync {
     /// The profile's `type`, which is also the prefix of the macros that `dispatch` prefers.
     fn name(&self) -> &str;
 
@@ -67,10 +74,12 @@ pub(crate) trait Dialect: Send + Sync {
     /// The kind of SQL, for analysing it.
     fn flavour(&self) -> Flavour;
 
+    /// What it can do.
     fn capabilities(&self) -> Capabilities {
         Capabilities::STANDARD
     }
 
+    /// How templates see a column's type.
     fn column_flavour(&self) -> ColumnFlavour {
         ColumnFlavour {
             splits_numeric_sizes: false,
@@ -87,10 +96,17 @@ pub(crate) trait Dialect: Send + Sync {
         }
     }
 
+    /// The warehouse's name for a type as PostgreSQL names it, in SQL that weirline writes.
+    fn standard_type<'a>(&self, name: &'a str) -> &'a str {
+        name
+    }
+
+    /// What stands around a quoted name.
     fn quote_character(&self) -> char {
         '"'
     }
 
+    /// For a project that sets no `quoting`.
     fn default_quoting(&self) -> Quoting {
         Quoting {
             database: true,
@@ -99,6 +115,7 @@ pub(crate) trait Dialect: Send + Sync {
         }
     }
 
+    /// A name, with or without quotes.
     fn identifier(&self, name: &str, quoted: bool) -> Identifier {
         Identifier {
             name: name.to_owned(),
@@ -106,6 +123,7 @@ pub(crate) trait Dialect: Send + Sync {
         }
     }
 
+    /// A name in quotes, as SQL.
     fn quote(&self, name: &str) -> String {
         self.identifier(name, true).to_string()
     }
@@ -118,6 +136,12 @@ pub(crate) trait Dialect: Send + Sync {
         }
     }
 
+    /// Like `fold`, for the name of a column.
+    fn fold_column(&self, identifier: &Identifier) -> String {
+        self.fold(identifier)
+    }
+
+    /// A text, as SQL.
     fn string_literal(&self, text: &str) -> String {
         format!("'{}'", text.replace('\'', "''"))
     }
@@ -128,7 +152,80 @@ pub(crate) trait Dialect: Send + Sync {
         format!("'{}+00:00'", instant.strftime("%Y-%m-%d %H:%M:%S%.f"))
     }
 
+    /// A condition that compares a date or a timestamp with an instant. One with no zone is in UTC.
+    fn compare_time(&self, value: &str, sign: &str, instant: Timestamp) -> String {
+        format!("{value} {sign} {}", self.timestamp_literal(instant))
+    }
+
+    /// An instant, of the type that has a zone.
+    fn instant(&self, instant: Timestamp) -> String {
+        format!(
+            "cast({} as timestamp with time zone)",
+            self.timestamp_literal(instant)
+        )
+    }
+
+    /// A date or a timestamp as a timestamp with no zone, in UTC.
+    fn in_utc(&self, value: &str, family: Family) -> String {
+        match family {
+            Family::Timestamp { zoned: true } => format!("({value} at time zone 'UTC')"),
+            _ => format!("cast({value} as {})", self.seed_type(SeedType::Timestamp)),
+        }
+    }
+
+    /// The microseconds from 1970 to a timestamp that has no zone, as an integer.
+    fn microseconds(&self, value: &str) -> String {
+        format!("cast(extract(epoch from {value}) * 1000000 as bigint)")
+    }
+
+    /// What a column holds, where the name of its type would mislead.
+    fn family(&self, column: &Column) -> Family {
+        column.family()
+    }
+
+    /// For a seed that does not set `quote_columns`.
+    fn quotes_seed_columns(&self) -> bool {
+        true
+    }
+
+    /// The type that a seed's column gets.
     fn seed_type(&self, inferred: SeedType) -> &'static str;
+
+    /// A condition that holds when a regular expression matches somewhere in a text.
+    fn matches(&self, text: &str, pattern: &str) -> String {
+        format!("{text} ~ {}", self.string_literal(pattern))
+    }
+
+    /// What stands for the first group of a match in the replacement of `regexp_replace`.
+    fn first_group(&self) -> &'static str {
+        r"\1"
+    }
+
+    /// The first 48 bits of the MD5 of a text's UTF-8, as an integer. All warehouses agree on it.
+    fn portable_hash(&self, text: &str) -> String {
+        format!("cast(cast('x' || substr(md5({text}), 1, 12) as bit(48)) as bigint)")
+    }
+
+    /// An integer in a type whose `sum` does not overflow.
+    fn summable(&self, value: &str) -> String {
+        value.to_owned()
+    }
+
+    /// The quotient of two integers that are not negative, rounded down.
+    fn divide(&self, dividend: &str, divisor: u128) -> String {
+        format!("({dividend}) / {divisor}")
+    }
+
+    /// A decimal number in digits, with a 0 before its point and none at the end of its fraction.
+    fn decimal_text(&self, value: &str, scale: Option<u32>) -> String {
+        let text = self.seed_type(SeedType::Text);
+        match scale {
+            Some(0) | None => format!("cast({value} as {text})"),
+            Some(scale) => format!(
+                "rtrim(rtrim(cast(cast({value} as decimal(38, {scale})) as {text}), '0'), '.')"
+            ),
+        }
+    }
 
     /// A condition that holds when two expressions are equal or both NULL.
     fn null_safe_equals(&self, left: &str, right: &str) -> String {
@@ -237,47 +334,86 @@ pub(crate) trait Dialect: Send + Sync {
     /// The columns that a query would return, without running it.
     fn query_columns(&self, connection: &mut dyn Connection, sql: &str) -> Result<Vec<Column>>;
 
+    /// It does nothing to one that exists.
     fn create_schema(&self, schema: &Schema) -> String {
         format!("create schema if not exists {schema}")
     }
 
+    /// It takes all that the schema holds with it.
     fn drop_schema(&self, schema: &Schema) -> String {
         format!("drop schema if exists {schema} cascade")
     }
 
-    /// What a model's config says about how its table is stored.
-    fn table_options(&self, _config: &Map<String, Json>) -> TableOptions {
-        TableOptions::default()
-    }
-
-    /// The start of the statement, which a list of columns or `as` follows.
+    /// The start of the statement, which a list of columns or `table_clauses` follows.
     fn create_table(&self, relation: &Relation, options: TableOptions) -> String {
-        match options {
-            TableOptions {
-                temporary: true, ..
-            } => format!("create temporary table {}", relation.name),
-            TableOptions { unlogged: true, .. } => format!("create unlogged table {relation}"),
-            _ => format!("create table {relation}"),
+        match options.temporary && self.capabilities().transactions {
+            true => format!("create temporary table {}", relation.name),
+            false => format!("{} table {relation}", options.verb()),
         }
     }
 
-    /// The query stands on lines of its own, unchanged, so that errors map back to its lines.
-    fn create_table_with(&self, relation: &Relation, options: TableOptions, sql: &str) -> String {
-        format!("{} as (\n{sql}\n)", self.create_table(relation, options))
+    /// What a node's config says about how its table is stored, after a line break.
+    fn table_clauses(&self, _options: TableOptions) -> Result<String> {
+        Ok(String::new())
     }
 
+    /// The query stands on lines of its own, unchanged, so that errors map back to its lines.
+    fn create_table_with(
+        &self,
+        relation: &Relation,
+        options: TableOptions,
+        sql: &str,
+    ) -> Result<String> {
+        let (start, clauses) = (
+            self.create_table(relation, options),
+            self.table_clauses(options)?,
+        );
+        Ok(format!("{start}{clauses} as (\n{sql}\n)"))
+    }
+
+    /// For a table of the engine's own.
     fn create_table_as(&self, relation: &Relation, temporary: bool, sql: &str) -> String {
         let options = TableOptions {
             temporary,
             ..TableOptions::default()
         };
-        self.create_table_with(relation, options, sql)
+        format!("{} as (\n{sql}\n)", self.create_table(relation, options))
     }
 
-    fn create_materialized_view_as(&self, relation: &Relation, sql: &str) -> String {
-        format!("create materialized view {relation} as (\n{sql}\n)")
+    /// The statements that a model's query needs before it, each with its semicolon.
+    fn preamble(
+        &self,
+        _table: &Relation,
+        _config: &Map<String, Json>,
+        _sql: &str,
+    ) -> Result<String> {
+        Ok(String::new())
     }
 
+    /// Whether `create or replace` was refused for the old table's sake, and not for the query's.
+    fn cannot_replace(&self, _refusal: &Error) -> bool {
+        false
+    }
+
+    /// The configs that would change a node's rows or who reads them, and that are not supported.
+    fn unsupported_configs(&self, _config: &Map<String, Json>) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// The statements that make the view and fill it.
+    fn create_materialized_view_as(
+        &self,
+        relation: &Relation,
+        options: TableOptions,
+        sql: &str,
+    ) -> Result<String> {
+        let (verb, clauses) = (options.verb(), self.table_clauses(options)?);
+        Ok(format!(
+            "{verb} materialized view {relation}{clauses} as (\n{sql}\n)"
+        ))
+    }
+
+    /// Brings its rows up to date.
     fn refresh_materialized_view(&self, relation: &Relation) -> String {
         format!("refresh materialized view {relation}")
     }
@@ -296,10 +432,34 @@ pub(crate) trait Dialect: Send + Sync {
         }
     }
 
+    /// For a view of the engine's own.
     fn create_view_as(&self, relation: &Relation, sql: &str) -> String {
         format!("create view {relation} as (\n{sql}\n)")
     }
 
+    /// For a node's view.
+    fn create_view_with(
+        &self,
+        relation: &Relation,
+        options: TableOptions,
+        sql: &str,
+    ) -> Result<String> {
+        Ok(format!("{} view {relation} as (\n{sql}\n)", options.verb()))
+    }
+
+    /// Statements that readers see take effect at once, or else inside the caller's transaction.
+    fn replace_rows(&self, replacement: &RowReplacement) -> String {
+        replacement.statements()
+    }
+
+    /// A query of rows that are written out. Each has SQL for each of the `names`.
+    fn literal_rows(&self, names: &[String], rows: &[Vec<String>]) -> String {
+        let rows = rows.iter().map(|it| format!("({})", it.join(", ")));
+        let (rows, names) = (Vec::from_iter(rows).join(",\n"), names.join(", "));
+        format!("select * from (values\n{rows}\n) as fixture ({names})")
+    }
+
+    /// It does nothing if there is none.
     fn drop(&self, relation: &Relation, kind: RelationKind) -> String {
         format!("drop {} if exists {relation}", keyword(kind))
     }
@@ -309,10 +469,12 @@ pub(crate) trait Dialect: Send + Sync {
         self.drop(relation, kind)
     }
 
+    /// Within its schema.
     fn rename(&self, from: &Relation, kind: RelationKind, to: &Identifier) -> String {
         format!("alter {} {from} rename to {to}", keyword(kind))
     }
 
+    /// It is NULL in the stored rows.
     fn add_column(&self, table: &Relation, column: &Column) -> String {
         format!(
             "alter table {table} add column {} {}",
@@ -321,6 +483,7 @@ pub(crate) trait Dialect: Send + Sync {
         )
     }
 
+    /// The column's values are lost.
     fn drop_column(&self, table: &Relation, column: &Column) -> String {
         format!(
             "alter table {table} drop column {}",
@@ -328,6 +491,7 @@ pub(crate) trait Dialect: Send + Sync {
         )
     }
 
+    /// Gives a stored column the type of `column`.
     fn retype_column(&self, table: &Relation, column: &Column) -> String {
         let (name, data_type) = (self.quote(&column.name), &column.data_type);
         format!(
@@ -385,31 +549,54 @@ pub(crate) trait Dialect: Send + Sync {
     }
 
     /// The grantees are SQL, as dbt's config has them.
-    fn grant(&self, relation: &Relation, privilege: &str, grantees: &[String]) -> String {
+    fn grant(
+        &self,
+        (relation, _): (&Relation, RelationKind),
+        privilege: &str,
+        grantees: &[String],
+    ) -> String {
         format!("grant {privilege} on {relation} to {}", grantees.join(", "))
     }
 
     /// The grantees are SQL, as `grants` gives them.
-    fn revoke(&self, relation: &Relation, privilege: &str, grantees: &[String]) -> String {
+    fn revoke(
+        &self,
+        (relation, _): (&Relation, RelationKind),
+        privilege: &str,
+        grantees: &[String],
+    ) -> String {
         format!(
             "revoke {privilege} on {relation} from {}",
             grantees.join(", ")
         )
     }
 
+    /// Replaces its comment.
     fn comment_on_relation(&self, relation: &Relation, kind: RelationKind, text: &str) -> String {
         let text = self.string_literal(text);
         format!("comment on {} {relation} is {text}", keyword(kind))
     }
 
-    /// `column` is the name as the warehouse has it.
-    fn comment_on_column(&self, relation: &Relation, column: &str, text: &str) -> String {
-        let (column, text) = (self.quote(column), self.string_literal(text));
-        format!("comment on column {relation}.{column} is {text}")
+    /// Each is a column's name as the warehouse has it, and its comment.
+    fn comment_on_columns(
+        &self,
+        (relation, _): (&Relation, RelationKind),
+        comments: &[(&str, &str)],
+    ) -> String {
+        let statement = |(column, text): &(&str, &str)| {
+            let (column, text) = (self.quote(column), self.string_literal(text));
+            format!("comment on column {relation}.{column} is {text}")
+        };
+        Vec::from_iter(comments.iter().map(statement)).join(";\n")
+    }
+
+    /// What follows the clause of a primary or a foreign key.
+    fn key_ending(&self) -> &'static str {
+        ""
     }
 
     /// Until the caller's transaction ends, other writers of a relation, which need not exist,
-    /// wait or are refused.
+    /// wait or are refused. It is not called where there are no transactions.
     fn lock_for_write(&self, _connection: &mut dyn Connection, _relation: &Relation) -> Result<()> {
         Err(lacks(self.name(), "locks"))
     }
@@ -466,6 +653,28 @@ pub(crate) trait Dialect: Send + Sync {
         connection.execute(&self.drop(old, old_kind))?;
         connection.execute(&self.rename(built, built_kind, &old.name))?;
         Ok(())
+    }
+}
+
+impl dyn Dialect + '_ {
+    /// The name of a profile's database, as the warehouse has it.
+    pub(crate) fn stored_database(&self, written: &str) -> String {
+        match self.default_quoting().database {
+            true => written.to_owned(),
+            false => self.fold(&self.identifier(written, false)),
+        }
+    }
+}
+
+impl RowReplacement<'_> {
+    /// A `delete` for each condition, and an `insert`.
+    pub fn statements(&self) -> String {
+        let (table, alias) = self.table;
+        let alias = alias.map(|it| format!(" as {it}")).unwrap_or_default();
+        let delete = |it| format!("delete from {table}{alias}\nwhere {it};\n");
+        let (columns, new_rows) = (self.columns.join(", "), self.new_rows);
+        let deletes = String::from_iter(self.conditions.iter().map(delete));
+        format!("{deletes}insert into {table} ({columns})\nselect {columns} from {new_rows}")
     }
 }
 

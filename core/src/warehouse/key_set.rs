@@ -40,11 +40,15 @@ impl KeySet {
     pub(crate) fn contains(&self, dialect: &dyn Dialect, key: &[impl AsRef<str>]) -> String {
         let parts = key.iter().map(|it| format!("({})", it.as_ref()));
         // Warehouses push `in` down to the scan, and it is exact where the set holds no NULL.
-        if !self.has_nulls {
+        if !self.has_nulls && (key.len() == 1 || dialect.capabilities().row_values) {
             return format!("({}) in ({})", parts.format(", "), self.query);
         }
         let equal = |(position, part): (usize, String)| {
-            dialect.null_safe_equals(&format!("weirline_keys.{}", Self::part(position)), &part)
+            let own = format!("weirline_keys.{}", Self::part(position));
+            match self.has_nulls {
+                true => dialect.null_safe_equals(&own, &part),
+                false => format!("{own} = {part}"),
+            }
         };
         format!(
             "exists (select 1 from ({}) as weirline_keys where {})",

@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::stop::Watched;
@@ -19,6 +21,8 @@ pub(crate) struct Pool {
     pub(super) stop: Arc<Stop>,
     pub(super) log: Option<StatementLog>,
     protection: OnceLock<Protection>,
+    /// What the warehouse's clock showed, and when.
+    pub(super) clock: OnceLock<(Timestamp, Instant)>,
     idle: Mutex<Vec<Open>>,
     /// One listing for each schema, by folded names.
     listings: Mutex<HashMap<SchemaKey, HashMap<String, RelationKind>>>,
@@ -46,6 +50,7 @@ impl Pool {
             stop,
             log,
             protection: OnceLock::new(),
+            clock: OnceLock::new(),
             idle: Mutex::default(),
             listings: Mutex::default(),
             listings_stale: AtomicBool::new(false),
@@ -61,7 +66,10 @@ impl Pool {
     ) -> T {
         let session = Arc::new(Session::new(Arc::clone(self), node));
         let result = work(&session);
-        self.idle.lock().extend(session.release());
+        let open = session.release();
+        if !self.warehouse.connector.renews() {
+            self.idle.lock().extend(open);
+        }
         result
     }
 

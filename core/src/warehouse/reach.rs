@@ -17,6 +17,9 @@ pub(crate) struct Database {
 pub(super) enum Address {
     /// A file that another target can attach.
     File(PathBuf),
+    /// A server on which one connection sees every database.
+    #[cfg(feature = "cloud")]
+    Server(String),
     Other(String),
 }
 
@@ -35,7 +38,12 @@ impl Reach {
         for (index, wanted) in other.connector.databases().iter().enumerate() {
             let name = folded(dialect, &wanted.name);
             let known = seen.iter().find(|it| it.address == wanted.address);
-            let here = known.map(|it| it.name.clone()).or_else(|| {
+            let name_here = |it: &Database| match it.address {
+                #[cfg(feature = "cloud")]
+                Address::Server(_) => wanted.name.clone(),
+                _ => it.name.clone(),
+            };
+            let here = known.map(name_here).or_else(|| {
                 let Address::File(path) = &wanted.address else {
                     return None;
                 };

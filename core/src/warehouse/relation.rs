@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 /// One part of a relation's name, which knows whether and how it is quoted.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Identifier {
-    pub(crate) name: String,
-    pub(crate) quote: Option<char>,
+pub struct Identifier {
+    /// The name, without quotes.
+    pub name: String,
+    /// The character around it, if it is quoted.
+    pub quote: Option<char>,
 }
 
 impl fmt::Display for Identifier {
@@ -27,9 +29,11 @@ impl fmt::Display for Identifier {
 
 /// A schema, with the database that holds it. It displays as SQL.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Schema {
-    pub(crate) database: Option<Identifier>,
-    pub(crate) name: Identifier,
+pub struct Schema {
+    /// Absent where the warehouse has no level above its schemas.
+    pub database: Option<Identifier>,
+    /// Its own name.
+    pub name: Identifier,
 }
 
 impl fmt::Display for Schema {
@@ -43,10 +47,11 @@ impl fmt::Display for Schema {
 
 /// The name of a table or view. It displays as SQL.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Relation {
+pub struct Relation {
     /// Absent for temporary tables and common table expressions.
-    pub(crate) schema: Option<Schema>,
-    pub(crate) name: Identifier,
+    pub schema: Option<Schema>,
+    /// Its own name.
+    pub name: Identifier,
 }
 
 impl Relation {
@@ -82,24 +87,31 @@ impl fmt::Display for Relation {
 /// What a relation is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum RelationKind {
+pub enum RelationKind {
+    /// It stores its rows.
     Table,
+    /// It is a query.
     View,
+    /// It is a query whose rows are stored.
     MaterializedView,
 }
 
 /// A column of a relation or a query.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Column {
-    pub(crate) name: String,
+pub struct Column {
+    /// As the warehouse stores it.
+    pub name: String,
     /// The type as the warehouse spells it, with its size: `DECIMAL(18,3)`.
-    pub(crate) data_type: String,
+    pub data_type: String,
 }
 
 /// Which parts of a relation's name are quoted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub(crate) struct Quoting {
-    pub(crate) database: bool,
-    pub(crate) schema: bool,
-    pub(crate) identifier: bool,
+pub struct Quoting {
+    /// The first part.
+    pub database: bool,
+    /// The second part.
+    pub schema: bool,
+    /// The last part.
+    pub identifier: bool,
 }

@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, TimeUnit};
 use jiff::Timestamp;
 
-use super::Session;
+use super::{Session, rows_error};
 use crate::diagnostic::Result;
 
 /// A query with no rows reads as a row of NULLs.
@@ -22,10 +22,31 @@ impl Session {
     pub(crate) fn rows(&self, sql: &str) -> Result<Vec<Row>> {
         Ok(self.fetch(sql)?.batches.iter().flat_map(Row::all).collect())
     }
+
+    /// All the values of a query that may give many rows.
+    pub(crate) fn texts(&self, sql: &str) -> Result<Vec<Vec<Option<String>>>> {
+        let mut rows = Vec::new();
+        for batch in self.fetch(sql)?.batches {
+            let columns = batch
+                .columns()
+                .iter()
+                .map(|it| arrow_cast::cast(it, &DataType::Utf8));
+            let columns: Vec<ArrayRef> = columns.collect::<Result<_, _>>().map_err(rows_error)?;
+            let text = |column: &ArrayRef, row| {
+                column
+                    .is_valid(row)
+                    .then(|| column.as_string::<i32>().value(row).to_owned())
+            };
+            rows.extend(
+                (0..batch.num_rows()).map(|row| columns.iter().map(|it| text(it, row)).collect()),
+            );
+        }
+        Ok(rows)
+    }
 }
 
 impl Row {
-    fn all(batch: &RecordBatch) -> impl Iterator<Item = Self> {
+    pub(super) fn all(batch: &RecordBatch) -> impl Iterator<Item = Self> {
         (0..batch.num_rows()).map(|row| Self(batch.slice(row, 1).columns().to_vec()))
     }
 

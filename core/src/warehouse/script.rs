@@ -1,6 +1,7 @@
-//! Cuts SQL text into statements, by the rules that DuckDB and PostgreSQL share.
+//! Cuts SQL text into statements. With no flavour, by the rules that DuckDB and PostgreSQL share.
 
 use crate::diagnostic::{Code, Error, Result};
+use crate::sql::Flavour;
 
 pub(super) const COMMITTING: [&str; 2] = ["commit", "end"];
 /// The statements that count the rows which they change.
@@ -48,6 +49,26 @@ impl Statement<'_> {
         is_one_of(self.verb, verbs)
     }
 
+    /// The words up to the name of what it changes, unless it changes nothing that lasts.
+    pub(super) fn subject(&self, flavour: Flavour) -> Option<Vec<&str>> {
+        const PASSING: [&str; 14] = [
+            "select", "from", "values", "table", "(", "show", "describe", "explain", "set", "use",
+            "declare", "begin", "commit", "rollback",
+        ];
+        const AFTER_NAME: [&str; 8] = [
+            "(", "as", "where", "set", "using", "select", "values", "clone",
+        ];
+        let words = tokens_as(self.text, flavour).map(|(_, word)| word);
+        let words = Vec::from_iter(words.take_while(|it| !is_one_of(it, &AFTER_NAME)));
+        let is_of_session = words
+            .iter()
+            .take(4)
+            .any(|it| is_one_of(it, &["temp", "temporary", "session"]));
+        let is_passing =
+            self.is_one_of(&PASSING) || self.is_one_of(&["create", "alter"]) && is_of_session;
+        (!is_passing).then_some(words)
+    }
+
     /// Whether it may leave a setting, a variable or a temporary object in its connection.
     pub(super) fn marks_connection(&self) -> bool {
         let mut opening = tokens(self.text).take(5);
@@ -81,16 +102,39 @@ fn is_one_of(word: &str, words: &[&str]) -> bool {
 }
 
 /// The text of each statement.
-pub(crate) fn split(script: &str) -> impl Iterator<Item = &str> {
-    statements(script).into_iter().map(|it| it.text)
+pub(crate) fn split(script: &str, flavour: Flavour) -> impl Iterator<Item = &str> {
+    statements_as(script, flavour).into_iter().map(|it| it.text)
+}
+
+/// Each statement with the comments around it, and the number of lines before it.
+pub(super) fn pieces(script: &str, flavour: Flavour) -> Vec<(usize, &str)> {
+    let mut start = 0;
+    let piece = |statement: Statement<'_>| {
+        let last = statement.start + statement.text.len();
+        let semicolon = tokens_as(&script[last..], flavour).next();
+        let end = semicolon.map_or(script.len(), |(offset, _)| last + offset);
+        // An empty statement may lie between it and the one before.
+        let empty = tokens_as(&script[start..statement.start], flavour).last();
+        let first = start + empty.map_or(0, |(offset, _)| offset + 1);
+        start = end;
+        (script[..first].matches('\n').count(), &script[first..end])
+    };
+    statements_as(script, flavour)
+        .into_iter()
+        .map(piece)
+        .collect()
 }
 
 pub(super) fn statements(script: &str) -> Vec<Statement<'_>> {
+    statements_as(script, Flavour::Postgres)
+}
+
+pub(super) fn statements_as(script: &str, flavour: Flavour) -> Vec<Statement<'_>> {
     const AFTER_WITH: [&str; 6] = ["select", "from", "insert", "update", "delete", "merge"];
     let mut all = Vec::new();
     let mut current: Option<Statement> = None;
     let mut depth = 0_usize;
-    for (start, token) in tokens(script) {
+    for (start, token) in tokens_as(script, flavour) {
         match token {
             ";" if depth == 0 => {
                 all.extend(current.take());
@@ -116,13 +160,28 @@ pub(super) fn statements(script: &str) -> Vec<Statement<'_>> {
 
 /// Words, quoted text and single marks, each with its offset. Spaces and comments are left out.
 pub(super) fn tokens(script: &str) -> impl Iterator<Item = (usize, &str)> {
+    tokens_as(script, Flavour::Postgres)
+}
+
+pub(super) fn tokens_as(script: &str, flavour: Flavour) -> impl Iterator<Item = (usize, &str)> {
+    use Flavour::{BigQuery, Snowflake, Trino};
     let mut position = 0;
     std::iter::from_fn(move || {
         loop {
             let rest = &script[position..];
+            let line = || (rest.find(['\n', '\r']).unwrap_or(rest.len()), false);
             let (length, is_token) = match rest.as_bytes() {
                 [] => return None,
-                [b'-', b'-', ..] => (rest.find(['\n', '\r']).unwrap_or(rest.len()), false),
+                [b'-', b'-', ..] => line(),
+                [b'#', ..] if flavour == BigQuery => line(),
+                [b'/', b'/', ..] if flavour == Snowflake => line(),
+                [b'\'' | b'"' | b'`', ..] if flavour == BigQuery => {
+                    (google_quoted_length(rest), true)
+                }
+                [b'\'', ..] if flavour == Snowflake => (quoted_length(rest.as_bytes(), true), true),
+                [b'/', b'*', ..] if matches!(flavour, BigQuery | Snowflake | Trino) => rest[2..]
+                    .find("*/")
+                    .map_or((rest.len(), true), |n| (n + 4, false)),
                 // A comment that never ends is left for the warehouse to refuse.
                 [b'/', b'*', ..] => comment_length(rest).map_or((rest.len(), true), |n| (n, false)),
                 [space, ..] if space.is_ascii_whitespace() => (1, false),
@@ -165,6 +224,18 @@ fn quoted_length(text: &[u8], has_escapes: bool) -> usize {
         position += 1;
     }
     text.len()
+}
+
+/// A backslash escapes anything, and three quotes may enclose single ones.
+fn google_quoted_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let is_long = bytes[0] != b'`' && bytes.starts_with(&[bytes[0]; 3]);
+    let ending = &bytes[..if is_long { 3 } else { 1 }];
+    let mut position = ending.len();
+    while position < bytes.len() && !bytes[position..].starts_with(ending) {
+        position += if bytes[position] == b'\\' { 2 } else { 1 };
+    }
+    bytes.len().min(position + ending.len())
 }
 
 fn dollar_quoted_length(text: &str) -> Option<usize> {

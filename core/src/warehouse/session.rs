@@ -1,17 +1,19 @@
 //! One node's use of the warehouse: a connection on demand, and its transaction.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use parking_lot::Mutex;
 use regex::Regex;
+use serde_json::{Map, Value as Json};
 
 use super::comment::Comment;
 use super::pool::Open;
+use super::steps::{Steps, is_scratch_name};
 use super::{
-    Alteration, Column, Connection, Dialect, Pool, Relation, RelationKind, Swap, rows_error,
+    Alteration, Column, Connection, Cost, Dialect, Pool, Relation, RelationKind, Swap, rows_error,
 };
 use super::{Schema, script};
 use crate::diagnostic::{Code, Error, Result};
@@ -29,6 +31,10 @@ pub(crate) struct Session {
     comment: Mutex<Comment>,
     /// The tables whose rows the project's own SQL has changed, as `script::edited_tables` gives them.
     edited: Mutex<Vec<String>>,
+    /// The node's config, for the connection once there is one.
+    config: OnceLock<Map<String, Json>>,
+    /// Absent where the warehouse has transactions.
+    pub(super) steps: Option<Steps>,
 }
 
 /// All the rows of a query.
@@ -47,7 +53,10 @@ impl Fetched {
 
 impl Session {
     pub(super) fn new(pool: Arc<Pool>, node: &str) -> Self {
+        let has_transactions = pool.warehouse.dialect.capabilities().transactions;
         Self {
+            steps: (!has_transactions).then(Steps::default),
+            config: OnceLock::new(),
             pool,
             node: node.to_owned(),
             open: Mutex::default(),
@@ -75,7 +84,13 @@ impl Session {
         let mut slot = self.open.lock();
         let open = match &mut *slot {
             Some(open) => open,
-            empty => empty.insert(self.pool.take()?),
+            empty => {
+                let mut open = self.pool.take()?;
+                if let Some(config) = self.config.get() {
+                    open.connection.configure(config)?;
+                }
+                empty.insert(open)
+            }
         };
         let result = work(&mut *open.connection);
         let is_lost = result
@@ -86,6 +101,23 @@ impl Session {
             *slot = None;
         }
         result
+    }
+
+    /// Call it before the first statement.
+    pub(crate) fn configure(&self, config: &Map<String, Json>) {
+        if !self.has_transactions() {
+            self.config.get_or_init(|| config.clone());
+        }
+    }
+
+    /// What the statements have cost since this was last called.
+    pub(crate) fn take_cost(&self) -> Option<Cost> {
+        self.open.lock().as_mut()?.connection.take_cost()
+    }
+
+    /// Without them, `begin` and `commit` send nothing, and each statement lasts.
+    pub(crate) fn has_transactions(&self) -> bool {
+        self.steps.is_none()
     }
 
     pub(crate) fn execute(&self, sql: &str) -> Result<Option<u64>> {
@@ -111,6 +143,9 @@ impl Session {
         sql: &str,
         work: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
     ) -> Result<T> {
+        if let Some(steps) = &self.steps {
+            return self.step(steps, sql, || self.send_as_it_is(sql, work));
+        }
         if self.is_held() && script::ends_transaction(sql) {
             return Err(self.ended_early());
         }
@@ -198,6 +233,12 @@ impl Session {
             #[cfg(feature = "postgres")]
             is_rebuilt_later: &|relation| self.pool.is_rebuilt_later(relation),
         };
+        if !self.has_transactions() {
+            let statements = statements(table);
+            return statements
+                .iter()
+                .try_for_each(|sql| self.execute(sql).map(drop));
+        }
         self.with(|connection| self.dialect().alter(connection, &alteration))
     }
 
@@ -230,19 +271,32 @@ impl Session {
 
     /// Opens a transaction, unless one is open.
     pub(crate) fn begin(&self) -> Result<()> {
-        if !self.in_transaction.load(Ordering::Relaxed) {
+        if !self.in_transaction() && self.has_transactions() {
             self.send_as_it_is("begin", |connection, sql| connection.execute(sql))?;
-            self.set_in_transaction(true);
         }
+        self.set_in_transaction(true);
         Ok(())
     }
 
     /// Commits the transaction, if one is open.
     pub(crate) fn commit(&self) -> Result<()> {
         if self.in_transaction() && !self.is_rehearsal() {
-            self.execute("commit")?;
+            match self.has_transactions() {
+                true => drop(self.execute("commit")?),
+                false => self.set_in_transaction(false),
+            }
         }
         Ok(())
+    }
+
+    /// Opens a transaction that no other writer of `table`, which need not exist, can overlap.
+    /// Without transactions, the lock lasts as long as the session.
+    pub(crate) fn lock(&self, table: &Relation) -> Result<()> {
+        self.begin()?;
+        match &self.steps {
+            Some(steps) => self.lease(steps, table),
+            None => self.with(|connection| self.dialect().lock_for_write(connection, table)),
+        }
     }
 
     /// Takes back the transaction, if one is open. Scratch space keeps its tables.
@@ -251,7 +305,8 @@ impl Session {
             return Ok(());
         }
         self.hold(false);
-        if !self.in_transaction() {
+        if !self.in_transaction() || !self.has_transactions() {
+            self.set_in_transaction(false);
             return Ok(());
         }
         match self.execute("rollback") {
@@ -317,7 +372,19 @@ impl Session {
 
     /// The columns of a query. `None` if the warehouse refuses it, which the transaction survives.
     pub(crate) fn try_columns(&self, sql: &str) -> Result<Option<Vec<Column>>> {
-        self.sheltered(|connection| self.dialect().query_columns(connection, sql))
+        if self.has_transactions() {
+            return self.sheltered(|connection| self.dialect().query_columns(connection, sql));
+        }
+        match self.query_columns(sql) {
+            Err(error) if error.code() == Code::Warehouse => Ok(None),
+            columns => columns.map(Some),
+        }
+    }
+
+    /// The columns that a query would return, without running it.
+    pub(crate) fn query_columns(&self, sql: &str) -> Result<Vec<Column>> {
+        let ask = || self.with(|connection| self.dialect().query_columns(connection, sql));
+        self.remembering(sql, |it| &mut it.columns, ask)
     }
 
     /// Whether the warehouse takes a statement that can be sent twice. Its effect may not last.
@@ -361,25 +428,32 @@ impl Session {
         self.was_asked.store(true, Ordering::Relaxed);
         // No listing has a name that the warehouse would cut short. The dialect refuses it.
         let longest = dialect.capabilities().max_name_length;
-        let fits = longest.is_none_or(|bytes| relation.name.name.len() <= bytes);
-        match &relation.schema {
+        let fits = longest.is_none_or(|bytes| relation.name.name.len() <= bytes)
+            && !is_scratch_name(&relation.name.name);
+        let ask = || match &relation.schema {
             Some(schema) if fits && self.pool.has_current_listings() && !self.in_transaction() => {
                 let list = || self.with(|connection| dialect.list_relations(connection, schema));
                 self.pool.listed_kind(schema, relation, list)
             }
             _ => self.with(|connection| dialect.relation_kind(connection, relation)),
-        }
+        };
+        self.remembering(relation, |it| &mut it.kinds, ask)
     }
 
     /// The columns of a relation that exists.
     pub(crate) fn columns(&self, relation: &Relation) -> Result<Vec<Column>> {
-        self.with(|connection| self.dialect().columns(connection, relation))
+        let ask = || self.with(|connection| self.dialect().columns(connection, relation));
+        self.remembering(relation, |it| &mut it.columns, ask)
     }
 
     /// Gives the connection back if it is fit for another node. Closing one rolls it back too.
     pub(super) fn release(&self) -> Option<Open> {
-        let mut open = self.open.lock().take()?;
-        if self.in_transaction.swap(false, Ordering::Relaxed) {
+        let open = self.open.lock().take();
+        let mut open = match &self.steps {
+            Some(steps) => self.clean_up(steps, open)?,
+            None => open?,
+        };
+        if self.in_transaction.swap(false, Ordering::Relaxed) && self.has_transactions() {
             self.log("rollback");
             open.connection.execute("rollback").ok()?;
         }
@@ -387,7 +461,7 @@ impl Session {
         Some(open)
     }
 
-    fn log(&self, sql: &str) {
+    pub(super) fn log(&self, sql: &str) {
         if let Some(log) = &self.pool.log {
             log(&self.node, sql);
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use serde_json::{Value, json};
@@ -11,19 +12,19 @@ use crate::diagnostic::{Result, Secrets};
 use crate::host::Host;
 
 /// A DuckDB target with these keys, for a project in `root`.
-pub(crate) fn duckdb(root: &Path, mut keys: Value, secrets: &Secrets) -> Result<Warehouse> {
+pub(crate) fn duckdb(root: &Path, mut keys: Value, secrets: &Arc<Secrets>) -> Result<Warehouse> {
     keys["type"] = json!("duckdb");
     let site = Site {
-        root,
-        host: &Host::capture(&BTreeMap::new()),
-        secrets,
-        duckdb_library: None,
+        root: root.to_owned(),
+        host: Arc::new(Host::capture(&BTreeMap::new())),
+        secrets: Arc::clone(secrets),
+        drivers: Default::default(),
     };
     Warehouse::from_profile(keys.as_object().unwrap(), &site)
 }
 
 pub(crate) fn try_connect(root: &Path, keys: Value) -> Result<Box<dyn Connection>> {
-    let warehouse = duckdb(root, keys, &Secrets::default())?;
+    let warehouse = duckdb(root, keys, &Arc::default())?;
     warehouse.connector.connect(&|| false)
 }
 

@@ -2,30 +2,43 @@
 
 use super::{Column, Dialect};
 
+/// What kind of values a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Family {
+pub enum Family {
+    /// True or false.
     Boolean,
+    /// Whole numbers.
     Integer {
+        /// Their size.
         bits: u32,
+        /// Whether they can be negative.
         signed: bool,
     },
     /// With its precision and scale, unless it takes any number.
     Decimal(Option<(u32, u32)>),
+    /// Binary fractions.
     Float {
+        /// Their size.
         bits: u32,
     },
     /// With the most characters that it holds, if there is a limit.
     Text(Option<u32>),
+    /// Days.
     Date,
+    /// Days with a time.
     Timestamp {
+        /// Whether each is an instant, and not a reading of some clock.
         zoned: bool,
     },
+    /// Documents.
     Json,
+    /// Anything else.
     Other,
 }
 
 impl Family {
-    pub(crate) fn of(data_type: &str) -> Self {
+    /// By the names that warehouses share.
+    pub fn of(data_type: &str) -> Self {
         let written = data_type.to_ascii_lowercase();
         let (before, rest) = written.split_once('(').unwrap_or((&written, ")"));
         let (sizes, after) = rest.rsplit_once(')').unwrap_or((rest, ""));
@@ -44,7 +57,9 @@ impl Family {
             "uinteger" => integer(32, false),
             "ubigint" => integer(64, false),
             "uhugeint" => integer(128, false),
-            "decimal" | "numeric" => Self::Decimal(first.map(|it| (it, second.unwrap_or(0)))),
+            "decimal" | "numeric" | "number" | "bignumeric" => {
+                Self::Decimal(first.map(|it| (it, second.unwrap_or(0))))
+            }
             "real" | "float" => Self::Float { bits: 32 },
             "double" | "double precision" | "float64" => Self::Float { bits: 64 },
             "varchar" | "character varying" | "text" | "string" => Self::Text(first),
@@ -52,11 +67,14 @@ impl Family {
             "timestamp"
             | "timestamp without time zone"
             | "datetime"
+            | "timestamp_ntz"
             | "timestamp_s"
             | "timestamp_ms"
             | "timestamp_ns" => Self::Timestamp { zoned: false },
-            "timestamp with time zone" | "timestamptz" => Self::Timestamp { zoned: true },
-            "json" => Self::Json,
+            "timestamp with time zone" | "timestamptz" | "timestamp_tz" | "timestamp_ltz" => {
+                Self::Timestamp { zoned: true }
+            }
+            "json" | "variant" => Self::Json,
             _ => Self::Other,
         }
     }
@@ -105,13 +123,28 @@ impl Column {
     /// Whether its values are JSON, or have parts as JSON does.
     pub(crate) fn is_nested(&self) -> bool {
         let written = self.data_type.to_ascii_lowercase();
-        let starts = ["json", "struct(", "map("];
+        let starts = [
+            "json", "struct", "map(", "array", "row(", "variant", "object",
+        ];
         written.ends_with(']') || starts.iter().any(|it| written.starts_with(it))
     }
 
     /// Whether it can store every value of `other` unchanged.
     pub(crate) fn holds(&self, other: &Self) -> bool {
-        self.data_type == other.data_type || self.family().widens(other.family())
+        let [own, others] = [self, other].map(Self::family);
+        let is_as_precise = || own == others && self.time_digits() >= other.time_digits();
+        self.data_type == other.data_type
+            || own.widens(others)
+            || (other.time_digits().is_some() && is_as_precise())
+    }
+
+    /// Of the fractions of a second, where a timestamp's type names them.
+    fn time_digits(&self) -> Option<u32> {
+        let (_, rest) = self
+            .data_type
+            .split_once('(')
+            .filter(|_| self.family().is_time())?;
+        rest.split(')').next()?.parse().ok()
     }
 }
 
@@ -127,8 +160,9 @@ pub(crate) fn find_column<'a>(
         .and_then(|it| it.strip_suffix(quote))
         .map(|it| it.replace(&format!("{quote}{quote}"), &quote.to_string()));
     let name = bare.as_deref().unwrap_or(written);
-    let wanted = dialect.fold(&dialect.identifier(name, bare.is_some()));
-    let is_folded = |it: &&Column| dialect.fold(&dialect.identifier(&it.name, true)) == wanted;
+    let wanted = dialect.fold_column(&dialect.identifier(name, bare.is_some()));
+    let is_folded =
+        |it: &&Column| dialect.fold_column(&dialect.identifier(&it.name, true)) == wanted;
     let folded = columns.iter().find(is_folded);
     folded.or_else(|| columns.iter().find(|it| it.name == written))
 }

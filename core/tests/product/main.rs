@@ -12,6 +12,8 @@ mod embedding;
 mod external;
 mod freshness;
 mod hooks;
+#[cfg(feature = "cloud")]
+mod http_warehouses;
 mod impact;
 mod layers;
 mod lineage;

@@ -1,4 +1,4 @@
-//! Projects for warehouses that weirline has no driver for.
+//! What each warehouse's dialect gives without a connection.
 
 use weirline::{Code, RunOptions};
 
@@ -90,8 +90,8 @@ fn target_has_each_alias_and_no_secret() {
 
 #[test]
 fn connecting_is_refused_by_name() {
-    let sandbox = project("type: snowflake, database: d, schema: s", "select 1");
+    let sandbox = project("type: redshift, dbname: d, schema: s", "select 1");
     let error = sandbox.open().build(RunOptions::default()).unwrap_err();
     assert_eq!(error.code(), Code::Unsupported);
-    assert!(error.to_string().contains("snowflake"), "{error}");
+    assert!(error.to_string().contains("redshift"), "{error}");
 }

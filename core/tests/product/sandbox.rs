@@ -46,7 +46,13 @@ impl Sandbox {
             folder: tempfile::tempdir().unwrap(),
             database: Database::create(warehouse),
         };
-        sandbox.write("dbt_project.yml", PROJECT);
+        // The emulator has a schema `main` of its own, whose name it does not fold.
+        let quoting = if warehouse == Warehouse::Snowflake {
+            "quoting: {schema: true}"
+        } else {
+            ""
+        };
+        sandbox.write("dbt_project.yml", [PROJECT, quoting].concat());
         sandbox.write_target(&sandbox.database.target());
         for (path, text) in files {
             sandbox.write(path, text);
@@ -64,6 +70,23 @@ impl Sandbox {
             sandbox.path(),
         );
         sandbox
+    }
+
+    /// The same, with a database on a warehouse in place of its own profile's.
+    pub fn copy_on(warehouse: Warehouse, project: &str) -> Self {
+        let sandbox = Self {
+            database: Database::create(warehouse),
+            ..Self::copy_of(project)
+        };
+        let (name, mut target) = (project.rsplit('/').next().unwrap(), sandbox.target());
+        target["schema"] = name.into();
+        let profile = json!({"target": "prod", "outputs": {"prod": target}});
+        sandbox.write("profiles.yml", json!({name: profile}).to_string());
+        sandbox
+    }
+
+    pub fn target(&self) -> Value {
+        self.database.target()
     }
 
     pub fn path(&self) -> &Path {

@@ -36,6 +36,7 @@ from weirline._generated.results import (
     VerifyResult,
     WarningNames,
 )
+from weirline._hosting import Connect, Credentials, Host
 from weirline._native import Cancel, Rows
 
 
@@ -50,12 +51,16 @@ class AsyncProject(AwaitableProject):
         target: str | None = None,
         profile: str | None = None,
         profiles_dir: StrPath | None = None,
+        output: Mapping[str, Any] | None = None,
         target_path: StrPath | None = None,
         vars: Mapping[str, Any] | None = None,
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        snowflake_library: StrPath | None = None,
         invocation_command: str | None = None,
+        connect: Connect | None = None,
+        credentials: Credentials | None = None,
         on_event: OnEvent | None = None,
     ) -> Self:
         """Loads the project in a folder.
@@ -69,6 +74,8 @@ class AsyncProject(AwaitableProject):
             profile: The profile. By default `DBT_PROFILE`, else the one that dbt_project.yml names.
             profiles_dir: The folder of profiles.yml. By default `DBT_PROFILES_DIR`, the project's
                 folder, then ~/.dbt.
+            output: The keys of one output of a profile, in place of profiles.yml. They are not
+                rendered.
             target_path: Where artifacts go. By default `DBT_TARGET_PATH`, else the project's
                 `target-path`.
             vars: Values for `var()`, laid over those of dbt_project.yml.
@@ -76,8 +83,13 @@ class AsyncProject(AwaitableProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            snowflake_library: Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one.
             invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
                 `weirline` and the verb.
+            connect: Gives a DB-API connection in autocommit mode for each node, which then closes
+                it.
+            credentials: Asked before each node for keys of the profile, such as `token`, to lay
+                over the others.
             on_event: Hears the warnings and logs of this load and of every `reload`.
         """
         return await cls._open(
@@ -86,14 +98,17 @@ class AsyncProject(AwaitableProject):
                 "target": target,
                 "profile": profile,
                 "profiles_dir": profiles_dir,
+                "output": output,
                 "target_path": target_path,
                 "vars": vars,
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "snowflake_library": snowflake_library,
                 "invocation_command": invocation_command,
             },
             on_event,
+            Host(connect, credentials),
         )
 
     async def parse(
@@ -543,6 +558,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -579,6 +595,7 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -616,6 +633,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -652,6 +670,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -688,6 +707,7 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -725,6 +745,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -761,6 +782,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -797,6 +819,7 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -834,6 +857,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -870,6 +894,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -906,6 +931,7 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -943,6 +969,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -979,6 +1006,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -1015,6 +1043,7 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -1052,6 +1081,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -1088,6 +1118,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -1124,6 +1155,7 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -1161,6 +1193,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -1382,7 +1415,7 @@ class AsyncProject(AwaitableProject):
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> Diff:
-        """Compares two tables inside the warehouse. It changes nothing.
+        """Compares two tables, in one warehouse or in two. It changes nothing.
 
         Args:
             a: The first table: a model, `source.table` or `schema.table`. It is required.
@@ -2134,11 +2167,13 @@ class AsyncProject(AwaitableProject):
         target: str | None = None,
         profile: str | None = None,
         profiles_dir: StrPath | None = None,
+        output: Mapping[str, Any] | None = None,
         target_path: StrPath | None = None,
         vars: Mapping[str, Any] | None = None,
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        snowflake_library: StrPath | None = None,
         invocation_command: str | None = None,
     ) -> DebugResult:
         """Checks a folder's project, profile and connection, step by step.
@@ -2150,6 +2185,8 @@ class AsyncProject(AwaitableProject):
             profile: The profile. By default `DBT_PROFILE`, else the one that dbt_project.yml names.
             profiles_dir: The folder of profiles.yml. By default `DBT_PROFILES_DIR`, the project's
                 folder, then ~/.dbt.
+            output: The keys of one output of a profile, in place of profiles.yml. They are not
+                rendered.
             target_path: Where artifacts go. By default `DBT_TARGET_PATH`, else the project's
                 `target-path`.
             vars: Values for `var()`, laid over those of dbt_project.yml.
@@ -2157,6 +2194,7 @@ class AsyncProject(AwaitableProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            snowflake_library: Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one.
             invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
                 `weirline` and the verb.
         """
@@ -2167,11 +2205,13 @@ class AsyncProject(AwaitableProject):
                 "target": target,
                 "profile": profile,
                 "profiles_dir": profiles_dir,
+                "output": output,
                 "target_path": target_path,
                 "vars": vars,
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "snowflake_library": snowflake_library,
                 "invocation_command": invocation_command,
             },
             DebugResult,
@@ -2184,11 +2224,13 @@ class AsyncProject(AwaitableProject):
         target: str | None = None,
         profile: str | None = None,
         profiles_dir: StrPath | None = None,
+        output: Mapping[str, Any] | None = None,
         target_path: StrPath | None = None,
         vars: Mapping[str, Any] | None = None,
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        snowflake_library: StrPath | None = None,
         invocation_command: str | None = None,
     ) -> ChangedPaths:
         """Removes the folders that a project's `clean-targets` names.
@@ -2200,6 +2242,8 @@ class AsyncProject(AwaitableProject):
             profile: The profile. By default `DBT_PROFILE`, else the one that dbt_project.yml names.
             profiles_dir: The folder of profiles.yml. By default `DBT_PROFILES_DIR`, the project's
                 folder, then ~/.dbt.
+            output: The keys of one output of a profile, in place of profiles.yml. They are not
+                rendered.
             target_path: Where artifacts go. By default `DBT_TARGET_PATH`, else the project's
                 `target-path`.
             vars: Values for `var()`, laid over those of dbt_project.yml.
@@ -2207,6 +2251,7 @@ class AsyncProject(AwaitableProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            snowflake_library: Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one.
             invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
                 `weirline` and the verb.
         """
@@ -2217,11 +2262,13 @@ class AsyncProject(AwaitableProject):
                 "target": target,
                 "profile": profile,
                 "profiles_dir": profiles_dir,
+                "output": output,
                 "target_path": target_path,
                 "vars": vars,
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "snowflake_library": snowflake_library,
                 "invocation_command": invocation_command,
             },
             ChangedPaths,

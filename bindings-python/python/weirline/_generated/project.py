@@ -35,6 +35,7 @@ from weirline._generated.results import (
     VerifyResult,
     WarningNames,
 )
+from weirline._hosting import Connect, Credentials, Host
 from weirline._native import Cancel, Rows
 
 
@@ -48,12 +49,16 @@ class Project(BlockingProject):
         target: str | None = None,
         profile: str | None = None,
         profiles_dir: StrPath | None = None,
+        output: Mapping[str, Any] | None = None,
         target_path: StrPath | None = None,
         vars: Mapping[str, Any] | None = None,
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        snowflake_library: StrPath | None = None,
         invocation_command: str | None = None,
+        connect: Connect | None = None,
+        credentials: Credentials | None = None,
         on_event: OnEvent | None = None,
     ) -> None:
         """Loads the project in a folder.
@@ -67,6 +72,8 @@ class Project(BlockingProject):
             profile: The profile. By default `DBT_PROFILE`, else the one that dbt_project.yml names.
             profiles_dir: The folder of profiles.yml. By default `DBT_PROFILES_DIR`, the project's
                 folder, then ~/.dbt.
+            output: The keys of one output of a profile, in place of profiles.yml. They are not
+                rendered.
             target_path: Where artifacts go. By default `DBT_TARGET_PATH`, else the project's
                 `target-path`.
             vars: Values for `var()`, laid over those of dbt_project.yml.
@@ -74,8 +81,13 @@ class Project(BlockingProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            snowflake_library: Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one.
             invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
                 `weirline` and the verb.
+            connect: Gives a DB-API connection in autocommit mode for each node, which then closes
+                it.
+            credentials: Asked before each node for keys of the profile, such as `token`, to lay
+                over the others.
             on_event: Hears the warnings and logs of this load and of every `reload`.
         """
         super().__init__(
@@ -84,14 +96,17 @@ class Project(BlockingProject):
                 "target": target,
                 "profile": profile,
                 "profiles_dir": profiles_dir,
+                "output": output,
                 "target_path": target_path,
                 "vars": vars,
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "snowflake_library": snowflake_library,
                 "invocation_command": invocation_command,
             },
             on_event,
+            Host(connect, credentials),
         )
 
     def parse(
@@ -541,6 +556,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -577,6 +593,7 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -614,6 +631,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -650,6 +668,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -686,6 +705,7 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -723,6 +743,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -759,6 +780,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -795,6 +817,7 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -832,6 +855,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -868,6 +892,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -904,6 +929,7 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -941,6 +967,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -977,6 +1004,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -1013,6 +1041,7 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -1050,6 +1079,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -1086,6 +1116,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
         event_time_end: datetime | str | None = None,
@@ -1122,6 +1153,7 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
                 `event_time_end`.
@@ -1159,6 +1191,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
                 "event_time_end": event_time_end,
@@ -1380,7 +1413,7 @@ class Project(BlockingProject):
         on_event: OnEvent | None = None,
         cancel: Cancel | None = None,
     ) -> Diff:
-        """Compares two tables inside the warehouse. It changes nothing.
+        """Compares two tables, in one warehouse or in two. It changes nothing.
 
         Args:
             a: The first table: a model, `source.table` or `schema.table`. It is required.
@@ -2132,11 +2165,13 @@ class Project(BlockingProject):
         target: str | None = None,
         profile: str | None = None,
         profiles_dir: StrPath | None = None,
+        output: Mapping[str, Any] | None = None,
         target_path: StrPath | None = None,
         vars: Mapping[str, Any] | None = None,
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        snowflake_library: StrPath | None = None,
         invocation_command: str | None = None,
     ) -> DebugResult:
         """Checks a folder's project, profile and connection, step by step.
@@ -2148,6 +2183,8 @@ class Project(BlockingProject):
             profile: The profile. By default `DBT_PROFILE`, else the one that dbt_project.yml names.
             profiles_dir: The folder of profiles.yml. By default `DBT_PROFILES_DIR`, the project's
                 folder, then ~/.dbt.
+            output: The keys of one output of a profile, in place of profiles.yml. They are not
+                rendered.
             target_path: Where artifacts go. By default `DBT_TARGET_PATH`, else the project's
                 `target-path`.
             vars: Values for `var()`, laid over those of dbt_project.yml.
@@ -2155,6 +2192,7 @@ class Project(BlockingProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            snowflake_library: Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one.
             invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
                 `weirline` and the verb.
         """
@@ -2165,11 +2203,13 @@ class Project(BlockingProject):
                 "target": target,
                 "profile": profile,
                 "profiles_dir": profiles_dir,
+                "output": output,
                 "target_path": target_path,
                 "vars": vars,
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "snowflake_library": snowflake_library,
                 "invocation_command": invocation_command,
             },
             DebugResult,
@@ -2182,11 +2222,13 @@ class Project(BlockingProject):
         target: str | None = None,
         profile: str | None = None,
         profiles_dir: StrPath | None = None,
+        output: Mapping[str, Any] | None = None,
         target_path: StrPath | None = None,
         vars: Mapping[str, Any] | None = None,
         env: Mapping[str, str] | None = None,
         now: datetime | str | None = None,
         duckdb_library: StrPath | None = None,
+        snowflake_library: StrPath | None = None,
         invocation_command: str | None = None,
     ) -> ChangedPaths:
         """Removes the folders that a project's `clean-targets` names.
@@ -2198,6 +2240,8 @@ class Project(BlockingProject):
             profile: The profile. By default `DBT_PROFILE`, else the one that dbt_project.yml names.
             profiles_dir: The folder of profiles.yml. By default `DBT_PROFILES_DIR`, the project's
                 folder, then ~/.dbt.
+            output: The keys of one output of a profile, in place of profiles.yml. They are not
+                rendered.
             target_path: Where artifacts go. By default `DBT_TARGET_PATH`, else the project's
                 `target-path`.
             vars: Values for `var()`, laid over those of dbt_project.yml.
@@ -2205,6 +2249,7 @@ class Project(BlockingProject):
             now: The logical time of every call that gives none, in RFC 3339. By default each call's
                 start.
             duckdb_library: DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
+            snowflake_library: Snowflake's ADBC driver, unless `WEIRLINE_SNOWFLAKE_LIB` names one.
             invocation_command: What templates see as `flags.INVOCATION_COMMAND`. By default
                 `weirline` and the verb.
         """
@@ -2215,11 +2260,13 @@ class Project(BlockingProject):
                 "target": target,
                 "profile": profile,
                 "profiles_dir": profiles_dir,
+                "output": output,
                 "target_path": target_path,
                 "vars": vars,
                 "env": env,
                 "now": now,
                 "duckdb_library": duckdb_library,
+                "snowflake_library": snowflake_library,
                 "invocation_command": invocation_command,
             },
             ChangedPaths,

@@ -28,6 +28,7 @@ __all__ = [
     "Column",
     "CompatResult",
     "Compiled",
+    "Cost",
     "DataDiff",
     "DebugResult",
     "DebugStep",
@@ -243,6 +244,21 @@ class Compiled(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Cost(Record):
+    """What statements have cost, where the warehouse says.
+
+    Attributes:
+        bytes_processed: The bytes that they read.
+        bytes_billed: The bytes that they are charged for.
+        slot_milliseconds: The time of all the workers together.
+    """
+
+    bytes_processed: int
+    bytes_billed: int
+    slot_milliseconds: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class DataDiff(Record):
     """A table as the change builds it, against production's.
 
@@ -364,6 +380,7 @@ class Diff(Record):
         tolerated: How many of the matching rows are only equal within the tolerance.
         changed: How many rows have the same key and other values.
         columns: The columns of either table, less those that were left out.
+        fetched_rows: Across warehouses: how many rows were fetched, from both together.
         samples: The first rows of each kind of difference.
     """
 
@@ -376,6 +393,7 @@ class Diff(Record):
     tolerated: int
     changed: int
     columns: list[DiffColumn]
+    fetched_rows: int | None
     samples: list[DiffRow]
 
 
@@ -387,12 +405,15 @@ class DiffColumn(Record):
         name: The column's name.
         type_a: Its type in the first table, if that has it.
         type_b: Its type in the second table, if that has it.
+        retyped: Both have it, with other types. Across two kinds of warehouse, only the kind of
+            value counts.
         changed: In how many of the changed rows it differs.
     """
 
     name: str
     type_a: str | None
     type_b: str | None
+    retyped: bool
     changed: int
 
 
@@ -423,7 +444,8 @@ class DiffSide(Record):
         label: What the report calls it.
         rows: How many of its rows were compared.
         only_here: How many of them have no partner in the other table.
-        repeated_keys: How many values of the key more than one of its rows has.
+        repeated_keys: How many values of the key more than one of its rows has. Across warehouses,
+            only the fetched rows count.
     """
 
     label: str
@@ -767,6 +789,7 @@ class NodeResult(Record):
         error: Why it has the status `error`.
         failures: What a test counted.
         rows_affected: The rows written, where the warehouse says.
+        cost: What its statements cost, where the warehouse says.
         batches: What became of each batch of a microbatch model.
         twin_matches: For a blue-green model: in how many runs in a row its twin has equalled the
             full build.
@@ -787,6 +810,7 @@ class NodeResult(Record):
     error: Diagnostic | None
     failures: int | None
     rows_affected: int | None
+    cost: Cost | None
     batches: BatchResults | None
     twin_matches: int | None
     relation: str | None
@@ -852,6 +876,7 @@ class PlannedNode(Record):
         notes: What else is worth knowing, such as that the model's logic has changed.
         twin_matches: For a blue-green model: in how many runs in a row its twin has equalled the
             full build.
+        estimated_bytes: With `estimate`: the bytes that its query would read.
         error: Why it would fail.
     """
 
@@ -864,6 +889,7 @@ class PlannedNode(Record):
     provisional: bool
     notes: list[str]
     twin_matches: int | None
+    estimated_bytes: int | None
     error: Diagnostic | None
 
 

@@ -81,7 +81,7 @@ verbs! {
     Build(run::Run) => |flags, session| run::execute(Project::build, flags, session);
     /// Say what build would do with each node, and why
     #[command(after_help = plan::EXAMPLES)]
-    Plan(run::Run) => plan::plan;
+    Plan(plan::Plan) => plan::plan;
     /// Recompute a range of time, through the selected models in order
     #[command(after_help = backfill::EXAMPLES)]
     Backfill(backfill::Flags) => backfill::backfill;

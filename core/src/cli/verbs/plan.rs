@@ -1,5 +1,7 @@
 //! `plan`, as a line for each model, seed and snapshot.
 
+use indicatif::BinaryBytes;
+
 use super::run::{self, Run};
 use crate::cli::Exit;
 use crate::cli::console::{Console, counted};
@@ -7,6 +9,7 @@ use crate::cli::progress::style;
 use crate::cli::session::Session;
 use crate::diagnostic::Result;
 use crate::plan::Action;
+use crate::project::RunOptions;
 use crate::run::{ParentOrigin, PlannedNode, PlannedParent, Status};
 
 pub(super) const EXAMPLES: &str = "\
@@ -16,9 +19,21 @@ Examples:
 
 Exit status: 1 if a node would fail.";
 
-pub(super) fn plan(flags: Run, session: &Session) -> Result<Exit> {
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Plan {
+    #[command(flatten)]
+    run: Run,
+    /// Show the bytes that each node would read, from BigQuery's dry runs
+    #[arg(long)]
+    estimate: bool,
+}
+
+pub(super) fn plan(flags: Plan, session: &Session) -> Result<Exit> {
     let call = session.call(false)?;
-    let options = run::options(&flags, &call, session)?;
+    let options = RunOptions {
+        estimate: flags.estimate,
+        ..run::options(&flags.run, &call, session)?
+    };
     Ok(report(
         &call.end(call.project.plan(options))?,
         &session.console,
@@ -52,6 +67,10 @@ pub(super) fn report(planned: &[PlannedNode], console: &Console) -> Exit {
         counted(nodes, "node"),
         counted(tests, "test")
     );
+    let estimates = planned.iter().filter_map(|it| it.estimated_bytes);
+    if let Some(bytes) = estimates.reduce(u64::saturating_add) {
+        summary += &format!(". Their queries would read {}", BinaryBytes(bytes));
+    }
     if planned.iter().any(|it| it.provisional) {
         summary += ". A ? marks what may change once its parents are built";
     }
@@ -92,6 +111,10 @@ fn line(node: &PlannedNode, width: usize, console: &Console) -> String {
     let word = format!("{word}{}", if node.provisional { "?" } else { "" });
     let word = console.paint(style(status), &format!("{word:<8}"));
     let mut text = format!("{word} {:width$}  {}", node.name, node.decision.reason);
+    text.extend(
+        node.estimated_bytes
+            .map(|it| format!("; reads {}", BinaryBytes(it))),
+    );
     text.extend(
         node.notes
             .iter()

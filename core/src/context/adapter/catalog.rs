@@ -77,8 +77,7 @@ pub(super) fn get_column_schema_from_query(
     arguments: &Arguments,
 ) -> Result<Value, Fault> {
     let [sql] = arguments.bind("get_column_schema_from_query", ["sql"], 1)?;
-    let columns =
-        session.with(|connection| session.dialect().query_columns(connection, &text(sql)));
+    let columns = session.query_columns(&text(sql));
     let leaves = |column: &Column| python::leaves(column, context.environment.dialect());
     let columns = columns.map_err(template::raise)?;
     let columns: Vec<Column> = columns.iter().flat_map(leaves).collect();

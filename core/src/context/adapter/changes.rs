@@ -74,7 +74,7 @@ pub(super) fn truncate_relation(
     let [relation] = arguments.bind("truncate_relation", ["relation"], 1)?;
     let relation = RelationValue::from_argument(relation)?.relation()?;
     done(session.begin())?;
-    send(session, &format!("delete from {relation}"))
+    send(session, &format!("delete from {relation} where true"))
 }
 
 pub(super) fn expand_target_column_types(

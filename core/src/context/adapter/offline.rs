@@ -91,7 +91,11 @@ fn quote_seed_column(context: &Arc<Context>, arguments: &Arguments) -> Result<Va
     let [name, quotes] = arguments.bind("quote_seed_column", ["column", "quote_config"], 1)?;
     let name = text(name);
     let is_plain = name.chars().all(|it| it.is_alphanumeric() || it == '_');
-    let quoted = !is_plain || quotes != Some(false.into());
+    let by_default = context.environment.dialect().quotes_seed_columns();
+    let quoted = !is_plain
+        || quotes
+            .filter(|it| !it.is_none())
+            .map_or(by_default, |it| it.is_true());
     let name = context.environment.dialect().identifier(&name, quoted);
     Ok(name.to_string().into())
 }

@@ -6,7 +6,7 @@ use crate::context::node::{Context, Execution};
 use crate::context::relation::RelationValue;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::template::{self, Arguments, Fault, Value};
-use crate::warehouse::TableOptions;
+use crate::warehouse::{Relation, RelationKind, TableOptions};
 
 pub(super) fn table(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let names = ["temporary", "relation", "sql", "language"];
@@ -18,23 +18,54 @@ pub(super) fn table(state: &mut State, arguments: Arguments) -> Result<Value, Fa
     if !temporary {
         refuse_lost_constraints(&context)?;
     }
+    let (options, sql) = (
+        options(&context, &relation, RelationKind::Table)?,
+        query(sql),
+    );
     let options = TableOptions {
         temporary,
-        ..dialect.table_options(context.node.config.explicit_values())
+        ..options
     };
-    let statement = dialect.create_table_with(&relation, options, &query(sql));
-    Ok(with_header(&context, statement))
+    let preamble = dialect.preamble(
+        &context.node.relation,
+        context.node.config.explicit_values(),
+        &sql,
+    );
+    let statement = dialect
+        .create_table_with(&relation, options, &sql)
+        .map_err(template::raise)?;
+    let script = preamble.map_err(template::raise)? + &with_header(&context, statement);
+    Ok(script.into())
+}
+
+pub(super) fn options<'a>(
+    context: &'a Context,
+    relation: &Relation,
+    kind: RelationKind,
+) -> Result<TableOptions<'a>, Fault> {
+    let config = context.node.config.explicit_values();
+    match context.execution() {
+        Some(execution) => execution
+            .session
+            .options_for((relation, kind), config)
+            .map_err(template::raise),
+        None => Ok(TableOptions {
+            config: Some(config),
+            ..TableOptions::default()
+        }),
+    }
 }
 
 pub(super) fn view(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let [relation, sql] = arguments.bind("create_view_as", ["relation", "sql"], 2)?;
     let relation = RelationValue::from_argument(relation)?.relation()?;
     let context = Context::of(state)?;
+    let options = options(&context, &relation, RelationKind::View)?;
     let statement = context
         .environment
         .dialect()
-        .create_view_as(&relation, &query(sql));
-    Ok(with_header(&context, statement))
+        .create_view_with(&relation, options, &query(sql));
+    Ok(with_header(&context, statement.map_err(template::raise)?).into())
 }
 
 /// The engine's own way of building a table writes a contract's constraints, and this does not.
@@ -62,9 +93,9 @@ fn query(sql: Option<Value>) -> String {
 }
 
 /// Macros put these statements one after another, so each ends with a semicolon.
-fn with_header(context: &Context, statement: String) -> Value {
+fn with_header(context: &Context, statement: String) -> String {
     match context.node.config.text("sql_header") {
-        Some(header) => format!("{header}\n{statement};").into(),
-        None => (statement + ";").into(),
+        Some(header) => format!("{header}\n{statement};"),
+        None => statement + ";",
     }
 }

@@ -91,8 +91,11 @@ fn temporary(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
     let [base, suffix] = arguments.bind("make_temp_relation", ["base_relation", "suffix"], 1)?;
     let number = uuid::Uuid::new_v4().as_u64_pair().1 % 10_u64.pow(12);
     let suffix = format!("{}{number:012}", suffix_or(suffix, "__dbt_tmp"));
-    let named = Subject::new(state, base)?.with_suffix(&suffix);
-    Ok(named.unqualified().into())
+    let it = Subject::new(state, base)?;
+    Ok(match it.dialect().capabilities().transactions {
+        true => it.with_suffix(&suffix).unqualified().into(),
+        false => it.with_suffix(&suffix).into(),
+    })
 }
 
 fn intermediate(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -134,14 +137,20 @@ fn create_index_sql(state: &mut State, arguments: Arguments) -> Result<Value, Fa
 fn privilege_sql(
     state: &State,
     (name, arguments): (&str, Arguments),
-    spell: fn(&dyn Dialect, &Relation, &str, &[String]) -> String,
+    spell: fn(&dyn Dialect, (&Relation, RelationKind), &str, &[String]) -> String,
 ) -> Result<Value, Fault> {
     let names = ["relation", "privilege", "grantees"];
     let [relation, privilege, grantees] = arguments.bind(name, names, 3)?;
     let it = Subject::new(state, relation)?;
     let grantees = grantees.unwrap_or_default().try_iter()?;
     let grantees: Vec<String> = grantees.map(|it| template::to_str(&it)).collect();
-    Ok(spell(it.dialect(), &it.relation, &text(privilege), &grantees).into())
+    Ok(spell(
+        it.dialect(),
+        (&it.relation, it.kind()?),
+        &text(privilege),
+        &grantees,
+    )
+    .into())
 }
 
 fn grant_sql(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -175,7 +184,7 @@ fn column_comments(state: &mut State, arguments: Arguments) -> Result<Value, Fau
     let Some(execution) = it.context.execution() else {
         return Ok(Value::from(""));
     };
-    let (present, mut statements) = (columns_of(&execution.session, relation)?, String::new());
+    let (present, mut comments) = (columns_of(&execution.session, relation)?, Vec::new());
     for key in documented.try_iter()? {
         let name = template::to_str(&key);
         let exact = present.iter().find(|column| column.name == name);
@@ -186,11 +195,18 @@ fn column_comments(state: &mut State, arguments: Arguments) -> Result<Value, Fau
         };
         if let Some(column) = exact.or_else(alike) {
             let comment = text(documented.get_item(&key)?.get_attr("description").ok());
-            statements += &(it.dialect()).comment_on_column(&it.relation, &column.name, &comment);
-            statements += ";\n";
+            comments.push((&*column.name, comment));
         }
     }
-    Ok(statements.into())
+    let comments = Vec::from_iter(comments.iter().map(|(name, text)| (*name, &**text)));
+    Ok(match comments.is_empty() {
+        true => "".into(),
+        false => (it
+            .dialect()
+            .comment_on_columns((&it.relation, it.kind()?), &comments)
+            + ";\n")
+            .into(),
+    })
 }
 
 fn alter_column_type(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -233,8 +249,10 @@ fn materialized_view(state: &mut State, arguments: Arguments) -> Result<Value, F
     let name = "get_create_materialized_view_as_sql";
     let [relation, sql] = arguments.bind(name, ["relation", "sql"], 2)?;
     let it = Subject::new(state, relation)?;
-    let statement = (it.dialect()).create_materialized_view_as(&it.relation, &text(sql));
-    Ok(statement.into())
+    let options =
+        super::create::options(&it.context, &it.relation, RelationKind::MaterializedView)?;
+    let statement = (it.dialect()).create_materialized_view_as(&it.relation, options, &text(sql));
+    statement.map(Value::from).map_err(template::raise)
 }
 
 fn refresh(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {

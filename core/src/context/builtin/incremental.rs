@@ -11,7 +11,7 @@ use minijinja::value::ValueKind;
 use crate::context::node::Context;
 use crate::manifest::Materialization;
 use crate::template::{self, Arguments, Fault, Value};
-use crate::warehouse::{Dialect, RelationKind};
+use crate::warehouse::{Dialect, RelationKind, RowReplacement, is_scratch_name};
 
 const NEW: &str = "DBT_INTERNAL_SOURCE";
 
@@ -75,11 +75,41 @@ impl Write {
         })
     }
 
+    /// Whether a key may be NULL in a new row. Where none is, `=` means the same, and the cloud
+    /// warehouses join on it far better. Only a table that the engine has staged is asked.
+    fn may_hold_nulls(&self, context: &Context, keys: &[impl AsRef<str>]) -> Result<bool, Fault> {
+        let Some(execution) = context
+            .execution()
+            .filter(|_| is_scratch_name(&self.new_rows) && !keys.is_empty())
+        else {
+            return Ok(true);
+        };
+        let nulls = keys.iter().map(|it| format!("({}) is null", it.as_ref()));
+        let probe = format!(
+            "select 1 from {} where {} limit 1",
+            self.new_rows,
+            nulls.format(" or ")
+        );
+        Ok(execution
+            .session
+            .row(&probe)
+            .map_err(template::raise)?
+            .count(0)
+            > 0)
+    }
+
     fn and_predicates(&self) -> String {
         self.predicates
             .iter()
             .map(|predicate| format!("\n  and ({predicate})"))
             .collect()
+    }
+}
+
+fn equal(dialect: &dyn Dialect, may_be_null: bool, new: &str, stored: &str) -> String {
+    match may_be_null {
+        true => dialect.null_safe_equals(new, stored),
+        false => format!("{new} = {stored}"),
     }
 }
 
@@ -125,17 +155,22 @@ pub(super) fn delete_insert(state: &mut State, arguments: Arguments) -> Result<V
     let write = Write::new("get_delete_insert_merge_sql", &arguments)?;
     let context = Context::of(state)?;
     let dialect = &**context.environment.dialect();
-    let insert = insert_sql(dialect, &write.table, &write.new_rows, &write.columns);
     if write.keys.is_empty() {
-        return Ok(insert.into());
+        return Ok(insert_sql(dialect, &write.table, &write.new_rows, &write.columns).into());
     }
+    let may_be_null = write.may_hold_nulls(&context, &write.keys)?;
     let numbered = || write.keys.iter().enumerate();
     let named: Vec<String> = numbered()
         .map(|(n, key)| format!("{key} as weirline_key_{n}"))
         .collect();
     let matched: Vec<String> = numbered()
         .map(|(n, key)| {
-            dialect.null_safe_equals(&format!("{NEW}.weirline_key_{n}"), &format!("({key})"))
+            equal(
+                dialect,
+                may_be_null,
+                &format!("{NEW}.weirline_key_{n}"),
+                &format!("({key})"),
+            )
         })
         .collect();
     // A predicate may name the table itself, which an alias would hide.
@@ -143,25 +178,27 @@ pub(super) fn delete_insert(state: &mut State, arguments: Arguments) -> Result<V
         .predicates
         .iter()
         .any(|it| it.to_uppercase().contains("DBT_INCREMENTAL_TARGET"));
-    Ok(format!(
-        "delete from {table}{alias}
-where exists (
+    let condition = format!(
+        "exists (
     select 1 from (select {named} from {new_rows}) as {NEW}
     where {matched}
-){predicates};
-{insert}",
-        table = write.table,
-        alias = if aliased {
-            " as DBT_INCREMENTAL_TARGET"
-        } else {
-            ""
-        },
+){predicates}",
         named = named.join(", "),
         new_rows = write.new_rows,
         matched = matched.join("\n      and "),
         predicates = write.and_predicates(),
-    )
-    .into())
+    );
+    let replacement = RowReplacement {
+        table: (&write.table, aliased.then_some("DBT_INCREMENTAL_TARGET")),
+        conditions: &[condition],
+        new_rows: &write.new_rows,
+        columns: &write
+            .columns
+            .iter()
+            .map(|it| dialect.quote(it))
+            .collect_vec(),
+    };
+    Ok(dialect.replace_rows(&replacement).into())
 }
 
 pub(super) fn merge(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -175,8 +212,14 @@ pub(super) fn merge(state: &mut State, arguments: Arguments) -> Result<Value, Fa
     if keys.is_empty() && !clauses::are_configured(config) {
         return Ok(insert_sql(dialect, &write.table, &write.new_rows, &write.columns).into());
     }
+    let may_be_null = write.may_hold_nulls(&context, &keys)?;
     let same = |key: &&str| {
-        dialect.null_safe_equals(&format!("{NEW}.{key}"), &format!("DBT_INTERNAL_DEST.{key}"))
+        equal(
+            dialect,
+            may_be_null,
+            &format!("{NEW}.{key}"),
+            &format!("DBT_INTERNAL_DEST.{key}"),
+        )
     };
     let matched = match keys.is_empty() {
         true => "false".to_owned(),

@@ -4,7 +4,7 @@ use minijinja::State;
 
 use crate::context::node::Context;
 use crate::template::{self, Arguments, Fault, Value};
-use crate::warehouse::{Dialect, Family};
+use crate::warehouse::{Column, Dialect, Family};
 
 /// The path is a field's name, or a list of them for a nested field.
 pub(super) fn field(state: &mut State, arguments: Arguments) -> Result<Value, Fault> {
@@ -25,7 +25,11 @@ pub(super) fn field(state: &mut State, arguments: Arguments) -> Result<Value, Fa
 
 /// Warehouses would round or cut some values in silence. Those are made to fail, with the reason.
 fn typed(dialect: &dyn Dialect, text: &str, data_type: &str) -> String {
-    let (misfit, reason) = match Family::of(data_type) {
+    let column = Column {
+        name: String::new(),
+        data_type: data_type.to_owned(),
+    };
+    let (misfit, reason) = match dialect.family(&column) {
         Family::Integer { .. } | Family::Decimal(Some((_, 0))) => {
             ("^(.*[.eE].*)$", "not a whole number")
         }
@@ -33,6 +37,6 @@ fn typed(dialect: &dyn Dialect, text: &str, data_type: &str) -> String {
         Family::Timestamp { zoned: false } => ("^(.{11,}[-+Z].*)$", "has a time zone"),
         _ => return format!("cast({text} as {data_type})"),
     };
-    let spoilt = dialect.string_literal(&format!(r"{reason}: \1"));
+    let spoilt = dialect.string_literal(&format!("{reason}: {}", dialect.first_group()));
     format!("cast(regexp_replace({text}, '{misfit}', {spoilt}) as {data_type})")
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::class::pure;
 use super::{FUNCTIONS, cell_json, column, column_class, function, modules, table};
-use crate::diagnostic::{Result, Secrets};
+use crate::diagnostic::Result;
 use crate::template::{self, Engine, Source, Undefined, Value};
 use crate::warehouse::{self, Dialect, testing};
 
@@ -28,7 +28,7 @@ struct Case {
 }
 
 fn dialect() -> Arc<dyn Dialect> {
-    let duckdb = testing::duckdb(Path::new("/"), json!({}), &Secrets::default());
+    let duckdb = testing::duckdb(Path::new("/"), json!({}), &Arc::default());
     duckdb.unwrap().dialect
 }
 

@@ -141,8 +141,7 @@ impl Backfill {
                 let Ok(store) = run.maintenance.stores.open(session, &node.relation) else {
                     return Ok(());
                 };
-                session.begin()?;
-                session.with(|it| session.dialect().lock_for_write(it, &node.relation))?;
+                session.lock(&node.relation)?;
                 if let Some(mut record) = store.load(session, &node.relation)? {
                     record.backfill = None;
                     store.save(session, &node.relation, &record)?;

@@ -303,8 +303,7 @@ impl<'a> Pair<'a> {
 
     fn locked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let session = self.task.session;
-        session.begin()?;
-        session.with(|it| session.dialect().lock_for_write(it, &self.twin.relation))?;
+        session.lock(&self.twin.relation)?;
         let outcome = work()?;
         session.commit().map(|()| outcome)
     }

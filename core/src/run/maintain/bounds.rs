@@ -95,14 +95,12 @@ pub(super) fn latest_time(
     let Some(column) = column.filter(|it| it.family().is_time()) else {
         return Ok(None);
     };
-    let (name, limit) = (
-        dialect.quote(&column.name),
-        dialect.timestamp_literal(limit),
-    );
-    let latest = session.row(&format!(
-        "select max({name}) from {table} where {name} <= {limit}"
-    ))?;
-    Ok(latest.instant(0).map(|latest| (latest, column.family())))
+    let name = dialect.quote(&column.name);
+    let is_past = dialect.compare_time(&name, "<=", limit);
+    let latest = session.row(&format!("select max({name}) from {table} where {is_past}"))?;
+    Ok(latest
+        .instant(0)
+        .map(|latest| (latest, dialect.family(column))))
 }
 
 /// The span that `compile` and `show` give a model. If `is_incremental` is forced, it looks back

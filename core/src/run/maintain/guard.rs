@@ -80,6 +80,11 @@ fn refusal(task: &Task<'_>, what: &str) -> Diagnostic {
     Diagnostic::new(Code::RebuildRefused, message)
 }
 
+/// Whether `check` has anything to do.
+pub(in crate::run) fn looks_at(job: &Job<'_>) -> bool {
+    job.node.is_episodes() || job.task.guards_history
+}
+
 /// Looks at a full build before it takes the place of the node's table.
 pub(in crate::run) fn check(job: &Job<'_>, built: &Relation) -> Result<()> {
     episodes::check(job, built)?;
@@ -173,10 +178,10 @@ impl Sides<'_> {
             true => None,
             false => session.try_columns(&old)?.zip(session.try_columns(&new)?),
         };
-        let (noun, except, queries, pairs) = match keys {
+        let (noun, counts_copies, queries, pairs) = match keys {
             Some((one, other)) => (
                 "keys",
-                "except",
+                false,
                 [old, new],
                 one.into_iter().zip(other).map(Into::into).collect_vec(),
             ),
@@ -194,7 +199,7 @@ impl Sides<'_> {
                 let is_repair = cause(self.job.task) == Some(Cause::Repair);
                 (
                     "rows",
-                    if is_repair { "except" } else { "except all" },
+                    !is_repair,
                     queries,
                     pairs.map(|it| it.map(Column::clone)).collect_vec(),
                 )
@@ -206,16 +211,26 @@ impl Sides<'_> {
                 .map(|pair: &[Column; 2]| self.comparable(pair, side));
             // With no column in common, no stored row is in the new table.
             let list = values.chain([usize::from(pairs.is_empty() && side == 0).to_string()]);
+            let list = list
+                .enumerate()
+                .map(|(position, it)| format!("{it} as c{position}"));
             format!(
-                "select {} from ({}) as side",
+                "select {side} as is_new, {} from ({}) as side",
                 list.format(", "),
                 queries[side]
             )
         };
+        let surplus = match counts_copies {
+            true => "count(*) - 2 * sum(is_new)",
+            false => "1 - max(is_new)",
+        };
         let sql = format!(
-            "select count(*) from ({} {except} {}) as lost",
+            "select cast(sum(surplus) as bigint)
+from (select {surplus} as surplus from ({} union all {}) as sides group by {}) as counted
+where surplus > 0",
             values(0),
-            values(1)
+            values(1),
+            (0..=pairs.len()).map(|it| format!("c{it}")).format(", ")
         );
         let lost = session.row(&sql)?.count(0);
         Ok((lost > 0).then(|| {

@@ -114,7 +114,7 @@ fn observe<'a>(
         node,
         relation,
         rows: format!("(\n{query}\n) as input"),
-        columns: session.with(|it| session.dialect().query_columns(it, query))?,
+        columns: session.query_columns(query)?,
         log: None,
         listed: None,
     };

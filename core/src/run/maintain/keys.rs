@@ -27,12 +27,27 @@ pub(super) struct Changes {
 }
 
 struct Recomputed {
-    /// A temporary table.
-    keys: Relation,
+    keys: Gathered,
     /// The model's rows for those keys.
     sql: String,
     /// The condition that their stored rows meet.
     stored: String,
+}
+
+/// The changed keys.
+struct Gathered {
+    /// What follows `from` in a query of them.
+    rows: String,
+    /// The temporary table that holds them, unless none may be made.
+    table: Option<Relation>,
+}
+
+impl Gathered {
+    fn discard(&self, job: &Job<'_>) -> Result<()> {
+        self.table
+            .iter()
+            .try_for_each(|it| build::drop_table(job, it))
+    }
 }
 
 /// One input, as it is now.
@@ -104,9 +119,9 @@ pub(super) fn find(
     ));
     if let Some((keys, count)) = comparison.gather()? {
         let parts = (0..scheme.key.len()).map(KeySet::part).collect_vec();
-        let set = KeySet::of(job.session, &keys.to_string(), &parts)?;
+        let set = KeySet::of(job.session, &keys.rows, &parts)?;
         if let Some(whole) = comparison.cheaper_whole(&set)? {
-            return build::drop_table(job, &keys).map(|()| Err(whole));
+            return keys.discard(job).map(|()| Err(whole));
         }
         let (sql, stored) = (
             scheme.narrowed(job, &set)?,
@@ -267,7 +282,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Puts the changed keys in a temporary table, and counts them. `None` if there are none.
-    fn gather(&self) -> Result<Option<(Relation, u64)>> {
+    fn gather(&self) -> Result<Option<(Gathered, u64)>> {
         let query = |it: &Observed<'_>| match (&it.change, &it.input.listed) {
             (Change::Rows(rows, _), Some(listed)) => Some(format!(
                 "select distinct {} from {rows}",
@@ -275,23 +290,35 @@ impl<'a> Comparison<'a> {
             )),
             _ => None,
         };
-        let query = self.observed.iter().filter_map(query).join("\nunion\n");
+        let query = self.observed.iter().filter_map(query).join("\nunion all\n");
         if query.is_empty() {
             return Ok(None);
         }
         let (job, session, dialect) = (self.job, self.job.session, self.job.session.dialect());
-        let keys = Relation {
-            schema: None,
-            ..build::scratch(job)
+        let query = format!("select distinct * from (\n{query}\n) as changed");
+        let may_create =
+            session.has_transactions() || !session.is_rehearsal() || session.is_scratch();
+        let table = may_create
+            .then(|| session.temporary(job.destination))
+            .transpose()?;
+        let rows = match &table {
+            Some(table) => session
+                .execute(&dialect.create_table_as(table, true, &query))
+                .map(|_| table.to_string())?,
+            None => format!("({query}) as changed_keys"),
         };
-        session.execute(&dialect.create_table_as(&keys, true, &query))?;
         let count = session
-            .row(&format!("select count(*) from {keys}"))?
+            .row(&format!("select count(*) from {rows}"))?
             .count(0);
+        let keys = Gathered { rows, table };
         if count == 0 {
-            return build::drop_table(job, &keys).map(|()| None);
+            return keys.discard(job).map(|()| None);
         }
-        if let Some(statement) = dialect.gather_statistics(&keys) {
+        if let Some(statement) = keys
+            .table
+            .as_ref()
+            .and_then(|it| dialect.gather_statistics(it))
+        {
             session.execute(&statement)?;
         }
         Ok(Some((keys, count)))
@@ -363,6 +390,11 @@ impl<'a> Comparison<'a> {
 }
 
 impl Changes {
+    /// The query of the rows to write, if there are any.
+    pub(super) fn query(&self) -> Option<&str> {
+        self.recomputed.as_ref().map(|it| it.sql.as_str())
+    }
+
     pub(super) fn note_in(&self, record: &mut Record) {
         record.inputs.clone_from(&self.marks);
     }
@@ -375,7 +407,7 @@ impl Changes {
         let new_rows = incremental::stage(&Job { sql, ..*job })?;
         episodes::check(job, &new_rows)?;
         let done = edits.replace(job, std::slice::from_ref(stored), &new_rows)?;
-        build::drop_table(job, keys)?;
+        keys.discard(job)?;
         Ok(done)
     }
 }

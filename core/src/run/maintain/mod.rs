@@ -15,6 +15,7 @@ mod episodes;
 mod follow;
 pub(super) mod guard;
 mod inputs;
+mod intent;
 mod keys;
 mod logic;
 mod observe;
@@ -26,7 +27,7 @@ mod write;
 
 use std::sync::Arc;
 
-use self::decide::{Order, Outcome};
+use self::decide::{Course, Order, Outcome};
 use self::observe::Upkeep;
 use super::job::{self, Done, Job, Task};
 use super::{Event, Run};
@@ -103,7 +104,15 @@ fn predict_upkeep(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
             None => return Ok((backfill::finished_earlier(), Vec::new())),
         },
     };
-    let decision = match upkeep.decide(&order, |_, decision, _| Ok(decision))? {
+    let mut query = None;
+    let keep_query = |job: &Job<'_>, decision, course| {
+        query = match course {
+            Course::Keys(changes) => changes.query().map(str::to_owned),
+            _ => Some(job.sql.to_owned()),
+        };
+        Ok(decision)
+    };
+    let decision = match upkeep.decide(&order, keep_query)? {
         Outcome::Part(decision) | Outcome::Batches(decision) => decision,
         Outcome::Whole(decision) => guard::permit(task, &decision).map(|()| decision)?,
     };
@@ -119,6 +128,7 @@ fn predict_upkeep(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
         });
         notes.extend(derived.ok().flatten());
     }
+    task.result.lock().sql = query;
     Ok((decision, notes))
 }
 
@@ -172,11 +182,14 @@ fn warn(run: &Run<'_>, diagnostic: Diagnostic) {
 fn attempt(task: &Task<'_>, order: &Order) -> Result<Done> {
     let upkeep = Upkeep::for_writing(task)?;
     let part = |job: &Job<'_>, decision, course| upkeep.write_part(job, order, decision, course);
-    match upkeep.decide(order, part)? {
-        Outcome::Part(done) => Ok(done),
-        Outcome::Whole(decision) => upkeep.write_whole(order, decision),
-        Outcome::Batches(decision) => upkeep.write_batches(order, decision),
-    }
+    let done = upkeep
+        .decide(order, part)
+        .and_then(|outcome| match outcome {
+            Outcome::Part(done) => Ok(done),
+            Outcome::Whole(decision) => upkeep.write_whole(order, decision),
+            Outcome::Batches(decision) => upkeep.write_batches(order, decision),
+        });
+    done.inspect_err(|_| upkeep.retract())
 }
 
 /// With inputs that have no rows, a stored table keeps its rows and its state. A new one gets no

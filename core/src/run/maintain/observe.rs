@@ -1,6 +1,6 @@
 //! Takes a model's lock, and finds out where its table stands.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use super::logic::{self, FullBuild};
 use crate::diagnostic::{Code, Result};
@@ -8,7 +8,7 @@ use crate::manifest::Node;
 use crate::plan::Situation;
 use crate::plan::rebuild::Standing;
 use crate::run::job::Task;
-use crate::state::{Cursor, Record, Store};
+use crate::state::{Record, Store};
 use crate::warehouse::RelationKind;
 
 /// One attempt to bring a table up to date.
@@ -19,8 +19,10 @@ pub(super) struct Upkeep<'a> {
     pub(super) situation: Situation,
     /// Absent unless it describes the table that is there.
     pub(super) record: Option<Record>,
-    /// That of the stored record, even if it was discarded.
-    pub(super) stored_cursor: Option<Cursor>,
+    /// The same, even if it was discarded.
+    pub(super) stored: Option<Record>,
+    /// `Session::lasting_changes` when a write was announced.
+    pub(super) announced_at: Cell<Option<u64>>,
     full_build: OnceCell<Option<FullBuild>>,
 }
 
@@ -59,8 +61,8 @@ impl<'a> Upkeep<'a> {
     fn observe(task: &'a Task<'a>, store: Option<Store>) -> Result<Self> {
         let (session, table, situation) = (task.session, &task.node.relation, task.situation()?);
         let stored = store.as_ref().map(|it| it.load(session, table));
-        let mut record = stored.transpose()?.flatten();
-        let stored_cursor = record.as_ref().map(|it| it.cursor.clone());
+        let stored = stored.transpose()?.flatten();
+        let mut record = stored.clone();
         let has_table = situation.existing == Some(RelationKind::Table);
         if let Some(found) = &record
             && !(has_table && found.describes(session, table)?)
@@ -72,7 +74,8 @@ impl<'a> Upkeep<'a> {
             store,
             situation,
             record,
-            stored_cursor,
+            stored,
+            announced_at: Cell::new(None),
             full_build: OnceCell::new(),
         })
     }

@@ -27,6 +27,10 @@ impl Upkeep<'_> {
         let standing = self.standing();
         let adopted = || Record::new(standing.now, standing.logic.map(str::to_owned));
         let mut record = self.record.clone().unwrap_or_else(adopted);
+        if record.is_unfinished {
+            record.begin_generation();
+            record.is_unfinished = false;
+        }
         record.cursor.sequence += u64::from(writes);
         record.is_auto = self.task.node.is_auto();
         // After any other run, the inputs may have been corrected again.
@@ -71,7 +75,8 @@ impl Upkeep<'_> {
         else {
             return Ok(());
         };
-        if store.load(session, &node.relation)?.map(|it| it.cursor) == self.stored_cursor {
+        let cursor = store.load(session, &node.relation)?.map(|it| it.cursor);
+        if cursor.as_ref() == self.stored.as_ref().map(|it| &it.cursor) {
             return Ok(());
         }
         let message = format!("another run has just written {}", node.relation);
@@ -82,7 +87,11 @@ impl Upkeep<'_> {
 
     /// Call it last in the transaction, once the hooks have had their way with the table.
     pub(super) fn remember(&self, job: &Job<'_>, mut record: Record) -> Result<()> {
-        if self.store.is_some() && record.run_at == job.compiler.runtime.invocation.now {
+        // Outside a transaction, each statement has seen another time.
+        if self.store.is_some()
+            && job.session.has_transactions()
+            && record.run_at == job.compiler.runtime.invocation.now
+        {
             record.clock = job.session.row("select current_timestamp")?.instant(0);
         }
         let had_log = self.record.as_ref().is_some_and(|it| it.log.is_some());
@@ -166,6 +175,7 @@ impl<'a> Edits<'a> {
         conditions: &[String],
         new_rows: &Relation,
     ) -> Result<()> {
+        self.upkeep.announce_part(&self.record.borrow())?;
         let (Some(stored), Some(store)) = (&self.columns, &self.upkeep.store) else {
             return Ok(());
         };

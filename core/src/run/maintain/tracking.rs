@@ -116,10 +116,10 @@ impl Tracker<'_> {
 
     fn survey<'s>(&self, arrived_at: &'s str) -> Result<Survey<'s>> {
         let (job, dialect) = (self.job, self.job.session.dialect());
-        let now = dialect.timestamp_literal(job.compiler.runtime.invocation.now);
+        let is_past = dialect.compare_time(arrived_at, "<=", job.compiler.runtime.invocation.now);
         let found = job.session.row(&format!(
             "select count(*), count({arrived_at}), min({arrived_at}),
-    max(case when {arrived_at} <= {now} then {arrived_at} end)
+    max(case when {is_past} then {arrived_at} end)
 from {}",
             self.input.rows
         ))?;
@@ -168,7 +168,8 @@ from {}",
             checks_values.then_some(&*self.input.columns),
         );
 
-        let (time, watermark) = (&survey.arrived_at, survey.watermark);
+        let is = |sign, instant| dialect.compare_time(survey.arrived_at, sign, instant);
+        let watermark = survey.watermark;
         let since = watermark
             .to_zoned_datetime(TimeZone::UTC)
             .checked_sub(self.job.node.arrival_lag()?);
@@ -177,17 +178,13 @@ from {}",
             .into_iter()
             .chain(old.map(|it| (it.since, it.watermark)));
         let regions = bounds.flat_map(|(since, watermark)| {
-            let [since, watermark] = [since, watermark].map(|it| dialect.timestamp_literal(it));
             [
-                format!("{time} < {since}"),
-                format!("{time} >= {since} and {time} <= {watermark}"),
-                format!("{time} > {watermark}"),
+                is("<", since),
+                format!("{} and {}", is(">=", since), is("<=", watermark)),
+                is(">", watermark),
             ]
         });
-        let oldest = format!(
-            "{time} <= {}",
-            dialect.timestamp_literal(survey.earliest.unwrap_or_default())
-        );
+        let oldest = is("<=", survey.earliest.unwrap_or_default());
         let mut counted = counter
             .each(
                 session,
@@ -213,7 +210,7 @@ from {}",
             .any(|it| is_replaced(it) || follow::is_transparent(it));
         let arrived = old.map(|old| arrivals::compare(old, &new, &next(), is_replaced));
         let rows = |sign, from| {
-            let condition = format!("{time} {sign} {}", dialect.timestamp_literal(from));
+            let condition = is(sign, from);
             Change::Rows(format!("{} where {condition}", self.input.rows), Some(from))
         };
         let change = match arrived.unwrap_or(Arrived::Unknown("was rebuilt")) {

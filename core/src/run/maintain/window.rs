@@ -124,11 +124,14 @@ impl Replacement {
             return Ok(());
         };
         let (dialect, key) = (job.session.dialect(), job.node.config.unique_key());
-        let end = dialect.timestamp_literal(self.readings(column, end)[1]);
+        let is_later = dialect.compare_time(
+            &dialect.quote(&column.name),
+            ">=",
+            self.readings(job, column, end)[1],
+        );
         let later = format!(
-            "(select * from {} where {} >= {end}) as later",
-            job.destination,
-            dialect.quote(&column.name)
+            "(select * from {} where {is_later}) as later",
+            job.destination
         );
         let stored = KeySet::of(job.session, &later, &key)?.contains(dialect, &key);
         job.session
@@ -139,15 +142,13 @@ impl Replacement {
     /// The condition that the stored rows of the span meet.
     fn replaced(&self, job: &Job<'_>, column: &Column, new_rows: &Relation) -> Result<String> {
         let dialect = job.session.dialect();
-        let (time, literal) = (dialect.quote(&column.name), |it| {
-            dialect.timestamp_literal(it)
-        });
+        let time = dialect.quote(&column.name);
         let range = job
             .session
             .row(&format!("select min({time}), max({time}) from {new_rows}"))?;
         let (earliest, latest) = (range.instant(0), range.instant(1));
         let [start, end] =
-            [self.span.start, self.span.end].map(|it| it.map(|it| self.readings(column, it)));
+            [self.span.start, self.span.end].map(|it| it.map(|it| self.readings(job, column, it)));
         let is_early = start
             .zip(earliest)
             .is_some_and(|([bound, _], earliest)| earliest < bound);
@@ -162,7 +163,7 @@ impl Replacement {
             (Some([bound, _]), Some(latest)) if latest >= bound => {
                 format!("{time} <= (select max({time}) from {new_rows})")
             }
-            (Some([bound, _]), _) => format!("{time} < {}", literal(bound)),
+            (Some([bound, _]), _) => dialect.compare_time(&time, "<", bound),
         };
         let from_start = match self.lower_edge(job, &time, (start, earliest), &before_end)? {
             Some(condition) => condition,
@@ -183,8 +184,8 @@ impl Replacement {
         (start, earliest): (Option<[Timestamp; 2]>, Option<Timestamp>),
         before_end: &str,
     ) -> Result<Option<String>> {
-        let literal = |it| job.session.dialect().timestamp_literal(it);
-        let from = |instant| format!("{time} >= {}", literal(instant));
+        let dialect = job.session.dialect();
+        let from = |instant| dialect.compare_time(time, ">=", instant);
         let returned = earliest.map_or("false".to_owned(), from);
         let [inside, surely_inside] =
             start.map_or_else(|| ["true", "true"].map(str::to_owned), |it| it.map(from));
@@ -195,7 +196,10 @@ impl Replacement {
         let before = self.reach(job, time, (start, earliest), has_unreturned)?;
         Ok(match before {
             _ if !has_unreturned => Some(returned),
-            Some(before) => Some(format!("{inside} and {time} > {}", literal(before))),
+            Some(before) => Some(format!(
+                "{inside} and {}",
+                dialect.compare_time(time, ">", before)
+            )),
             None if job.task.run.maintenance.allow_row_loss => {
                 Some(format!("{returned} or {surely_inside}"))
             }
@@ -246,10 +250,7 @@ impl Replacement {
             return Ok("false".to_owned());
         };
         let dialect = job.session.dialect();
-        let (time, edge) = (
-            dialect.quote(&column.name),
-            dialect.timestamp_literal(earliest),
-        );
+        let is = |sign| dialect.compare_time(&dialect.quote(&column.name), sign, earliest);
         let is_a_bucket = self.lookback.as_ref().is_some_and(|lookback| {
             let in_utc = Lookback {
                 zone: TimeZone::UTC,
@@ -261,15 +262,16 @@ impl Replacement {
         });
         if !is_a_bucket
             || !job.has_rows(&format!(
-                "select 1 from {} where {time} = {edge}",
-                job.destination
+                "select 1 from {} where {}",
+                job.destination,
+                is("=")
             ))?
         {
-            return Ok(format!("{time} >= {edge}"));
+            return Ok(is(">="));
         }
         job.session
-            .execute(&format!("delete from {new_rows} where {time} = {edge}"))?;
-        Ok(format!("{time} > {edge}"))
+            .execute(&format!("delete from {new_rows} where {}", is("=")))?;
+        Ok(is(">"))
     }
 
     /// One bucket before the span's start, and no more than a day.
@@ -306,9 +308,10 @@ impl Replacement {
         if sql == self.sql {
             return Ok(None);
         }
-        let edge = dialect.timestamp_literal(earliest.unwrap_or(Timestamp::MAX));
+        let [is_before, is_at] = ["<", "="]
+            .map(|sign| dialect.compare_time(time, sign, earliest.unwrap_or(Timestamp::MAX)));
         let found = job.session.row(&format!(
-            "select max(case when {time} < {edge} then {time} end), count(case when {time} = {edge} then 1 end)
+            "select max(case when {is_before} then {time} end), count(case when {is_at} then 1 end)
 from (\n{sql}\n) as earlier"
         ))?;
         match found.count(1) {
@@ -319,12 +322,12 @@ from (\n{sql}\n) as earlier"
 
     /// The least and the greatest value by which the column may mean an instant. A date is a day in
     /// the model's zone, and a time with no zone may be in that zone or in UTC.
-    fn readings(&self, column: &Column, instant: Timestamp) -> [Timestamp; 2] {
+    fn readings(&self, job: &Job<'_>, column: &Column, instant: Timestamp) -> [Timestamp; 2] {
         let local = self
             .lookback
             .as_ref()
             .map_or(instant, |it| on_the_clock(instant, &it.zone));
-        match column.family() {
+        match job.session.dialect().family(column) {
             Family::Date => [local, local],
             Family::Timestamp { zoned: false } => [instant.min(local), instant.max(local)],
             _ => [instant, instant],

@@ -7,7 +7,7 @@ use super::{episodes, follow, guard, keys, logic, window};
 use crate::context::{Bindings, TimeSpan};
 use crate::diagnostic::Result;
 use crate::manifest::Strategy;
-use crate::plan::{Action, Cause, Decision, Step};
+use crate::plan::{self, Action, Cause, Decision, Step};
 use crate::run::job::{self, Done, Job, Task};
 use crate::run::{Status, incremental, microbatch, python};
 use crate::state::Record;
@@ -27,6 +27,7 @@ impl Upkeep<'_> {
             ),
             ..*self.task
         };
+        self.announce_whole()?;
         let (node, replaces) = (task.node, self.situation.existing);
         let mut record = Record::new(task.compiler.runtime.invocation.now, None);
         record.matches = self.record.as_ref().map_or(0, |it| it.matches);
@@ -102,8 +103,7 @@ impl Upkeep<'_> {
         let (session, table) = (self.task.session, &self.task.node.relation);
         if matches!(done.status, Status::Success | Status::PartialSuccess) {
             session.roll_back()?;
-            session.begin()?;
-            session.with(|it| session.dialect().lock_for_write(it, table))?;
+            session.lock(table)?;
             self.save(record)?;
             session.commit()?;
         }
@@ -150,7 +150,9 @@ impl Upkeep<'_> {
 fn increment(job: &Job<'_>, edits: &Edits<'_>) -> Result<Done> {
     let (new_rows, key) = (incremental::stage(job)?, job.node.config.unique_key());
     let mut replaced = Vec::new();
-    if edits.are_logged() && !key.is_empty() && job.node.config.strategy() != Some(Strategy::Append)
+    if edits.are_logged()
+        && !key.is_empty()
+        && plan::strategy(job.node, job.session.dialect()) != Strategy::Append
     {
         let keys = KeySet::of(job.session, &new_rows.to_string(), &key)?;
         replaced.push(keys.contains(job.session.dialect(), &key));

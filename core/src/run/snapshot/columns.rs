@@ -94,8 +94,8 @@ fn named<'a>(
     name: &str,
     quoted: bool,
 ) -> Option<&'a Column> {
-    let wanted = dialect.fold(&dialect.identifier(name, quoted));
+    let wanted = dialect.fold_column(&dialect.identifier(name, quoted));
     columns
         .iter()
-        .find(|column| dialect.fold(&dialect.identifier(&column.name, true)) == wanted)
+        .find(|column| dialect.fold_column(&dialect.identifier(&column.name, true)) == wanted)
 }

@@ -6,25 +6,33 @@ mod strategy;
 
 use self::statements::History;
 use self::strategy::Strategy;
-use super::build;
 use super::job::{Done, Job};
+use super::{build, incremental, stepwise};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::HardDeletes;
-use crate::warehouse::{Relation, RelationKind};
+use crate::warehouse::{KeySet, Relation, RelationKind};
 
 /// Call it inside the node's transaction.
 pub(super) fn run(job: &Job<'_>) -> Result<Done> {
     let (session, table) = (job.session, job.destination);
     // Another run may make or change the table until the lock is held, so nothing is read before.
-    session.with(|connection| session.dialect().lock_for_write(connection, table))?;
+    session.lock(table)?;
     let exists = match session.relation_kind(table)? {
         None => false,
         Some(RelationKind::Table) => true,
         Some(_) => return Err(columns::not_a_snapshot(job, "it is a view")),
     };
-    let (rows, changes) = (temporary(job), temporary(job));
+    let rows = session.temporary(table)?;
     job.execute(&create(job, &rows, job.sql)?)?;
-    let strategy = Strategy::of(job, exists)?;
+    let mut strategy = Strategy::of(job, exists)?;
+    if exists && !session.has_transactions() {
+        // These warehouses do not convert between the types of time by themselves.
+        let stored = session.columns(table)?;
+        let stamp = columns::check_stored(job, &strategy, &stored)?;
+        if stamp.family().is_time() {
+            strategy.now = format!("cast({} as {})", strategy.now, stamp.data_type);
+        }
+    }
     let returned = session.columns(&rows)?;
     columns::check_returned(job, &strategy, &returned)?;
     let history = History {
@@ -39,43 +47,80 @@ pub(super) fn run(job: &Job<'_>) -> Result<Done> {
         columns::check_stored(job, &strategy, &session.columns(table)?)?;
         Some(0)
     } else if exists {
-        update(job, &history, &changes)?
-    } else {
+        update(job, &history)?
+    } else if session.has_transactions() {
         session.execute(&create(job, table, &history.first_versions())?)?
+    } else {
+        let sql = &history.first_versions();
+        stepwise::build(&Job { sql, ..*job }, RelationKind::Table, None)?
     };
-    for scratch in [&rows, &changes] {
-        session.execute(&session.dialect().drop(scratch, RelationKind::Table))?;
-    }
+    build::drop_table(job, &rows)?;
     Ok(Done::built("snapshot", written))
 }
 
-fn update(job: &Job<'_>, history: &History<'_>, changes: &Relation) -> Result<Option<u64>> {
+fn update(job: &Job<'_>, history: &History<'_>) -> Result<Option<u64>> {
     let session = job.session;
     let stored = session.columns(history.table)?;
     let valid_from = columns::check_stored(job, history.strategy, &stored)?;
     columns::make_room(job, history, &stored, valid_from)?;
+    let changes = &session.temporary(history.table)?;
     session.execute(&create(job, changes, &history.changes(valid_from))?)?;
-    session.execute(&history.end_changed(changes))?;
-    let mut written = session.execute(&history.begin_changed(changes))?;
-    if history.strategy.hard_deletes == HardDeletes::NewRecord {
-        let recorded = session.execute(&history.record_deleted())?;
-        written = written.zip(recorded).map(|(begun, more)| begun + more);
-    }
+    let written = match session.has_transactions() {
+        true => update_in_place(job, history, changes)?,
+        false => update_at_once(job, history, changes)?,
+    };
+    build::drop_table(job, changes).map(|()| written)
+}
+
+fn update_in_place(
+    job: &Job<'_>,
+    history: &History<'_>,
+    changes: &Relation,
+) -> Result<Option<u64>> {
+    job.session.execute(&history.end_changed(changes))?;
+    let written = begin_versions(job, history, changes, history.table)?;
     if history.strategy.hard_deletes != HardDeletes::Ignore {
-        session.execute(&history.end_deleted())?;
+        job.session.execute(&history.end_deleted())?;
     }
     Ok(written)
 }
 
-fn temporary(job: &Job<'_>) -> Relation {
-    Relation {
-        schema: None,
-        ..build::scratch(job)
+/// Gathers the versions that end and those that begin, which then replace their keys' open ones.
+fn update_at_once(job: &Job<'_>, history: &History<'_>, changes: &Relation) -> Result<Option<u64>> {
+    let (session, dialect) = (job.session, job.session.dialect());
+    let (stored, versions) = (
+        session.columns(history.table)?,
+        &session.temporary(history.table)?,
+    );
+    let none = format!("select * from {} where false", history.table);
+    session.execute(&dialect.create_table_as(versions, true, &none))?;
+    session.execute(&history.copy_ended(changes, &stored, versions))?;
+    let written = begin_versions(job, history, changes, versions)?;
+    let key = &history.strategy.key;
+    let touched = KeySet::of(session, &versions.to_string(), key)?.contains(dialect, key);
+    let replaced = [format!("{} and {touched}", history.is_open())];
+    stepwise::screened(job, |job| {
+        incremental::replace_rows(job, &replaced, versions, &stored)
+    })?;
+    build::drop_table(job, versions).map(|()| written)
+}
+
+fn begin_versions(
+    job: &Job<'_>,
+    history: &History<'_>,
+    changes: &Relation,
+    into: &Relation,
+) -> Result<Option<u64>> {
+    let begun = job.session.execute(&history.begin_changed(changes, into))?;
+    if history.strategy.hard_deletes != HardDeletes::NewRecord {
+        return Ok(begun);
     }
+    let recorded = job.session.execute(&history.record_deleted(into))?;
+    Ok(begun.zip(recorded).map(|(begun, more)| begun + more))
 }
 
 fn create(job: &Job<'_>, table: &Relation, query: &str) -> Result<String> {
-    let is_temporary = table.schema.is_none();
+    let is_temporary = table != job.destination;
     let arguments = [
         is_temporary.into(),
         job.renderer.relation(table),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::strategy::{NEW, OLD, Strategy};
 use crate::manifest::{HardDeletes, SnapshotColumns};
-use crate::warehouse::{Column, Dialect, Relation};
+use crate::warehouse::{Column, Dialect, Relation, find_column};
 
 pub(super) struct History<'a> {
     pub(super) dialect: &'a dyn Dialect,
@@ -124,19 +124,60 @@ where {open} and {same}",
         )
     }
 
-    pub(super) fn begin_changed(&self, changes: &Relation) -> String {
+    /// Puts in another table the versions that `end_changed` and `end_deleted` would change, as
+    /// those would leave them.
+    pub(super) fn copy_ended(
+        &self,
+        changes: &Relation,
+        stored: &[Column],
+        into: &Relation,
+    ) -> String {
+        let valid_to = find_column(self.dialect, stored, self.strategy.names.valid_to);
+        let ending_at = |end: &str| {
+            let value = |it| {
+                if Some(it) == valid_to {
+                    end.to_owned()
+                } else {
+                    self.dialect.quote(&it.name)
+                }
+            };
+            format!(
+                "select {} from {}",
+                stored.iter().map(value).format(", "),
+                self.table
+            )
+        };
+        let changed = format!(
+            "{}\njoin (select {}, weirline_start from {changes}) as changed on {}\nwhere {}",
+            ending_at("changed.weirline_start"),
+            (0..self.strategy.key.len()).map(key_name).format(", "),
+            self.same_key("changed", None),
+            self.is_open(),
+        );
+        let deleted = match self.strategy.hard_deletes {
+            HardDeletes::Ignore => String::new(),
+            _ => format!(
+                "\nunion all\n{}\nwhere {}",
+                ending_at(&self.strategy.now),
+                self.is_gone()
+            ),
+        };
+        format!("insert into {into}\n{changed}{deleted}")
+    }
+
+    pub(super) fn begin_changed(&self, changes: &Relation, into: &Relation) -> String {
         let names = &self.strategy.names;
         let values = [names.scd_id, names.updated_at, "weirline_start"];
-        self.insert(values, "False", &changes.to_string())
+        self.insert(into, values, "False", &changes.to_string())
     }
 
     /// Adds a version that says "deleted" for each live row that the query no longer returns.
-    pub(super) fn record_deleted(&self) -> String {
+    pub(super) fn record_deleted(&self, into: &Relation) -> String {
         let Strategy {
             deletion_id, now, ..
         } = self.strategy;
         let from = format!("{}\nwhere {}", self.table, self.is_gone());
-        self.insert([deletion_id, now, now], "True", &from)
+        self.insert(into, [deletion_id, now, now], "True", &from)
     }
 
     pub(super) fn end_deleted(&self) -> String {
@@ -150,7 +191,7 @@ where {open} and {same}",
     }
 
     /// Adds open versions, given the SQL of their `scd_id`, `updated_at` and `valid_from`.
-    fn insert(&self, values: [&str; 3], is_deleted: &str, from: &str) -> String {
+    fn insert(&self, table: &Relation, values: [&str; 3], is_deleted: &str, from: &str) -> String {
         let SnapshotColumns {
             scd_id,
             updated_at,
@@ -167,7 +208,6 @@ where {open} and {same}",
             "insert into {table} ({columns}, {scd_id}, {updated_at}, {valid_from}, {valid_to}{flag})
 select {columns}, {values}, {open_end}{is_deleted}
 from {from}",
-            table = self.table,
             columns = self.returned.iter().map(quoted).join(", "),
             values = values.join(", "),
             open_end = self.open_end(),
@@ -183,7 +223,7 @@ from {from}",
     }
 
     /// Versions from before `dbt_valid_to_current` was set still end in NULL.
-    fn is_open(&self) -> String {
+    pub(super) fn is_open(&self) -> String {
         let valid_to = &self.strategy.names.valid_to;
         match &self.strategy.open_end {
             Some(end) => format!("({valid_to} is null or {valid_to} = ({end}))"),

@@ -70,11 +70,7 @@ fn set_clock(job: &Job<'_>) {
     {
         return;
     }
-    let instant = job
-        .session
-        .dialect()
-        .timestamp_literal(runtime.invocation.clock());
-    let clock = format!("cast({instant} as timestamp with time zone)");
+    let clock = job.session.dialect().instant(runtime.invocation.clock());
     job.renderer.define("weirline_snapshot_clock", clock.into());
 }
 

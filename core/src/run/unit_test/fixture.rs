@@ -16,14 +16,16 @@ pub(super) fn bare_query(sql: &str) -> &str {
 pub(super) fn query(dialect: &dyn Dialect, rows: &[Settings], columns: &[Column]) -> String {
     let cells = |row: &Settings| {
         let cell = |column| typed(dialect, value_of(row, column, columns), column);
-        format!("({})", columns.iter().map(cell).join(", "))
+        columns.iter().map(cell).collect_vec()
     };
-    let names = columns.iter().map(|it| dialect.quote(&it.name)).join(", ");
-    let (values, limit) = match rows {
-        [] => (cells(&Settings::new()), " limit 0"),
-        _ => (rows.iter().map(cells).join(",\n"), ""),
-    };
-    format!("select * from (values\n{values}\n) as fixture ({names}){limit}")
+    let names = columns
+        .iter()
+        .map(|it| dialect.quote(&it.name))
+        .collect_vec();
+    match rows {
+        [] => dialect.literal_rows(&names, &[cells(&Settings::new())]) + " limit 0",
+        _ => dialect.literal_rows(&names, &rows.iter().map(cells).collect_vec()),
+    }
 }
 
 /// The columns that some row gives a value, or all of them if none does.

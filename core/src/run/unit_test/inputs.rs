@@ -180,9 +180,8 @@ impl<'a> Subject<'a> {
     }
 
     pub(super) fn columns_of(&self, sql: &str) -> Result<Vec<Column>> {
-        let dialect = self.session.dialect();
         self.session
-            .with(|connection| dialect.query_columns(connection, sql))
+            .query_columns(sql)
             .map_err(|error| self.compiler.place_refusal(error, self.model, sql, ""))
     }
 }

@@ -216,6 +216,22 @@ impl Dialect for DuckDb {
         Ok(texts::<1>(connection, &sql)?.concat().pop())
     }
 
+    fn matches(&self, text: &str, pattern: &str) -> String {
+        format!("regexp_matches({text}, {})", self.string_literal(pattern))
+    }
+
+    fn microseconds(&self, value: &str) -> String {
+        format!("epoch_us({value})")
+    }
+
+    fn portable_hash(&self, text: &str) -> String {
+        format!("cast('0x' || md5({text})[:12] as bigint)")
+    }
+
+    fn divide(&self, dividend: &str, divisor: u128) -> String {
+        format!("({dividend}) // {divisor}")
+    }
+
     fn shelter(&self) -> [&'static str; 2] {
         [
             "set current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'",

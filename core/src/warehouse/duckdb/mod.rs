@@ -35,6 +35,7 @@ pub(super) fn warehouse(output: &Map<String, Value>, site: &Site) -> Result<Ware
     let profile = Profile::read(output)?;
     let (setup, settings) = Setup::new(&profile, site)?;
     Ok(Warehouse {
+        lock_seconds: 0,
         dialect: Arc::new(DuckDb {
             external_root: profile.external_root.clone(),
         }),

@@ -148,6 +148,10 @@ impl Connection for Session {
         Ok(Box::new(stream))
     }
 
+    fn loads_in_bulk(&self) -> bool {
+        true
+    }
+
     fn load(&mut self, table: &Relation, rows: &RecordBatch) -> Result<()> {
         if rows.num_rows() == 0 {
             return Ok(());

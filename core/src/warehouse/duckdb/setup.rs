@@ -55,7 +55,7 @@ impl Setup {
         let mut named = profile.settings.keys().chain(profile.config_options.keys());
         let secrets = profile.secrets.iter().enumerate().map(create_secret);
         let mut setup = Self {
-            library: library.or(site.duckdb_library.map(PathBuf::from)),
+            library: library.or(site.drivers.duckdb.clone()),
             memory: paths::is_memory(&profile.path).then(Uuid::new_v4),
             options: values(&profile.config_options, site).collect(),
             files: Vec::new(),

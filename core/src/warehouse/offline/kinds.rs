@@ -2,7 +2,7 @@
 
 use crate::sql::Flavour;
 use crate::warehouse::keys::Alias;
-use crate::warehouse::{Capabilities, ColumnFlavour, Enforcement, Identifier};
+use crate::warehouse::{Capabilities, ColumnFlavour, Identifier};
 
 pub(super) struct Kind {
     /// The adapter whose macros `dispatch` takes next.
@@ -25,9 +25,6 @@ pub(super) struct Kind {
 impl Kind {
     pub(super) fn named(name: &str) -> Self {
         match name {
-            "bigquery" => BIGQUERY,
-            "snowflake" => SNOWFLAKE,
-            "trino" => TRINO,
             "postgres" => POSTGRES,
             "redshift" => Self {
                 parent: Some("postgres"),
@@ -77,95 +74,5 @@ const SPARK: Kind = Kind {
     quotes_names: false,
     escapes_with_backslash: true,
     types: &[],
-    ..GENERIC
-};
-
-const TRINO: Kind = Kind {
-    flavour: Flavour::Trino,
-    macros: include_str!("trino.sql"),
-    aliases: &[("catalog", "database")],
-    shown: "method host port user database schema cert prepared_statements_enabled",
-    types: &[("string", "VARCHAR"), ("float", "DOUBLE")],
-    columns: ColumnFlavour {
-        keeps_unsized_strings: true,
-        sized_string: "varchar",
-        ..GENERIC.columns
-    },
-    capabilities: Capabilities {
-        constraints: |kind| match kind {
-            "not_null" | "custom" => Enforcement::Enforced,
-            _ => Enforcement::Unsupported,
-        },
-        ..GENERIC.capabilities
-    },
-    ..GENERIC
-};
-
-/// BigQuery and Snowflake record keys, and do not check them.
-const CLOUD: Capabilities = Capabilities {
-    clone: true,
-    subquery_needs_alias: false,
-    constraints: |kind| match kind {
-        "not_null" | "custom" => Enforcement::Enforced,
-        "check" => Enforcement::Unsupported,
-        _ => Enforcement::NotEnforced,
-    },
-    ..GENERIC.capabilities
-};
-
-const BIGQUERY: Kind = Kind {
-    flavour: Flavour::BigQuery,
-    macros: include_str!("bigquery.sql"),
-    aliases: &[
-        ("project", "database"),
-        ("dataset", "schema"),
-        ("retries", "job_retries"),
-        ("timeout_seconds", "job_execution_timeout_seconds"),
-        ("dataproc_region", "compute_region"),
-    ],
-    shown: "method database execution_project schema location priority maximum_bytes_billed \
-        reservation impersonate_service_account job_retry_deadline_seconds job_retries \
-        job_creation_timeout_seconds job_execution_timeout_seconds client_id compute_region \
-        dataproc_cluster_name gcs_bucket dataproc_batch",
-    quote: '`',
-    fold: |identifier| identifier.name.clone(),
-    escapes_with_backslash: true,
-    types: &[
-        ("text", "STRING"),
-        ("float", "FLOAT64"),
-        ("integer", "INT64"),
-    ],
-    columns: ColumnFlavour {
-        keeps_unsized_strings: true,
-        sized_string: "string",
-        ..GENERIC.columns
-    },
-    capabilities: Capabilities {
-        constraints: |kind| match kind {
-            "unique" => Enforcement::Unsupported,
-            other => (CLOUD.constraints)(other),
-        },
-        strategies: &["merge", "insert_overwrite", "microbatch"],
-        ..CLOUD
-    },
-    ..GENERIC
-};
-
-const SNOWFLAKE: Kind = Kind {
-    flavour: Flavour::Snowflake,
-    macros: include_str!("snowflake.sql"),
-    aliases: &[],
-    shown: "account user database warehouse role schema authenticator query_tag \
-        client_session_keep_alive host port protocol connect_retries connect_timeout",
-    quotes_names: false,
-    fold: |identifier| match identifier.quote {
-        Some(_) => identifier.name.clone(),
-        None => identifier.name.to_uppercase(),
-    },
-    escapes_with_backslash: true,
-    capabilities: Capabilities {
-        materialized_views: false,
-        ..CLOUD
-    },
     ..GENERIC
 };

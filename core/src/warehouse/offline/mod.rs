@@ -28,6 +28,7 @@ pub(super) fn warehouse(name: &str, output: &Object) -> Result<Warehouse> {
         schema: keys::required(&output, "schema")?,
         target_fields: keys::target_fields(&output, offline.kind.shown, offline.kind.aliases),
         dialect: offline.clone(),
+        lock_seconds: 0,
         connector: offline,
     })
 }
@@ -36,7 +37,7 @@ fn refusal(name: &str) -> Error {
     let message = format!("weirline cannot connect to a target whose 'type' is {name}");
     let hint = format!(
         "the project can be parsed and listed, and compiled where it sends no query; weirline connects to {}",
-        CONNECTED.join(" and ")
+        CONNECTED.join(", ")
     );
     Diagnostic::new(Code::Unsupported, message)
         .with_near_match(name, CONNECTED.iter().copied(), &hint)

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::dialect::{Postgres, literal};
+use super::dialect::{Postgres, literal, quoted};
 use super::rows::TYPE_KEY;
 use crate::diagnostic::Result;
 use crate::warehouse::connection::texts;
@@ -82,6 +82,13 @@ pub(super) fn query_columns(connection: &mut dyn Connection, sql: &str) -> Resul
             .query(&format!("select * from (\n{query}\n) as described limit 0"))?
             .schema())
     })?;
+    if schema
+        .fields()
+        .iter()
+        .any(|it| !it.metadata().contains_key(TYPE_KEY))
+    {
+        return view_columns(connection, sql);
+    }
     let types = schema
         .fields()
         .iter()
@@ -98,6 +105,20 @@ pub(super) fn query_columns(connection: &mut dyn Connection, sql: &str) -> Resul
         .zip(types)
         .map(|(name, data_type)| Column { name, data_type })
         .collect())
+}
+
+/// For a host's own connection, whose rows do not say their types.
+fn view_columns(connection: &mut dyn Connection, sql: &str) -> Result<Vec<Column>> {
+    let view = Relation {
+        schema: None,
+        name: quoted("weirline_described"),
+    };
+    script::enclosed(sql, |query| {
+        connection.execute(&format!("create temporary view {view} as (\n{query}\n)"))
+    })?;
+    let found = columns(connection, &view)?;
+    connection.execute(&format!("drop view {view}"))?;
+    Ok(found)
 }
 
 /// The name of `grantee` in a row of `aclexplode`, as SQL.

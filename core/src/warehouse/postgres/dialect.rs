@@ -1,6 +1,6 @@
 //! PostgreSQL's SQL.
 
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
 use super::{catalog, dependents, materialized_view, swap};
@@ -261,11 +261,25 @@ impl Dialect for Postgres {
         }
     }
 
-    fn table_options(&self, config: &Map<String, Json>) -> TableOptions {
-        TableOptions {
-            unlogged: config.get("unlogged") == Some(&Json::Bool(true)),
-            ..TableOptions::default()
+    fn create_table(&self, relation: &Relation, options: TableOptions) -> String {
+        match options.get("unlogged") {
+            _ if options.temporary => format!("create temporary table {}", relation.name),
+            Some(Json::Bool(true)) => format!("create unlogged table {relation}"),
+            _ => format!("create table {relation}"),
         }
+    }
+
+    /// A double is exact for microseconds until the year 2255, and far quicker than `extract`.
+    fn microseconds(&self, value: &str) -> String {
+        format!(
+            "case when {value} > '1900-01-01' and {value} < '2100-01-01' then cast(date_part('epoch', {value}) * 1e6::float8 as bigint)
+            when isfinite({value}) then cast(extract(epoch from {value}) * 1000000 as bigint)
+            when {value} > '1970-01-01' then 9223372036854775807 when {value} < '1970-01-01' then -9223372036854775807 end"
+        )
+    }
+
+    fn decimal_text(&self, value: &str, _scale: Option<u32>) -> String {
+        format!("cast(trim_scale({value}) as text)")
     }
 
     fn drop_cascading(&self, relation: &Relation, kind: RelationKind) -> String {

@@ -17,7 +17,9 @@ pub(super) fn matches(
 ) -> Result<bool> {
     let twin = view.sibling(format!("weirline_twin_{}", uuid::Uuid::new_v4().simple()));
     connection.execute("savepoint weirline_twin")?;
-    connection.execute(&(dialect.create_materialized_view_as(&twin, sql) + " with no data"))?;
+    connection.execute(
+        &(dialect.create_materialized_view_as(&twin, Default::default(), sql)? + " with no data"),
+    )?;
     for entry in indexes {
         connection.execute(&dialect.create_index(&twin, entry)?)?;
     }

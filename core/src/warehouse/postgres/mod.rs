@@ -39,6 +39,7 @@ pub(super) fn warehouse(output: &Object, site: &Site) -> Result<Warehouse> {
         schema: profile.schema.clone(),
         target_fields: profile.target_fields.clone(),
         connector: Arc::new(profile),
+        lock_seconds: 0,
     })
 }
 

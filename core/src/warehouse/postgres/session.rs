@@ -212,6 +212,10 @@ impl Connection for Session {
         query(self, sql, SAMPLE)
     }
 
+    fn loads_in_bulk(&self) -> bool {
+        true
+    }
+
     fn load(&mut self, table: &Relation, rows: &RecordBatch) -> Result<()> {
         for field in rows.schema().fields() {
             check_length(field.name())?;

@@ -52,7 +52,7 @@ impl Tls {
             let variable = site.host.var(&format!("PG{}", name.to_uppercase()));
             Ok(text(output, name)?.or(variable.map(str::to_owned)))
         };
-        let folder = site.host.home().unwrap_or(site.root).join(".postgresql");
+        let folder = site.host.home().unwrap_or(&site.root).join(".postgresql");
         let file = |name, default| -> Result<PathBuf> {
             Ok(setting(name)?.map_or(folder.join(default), |path| site.root.join(path)))
         };

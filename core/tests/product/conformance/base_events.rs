@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use weirline::{Action, BaseEventOptions, Code, DiffOptions, Error, ListOptions, NewModel};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::upkeep::{Story, day, decision};
 use super::warehouse::Warehouse;
 use crate::sandbox::result;
@@ -299,7 +299,7 @@ fn an_empty_table_keeps_its_payload(warehouse: Warehouse) {
     assert_eq!(column(&story, "payload"), json!(["[]"]));
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     the_files_are_plain_and_declare_the_source,
     a_type_holds_every_value_even_outside_the_sample,
     odd_names_stay_text,

@@ -4,11 +4,11 @@ use serde_json::json;
 use weirline::Status::{Cancelled, Error, Skipped};
 use weirline::{Cancel, Code, Event, Listener, QueryOptions, RunOptions, ShowOptions};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, statuses};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     cancel_interrupts_the_statement_and_keeps_the_table,
     fail_fast_interrupts_what_else_is_running,
     a_timeout_ends_builds_previews_and_queries,

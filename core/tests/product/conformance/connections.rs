@@ -3,11 +3,11 @@
 use serde_json::json;
 use weirline::Status;
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model, statuses};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     a_hooks_settings_and_temporary_tables_end_with_its_node,
     a_table_is_committed_however_a_hook_spells_or_quotes_commit,
     a_hook_that_fails_before_its_commit_fails_no_other_node,

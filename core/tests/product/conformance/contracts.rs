@@ -3,11 +3,11 @@
 use serde_json::json;
 use weirline::{Code, Status};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, selecting};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     every_mismatch_is_listed_and_nothing_is_written,
     a_table_has_the_contracts_order_and_refuses_rows_that_break_a_constraint,
     tables_joined_by_a_foreign_key_are_rebuilt_together_or_not_at_all,
@@ -62,7 +62,7 @@ the query breaks the contract of orders
   Note    text               not in the query
   extra             boolean  not in the contract"
         }
-        Warehouse::DuckDb => {
+        _ => {
             "\
 the query breaks the contract of orders
   column  contract  query    problem

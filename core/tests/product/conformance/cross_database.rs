@@ -2,15 +2,16 @@
 
 use serde_json::json;
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, rows};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     datediff_counts_the_boundaries_crossed,
+    aggregates_and_arrays_keep_their_order,
+    [and_snowflake]
     dates_move_and_are_cut,
     text_is_cut_joined_and_hashed,
-    aggregates_and_arrays_keep_their_order,
 }
 
 /// Each case is a call, and its value as text.

@@ -7,23 +7,24 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use weirline::{Code, RunOptions, RunResult};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, succeeded};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     null_keys_match_in_every_strategy,
-    merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one,
     delete_and_insert_replaces_groups_and_takes_an_expression_as_key,
+    changed_columns_follow_on_schema_change_and_are_never_dropped_unasked,
+    no_value_is_rounded_or_cut_to_fit_a_changed_type,
+    an_indexed_table_can_lose_and_retype_columns,
+    a_keyed_table_holds_the_latest_row_of_each_key,
+    [and_snowflake]
+    merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one,
     append_keeps_every_row_and_a_full_refresh_starts_again,
     a_failed_insert_leaves_the_rows_that_were_to_be_replaced,
     merge_updates_only_the_chosen_columns_of_rows_within_the_predicates,
-    changed_columns_follow_on_schema_change_and_are_never_dropped_unasked,
-    no_value_is_rounded_or_cut_to_fit_a_changed_type,
     syncing_columns_does_not_round_what_is_stored,
-    an_indexed_table_can_lose_and_retype_columns,
     an_empty_run_changes_no_stored_row,
-    a_keyed_table_holds_the_latest_row_of_each_key,
 }
 
 /// A model `totals` whose query returns whatever it was last given.
@@ -193,7 +194,7 @@ fn no_value_is_rounded_or_cut_to_fit_a_changed_type(warehouse: Warehouse) {
     let other_number = match warehouse {
         Warehouse::DuckDb => "'502'",
         // It refuses any text for a column of numbers.
-        Warehouse::Postgres => "502.0",
+        _ => "502.0",
     };
     let cases = [
         (

@@ -4,21 +4,22 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use weirline::{Batch, RetryOptions, RunOptions, RunResult, Status};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, succeeded};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     a_first_build_starts_at_begin_and_later_ones_look_back,
-    late_and_deleted_events_count_inside_the_windows_that_run,
-    a_model_whose_time_has_not_come_is_an_empty_table,
-    a_batch_writes_only_its_window_when_the_parent_has_no_event_time,
     each_event_is_written_once_in_any_time_zone,
     hourly_batches_write_a_date_once,
     an_event_that_moves_to_another_day_keeps_its_one_row_under_a_key,
+    a_failed_full_refresh_keeps_the_old_table,
+    [and_snowflake]
+    late_and_deleted_events_count_inside_the_windows_that_run,
+    a_model_whose_time_has_not_come_is_an_empty_table,
+    a_batch_writes_only_its_window_when_the_parent_has_no_event_time,
     a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs,
     a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows,
-    a_failed_full_refresh_keeps_the_old_table,
     batches_see_the_earlier_ones_and_hooks_run_once,
     empty_changes_no_stored_row_of_any_incremental_model,
 }

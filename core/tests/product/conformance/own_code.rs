@@ -5,16 +5,17 @@ use std::sync::Arc;
 use serde_json::json;
 use weirline::{Project, RunOptions};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::own_materializations::{SWAPPING, UPSERTING};
 use crate::python_models::Copier;
 use crate::sandbox::{Sandbox, model, succeeded};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
+    rows_come_back_whole_from_a_python_model,
+    [and_snowflake]
     a_materialization_can_build_beside_its_table_and_swap,
     a_materialization_can_change_columns_and_merge,
-    rows_come_back_whole_from_a_python_model,
 }
 
 fn a_materialization_can_build_beside_its_table_and_swap(warehouse: Warehouse) {

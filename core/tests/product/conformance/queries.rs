@@ -6,14 +6,15 @@ use arrow_array::types::Int32Type;
 use arrow_schema::{DataType, IntervalUnit, TimeUnit};
 use weirline::QueryOptions;
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, first_cell};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     each_standard_type_has_its_arrow_type,
-    an_instant_is_the_same_in_any_session_zone,
     a_long_result_comes_in_batches,
+    [and_snowflake]
+    an_instant_is_the_same_in_any_session_zone,
     a_query_may_follow_other_statements_and_end_in_a_comment,
 }
 

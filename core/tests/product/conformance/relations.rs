@@ -3,20 +3,21 @@
 use serde_json::json;
 use weirline::{Code, RunOptions, Status};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{PROJECT, Sandbox, model, result, selecting, succeeded};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     a_model_changes_from_any_kind_to_any_other,
     a_view_reads_its_table_after_that_alone_is_rebuilt,
     a_refused_query_is_placed_and_leaves_the_old_table,
     odd_names_are_quoted,
     a_failed_post_hook_takes_back_all_but_what_ran_outside_the_transaction,
     the_hooks_of_a_run_surround_its_nodes,
-    failing_rows_are_stored_and_replaced,
     descriptions_become_comments_word_for_word,
     a_unique_index_is_enforced_after_every_rebuild,
+    [and_snowflake]
+    failing_rows_are_stored_and_replaced,
 }
 
 const RELATIONS: &str = "select table_name, table_type from information_schema.tables
@@ -155,9 +156,7 @@ fn descriptions_become_comments_word_for_word(warehouse: Warehouse) {
             "select comment from duckdb_tables() union all select comment from duckdb_views()
             union all select comment from duckdb_columns() where not internal"
         }
-        Warehouse::Postgres => {
-            "select description from pg_description where objoid = 'a'::regclass"
-        }
+        _ => "select description from pg_description where objoid = 'a'::regclass",
     };
     for kind in ["view", "table", "incremental"] {
         let config = format!("materialized='{kind}'");

@@ -5,14 +5,15 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use weirline::Code;
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, selecting, succeeded};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     each_inferred_type_keeps_its_values,
-    any_text_arrives_as_it_was_written,
     a_value_that_does_not_fit_its_declared_type_leaves_the_old_rows,
+    [and_snowflake]
+    any_text_arrives_as_it_was_written,
     a_view_follows_its_seed_through_new_rows_and_types,
 }
 

@@ -3,11 +3,11 @@
 use serde_json::json;
 use weirline::{NodeResult, RunOptions, Status};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, statuses, succeeded};
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     fixtures_take_the_real_types_and_only_expected_columns_are_compared,
     a_failure_shows_the_rows_that_differ_and_duplicates_count,
     no_rows_is_a_fixture_and_an_expectation,
@@ -16,9 +16,10 @@ on_every_warehouse! {
     ephemeral_models_and_sources_of_one_name_are_inputs,
     an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build,
     macros_vars_and_the_environment_can_be_overridden,
-    each_version_of_a_model_is_tested,
     mistakes_are_named_and_placed,
     in_a_build_a_unit_test_follows_the_parents_and_blocks_its_model,
+    [and_snowflake]
+    each_version_of_a_model_is_tested,
 }
 
 const ORDERS: &str = "{{ config(materialized='table') }}

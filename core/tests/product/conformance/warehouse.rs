@@ -1,6 +1,7 @@
 //! The warehouses that tests run on, and a database on each for one test.
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::sandbox::Sandbox;
 
@@ -8,6 +9,11 @@ use crate::sandbox::Sandbox;
 pub enum Warehouse {
     DuckDb,
     Postgres,
+    Trino,
+    /// An emulator.
+    BigQuery,
+    /// An emulator.
+    Snowflake,
 }
 
 /// An empty database, which ends with the test. Its target's schema is `main`, and bare names are
@@ -15,40 +21,98 @@ pub enum Warehouse {
 pub struct Database {
     warehouse: Warehouse,
     name: String,
+    /// Where Trino keeps its tables.
+    _files: Option<TempDir>,
 }
 
 impl Database {
     pub fn create(warehouse: Warehouse) -> Self {
-        let mut name = "shop".to_owned();
-        if warehouse == Warehouse::Postgres {
-            name += &format!("_{}", uuid::Uuid::new_v4().simple());
-            postgres_server().execute(&format!("create database {name}"));
+        let name = format!("shop{}", &uuid::Uuid::new_v4().simple().to_string()[..16]);
+        let files = (warehouse == Warehouse::Trino).then(|| tempfile::tempdir().unwrap());
+        match warehouse {
+            Warehouse::DuckDb | Warehouse::BigQuery => {}
+            Warehouse::Postgres | Warehouse::Snowflake => {
+                server(warehouse).execute(&format!("create database {name}"))
+            }
+            Warehouse::Trino => server(warehouse).execute(&format!(
+                r#"create catalog {name} using iceberg with (
+                    "iceberg.catalog.type" = 'TESTING_FILE_METASTORE',
+                    "iceberg.extended-statistics.collect-on-write" = 'false',
+                    "hive.metastore.catalog.dir" = 'file://{}'
+                )"#,
+                files.as_ref().unwrap().path().display()
+            )),
         }
-        Self { warehouse, name }
+        Self {
+            warehouse,
+            name,
+            _files: files,
+        }
     }
 
     /// One output of a profile.
     pub fn target(&self) -> Value {
-        match self.warehouse {
-            Warehouse::DuckDb => json!({"type": "duckdb", "path": "shop.duckdb", "threads": 2}),
-            Warehouse::Postgres => postgres_target(&self.name),
-        }
+        target(self.warehouse, &self.name)
     }
 }
 
 impl Drop for Database {
     fn drop(&mut self) {
-        if self.warehouse == Warehouse::Postgres {
-            let sql = format!("drop database {} with (force)", self.name);
-            let _ = postgres_server().try_execute(&sql);
-        }
+        let sql = match self.warehouse {
+            Warehouse::Postgres => format!("drop database {} with (force)", self.name),
+            Warehouse::Trino => format!("drop catalog {}", self.name),
+            _ => return,
+        };
+        let _ = server(self.warehouse).try_execute(&sql);
     }
 }
 
-fn postgres_server() -> Sandbox {
+fn server(warehouse: Warehouse) -> Sandbox {
     let sandbox = Sandbox::new(&[]);
-    sandbox.write_target(&postgres_target("postgres"));
+    let database = if warehouse == Warehouse::Trino {
+        "system"
+    } else {
+        "postgres"
+    };
+    sandbox.write_target(&target(warehouse, database));
     sandbox
+}
+
+fn target(warehouse: Warehouse, database: &str) -> Value {
+    match warehouse {
+        Warehouse::DuckDb => json!({"type": "duckdb", "path": "shop.duckdb", "threads": 2}),
+        Warehouse::Postgres => postgres_target(database),
+        Warehouse::Trino => json!({
+            "type": "trino",
+            "host": "127.0.0.1",
+            "port": server_setting("WEIRLINE_TEST_TRINO_PORT"),
+            "user": "tester",
+            "database": database,
+            "schema": "main",
+            "threads": 2,
+        }),
+        Warehouse::BigQuery => json!({
+            "type": "bigquery",
+            "method": "oauth-secrets",
+            "token": "dummy-token",
+            "api_endpoint": format!("http://127.0.0.1:{}", server_setting("WEIRLINE_TEST_BIGQUERY_PORT")),
+            "project": database,
+            "schema": "main",
+            "threads": 2,
+        }),
+        Warehouse::Snowflake => json!({
+            "type": "snowflake",
+            "account": "emulator",
+            "protocol": "http",
+            "host": "127.0.0.1",
+            "port": server_setting("WEIRLINE_TEST_SNOWFLAKE_PORT"),
+            "user": "tester",
+            "password": "dummy-password",
+            "database": database,
+            "schema": "main",
+            "threads": 2,
+        }),
+    }
 }
 
 fn postgres_target(database: &str) -> Value {

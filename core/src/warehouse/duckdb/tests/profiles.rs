@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::json;
 use tempfile::tempdir;
@@ -22,7 +23,7 @@ fn the_database_is_named_as_duckdb_names_it() {
         ".hidden.db",
         "it's",
     ] {
-        let warehouse = duckdb(root.path(), json!({ "path": path }), &Secrets::default()).unwrap();
+        let warehouse = duckdb(root.path(), json!({ "path": path }), &Arc::default()).unwrap();
         let mut db = warehouse.connector.connect(&|| false).unwrap();
         let name = warehouse.database.unwrap();
         assert_eq!(rows(&mut *db, "select current_database()"), [name]);
@@ -118,7 +119,7 @@ fn a_wrong_key_is_named() {
             "'config_options'",
         ),
     ] {
-        let parses = duckdb(root.path(), keys.clone(), &Secrets::default()).is_ok();
+        let parses = duckdb(root.path(), keys.clone(), &Arc::default()).is_ok();
         assert_eq!(parses, code != Code::InvalidProfile, "{keys}");
         let error = try_connect(root.path(), keys).err().unwrap();
         assert_eq!(error.code(), code, "{error}");
@@ -137,7 +138,7 @@ fn credentials_are_masked_and_kept_from_templates() {
             { "path": "a.db", "options": { "encryption_key": "hidden9" } },
         ],
     });
-    let secrets = Secrets::default();
+    let secrets = Arc::new(Secrets::default());
     let warehouse = duckdb(Path::new("/"), keys, &secrets).unwrap();
     for number in 1..=9 {
         assert_eq!(secrets.mask(&format!("near hidden{number}")), "near *****");
@@ -154,10 +155,13 @@ fn a_missing_library_says_how_to_get_one() {
         "/absent/lib.so".to_owned(),
     );
     let site = Site {
-        root: Path::new("/"),
-        host: &Host::capture(&BTreeMap::from([variable])),
-        secrets: &Secrets::default(),
-        duckdb_library: Some(Path::new("/packaged/lib.so")),
+        root: "/".into(),
+        host: Arc::new(Host::capture(&BTreeMap::from([variable]))),
+        secrets: Arc::default(),
+        drivers: crate::warehouse::Drivers {
+            duckdb: Some("/packaged/lib.so".into()),
+            snowflake: None,
+        },
     };
     let keys = json!({ "type": "duckdb" });
     let warehouse = Warehouse::from_profile(keys.as_object().unwrap(), &site).unwrap();

@@ -1,9 +1,10 @@
 //! One file among several projects, connections and processes.
 
 use serde_json::{Value, json};
+use std::sync::Arc;
 use tempfile::tempdir;
 
-use crate::diagnostic::{Code, Secrets};
+use crate::diagnostic::Code;
 use crate::warehouse::testing::{duckdb, rows, try_connect};
 
 fn file_with(settings: Value) -> Value {
@@ -14,7 +15,7 @@ fn file_with(settings: Value) -> Value {
 fn memory_is_private_and_lasts_but_lets_go_of_attached_files() {
     let root = tempdir().unwrap();
     let keys = json!({ "attach": [{ "path": "a.db" }] });
-    let warehouse = duckdb(root.path(), keys, &Secrets::default()).unwrap();
+    let warehouse = duckdb(root.path(), keys, &Arc::default()).unwrap();
     let connect = || warehouse.connector.connect(&|| false).unwrap();
     connect()
         .execute("create table t as select 1; create table a.t as select 2")
@@ -58,7 +59,7 @@ fn a_stream_holds_the_file_until_it_is_read() {
     let db = try_connect(root.path(), file_with(json!({}))).unwrap();
     let mut stream = db.into_rows("from range(10)").unwrap();
     let keys = json!({ "path": "a.db", "config_options": { "threads": 1 }, "lock_timeout": 600 });
-    let waiting = duckdb(root.path(), keys, &Secrets::default()).unwrap();
+    let waiting = duckdb(root.path(), keys, &Arc::default()).unwrap();
     let error = waiting.connector.connect(&|| true).err().unwrap();
     assert_eq!(error.code(), Code::Cancelled);
 
@@ -141,7 +142,7 @@ mod linux {
     #[test]
     fn a_forked_child_leaves_its_parents_database_alone() {
         let root = tempdir().unwrap();
-        let warehouse = duckdb(root.path(), file_with(json!({})), &Secrets::default()).unwrap();
+        let warehouse = duckdb(root.path(), file_with(json!({})), &Arc::default()).unwrap();
         let mut db = warehouse.connector.connect(&|| false).unwrap();
         db.execute("create table t as select 1").unwrap();
         let (mut parent_end, mut child_end) = UnixStream::pair().unwrap();

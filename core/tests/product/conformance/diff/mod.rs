@@ -7,7 +7,7 @@ mod values;
 use serde_json::json;
 use weirline::{Code, Diff, DiffOptions, Error};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::upkeep::Story;
 use super::warehouse::Warehouse;
 
@@ -239,7 +239,7 @@ fn mistakes_are_named(warehouse: Warehouse) {
     assert_eq!(refused(options, "absent").code(), Code::Warehouse);
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     it_reports_columns_rows_and_samples,
     nulls_match_and_the_parts_of_a_key_stay_apart,
     a_key_that_repeats_is_named_and_costs_no_more,

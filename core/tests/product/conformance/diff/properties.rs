@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use weirline::DiffOptions;
 
 use super::{by, counts, diff, fill};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::upkeep::{Story, check};
 use crate::conformance::warehouse::Warehouse;
 
@@ -110,4 +110,6 @@ fn it_agrees_with_a_naive_comparison(warehouse: Warehouse) {
     );
 }
 
-on_every_warehouse! { it_agrees_with_a_naive_comparison }
+on_duckdb_and_postgres! {
+    it_agrees_with_a_naive_comparison,
+}

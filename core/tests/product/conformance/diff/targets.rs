@@ -1,10 +1,10 @@
 //! One model in two targets.
 
 use serde_json::{Value, json};
-use weirline::{Code, Diff, DiffOptions, Error, OpenOptions, Project, RunOptions};
+use weirline::{Diff, DiffOptions, Error, OpenOptions, Project, RunOptions};
 
 use super::counts;
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model, succeeded};
 
@@ -63,19 +63,6 @@ fn two_schemas_are_compared(warehouse: Warehouse) {
     assert_eq!(counts(&with_prod(&sandbox, "seen").unwrap()), [1, 0, 1, 1]);
 }
 
-fn targets_that_no_connection_joins_are_refused(warehouse: Warehouse) {
-    let prod = match warehouse {
-        Warehouse::DuckDb => json!({"path": ":memory:"}),
-        Warehouse::Postgres => json!({"dbname": "postgres"}),
-    };
-    let error = with_prod(&shop(warehouse, &json!({}), &prod), "orders").unwrap_err();
-    assert_eq!(error.code(), Code::Unsupported);
-    assert!(
-        error.to_string().contains("not in one warehouse"),
-        "{error}"
-    );
-}
-
 #[test]
 fn another_file_is_read_and_left_as_it_was() {
     let sandbox = built(
@@ -122,7 +109,6 @@ fn a_file_that_this_process_writes_is_not_opened_again() {
     sees_both(&sandbox);
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     two_schemas_are_compared,
-    targets_that_no_connection_joins_are_refused,
 }

@@ -3,7 +3,7 @@
 use weirline::DiffOptions;
 
 use super::{by, counts, diff, fill};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::upkeep::Story;
 use crate::conformance::warehouse::Warehouse;
 
@@ -57,7 +57,7 @@ fn equal_values_of_any_types_match(warehouse: Warehouse) {
     let story = Story::new(warehouse);
     let own = match warehouse {
         Warehouse::DuckDb => ON_DUCKDB,
-        Warehouse::Postgres => ON_POSTGRES,
+        _ => ON_POSTGRES,
     };
     for case @ (type_a, value, type_b, equal, unequal) in EVERYWHERE.iter().chain(own) {
         let [in_a, in_b] = [type_a, type_b].map(|it| format!("id integer, v {it}"));
@@ -117,7 +117,7 @@ fn with_no_key_noise_does_not_mispair_rows(warehouse: Warehouse) {
     assert_eq!((counts(&found), found.tolerated), ([4, 0, 1, 1], 4));
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     equal_values_of_any_types_match,
     a_tolerance_is_inclusive_and_spares_keys_and_nulls,
     with_no_key_noise_does_not_mispair_rows,

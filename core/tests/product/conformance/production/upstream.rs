@@ -4,11 +4,11 @@ use serde_json::json;
 use weirline::{Code, CompileOptions, ParentOrigin, RetryOptions, RunOptions, ShowOptions, Status};
 
 use super::{deploy, in_production, names, shop, table};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{PROJECT, Sandbox, model, result, selecting, succeeded};
 
-on_every_warehouse!(
+on_duckdb_and_postgres! {
     what_lies_between_is_built_and_an_old_copy_never_wins,
     what_production_lacks_is_built_here,
     an_excluded_model_comes_from_production,
@@ -20,7 +20,7 @@ on_every_warehouse!(
     hooks_and_macros_read_production_and_cannot_change_it,
     a_foreign_key_never_points_at_production,
     an_incremental_model_follows_keys_in_production,
-);
+}
 
 fn step(parent: &str, name: &str) -> String {
     format!("select path || '>{name}:{{{{ target.name }}}}' as path from {{{{ ref('{parent}') }}}}")

@@ -8,29 +8,30 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use weirline::{Code, Diagnostic, RunOptions, RunResult};
 
-use super::on_every_warehouse;
+use super::on_duckdb_and_postgres;
 use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, succeeded};
 
-on_every_warehouse! {
-    the_timestamp_strategy_follows_the_rows_own_stamps,
+on_duckdb_and_postgres! {
     the_table_has_the_columns_and_ids_that_dbt_gives_it,
+    a_null_in_any_part_of_a_key_keeps_one_open_version,
+    a_row_that_is_deleted_and_restored_has_three_versions,
+    a_value_that_was_null_stays_null_in_its_version,
+    a_failure_at_the_end_takes_back_the_whole_run,
+    runs_at_the_same_time_leave_one_open_version,
+    [and_snowflake]
+    the_timestamp_strategy_follows_the_rows_own_stamps,
     the_check_strategy_sees_only_its_columns,
     a_change_whose_stamp_is_older_or_missing_still_follows_its_past,
-    a_null_in_any_part_of_a_key_keeps_one_open_version,
     keys_that_share_an_id_keep_their_own_histories,
-    a_row_that_is_deleted_and_restored_has_three_versions,
     the_older_spelling_of_invalidate_ends_deleted_rows,
     an_end_for_open_versions_can_be_set_later,
     the_added_columns_can_have_other_names,
-    a_value_that_was_null_stays_null_in_its_version,
     a_text_column_grows_with_its_values,
     a_repeated_key_is_refused_and_changes_nothing,
-    a_failure_at_the_end_takes_back_the_whole_run,
     what_is_not_a_snapshot_is_left_alone,
     mistakes_are_named,
     empty_and_full_refresh_change_no_stored_row,
-    runs_at_the_same_time_leave_one_open_version,
     a_projects_own_clock_and_strategy_are_used,
 }
 

@@ -5,7 +5,7 @@ use weirline::{Action, Cause, Code, RunOptions};
 
 use super::changed_keys::{balances, keyed};
 use super::{PAYMENTS, STATUS, Story, decision, kind, on};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::succeeded;
 
@@ -271,7 +271,7 @@ fn history_is_lost_neither_by_becoming_auto_nor_through_an_auto_parent(warehouse
     assert_eq!(story.drift("base"), json!([]));
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     values_that_a_warehouse_hashes_alike_are_still_changes,
     history_is_lost_neither_by_becoming_auto_nor_through_an_auto_parent,
     a_chain_stays_incremental_through_views_and_other_keys,

@@ -7,7 +7,7 @@ use weirline::{Action, Cause, RunOptions};
 use super::auto::AUTO;
 use super::properties::check;
 use super::{PAYMENTS, STATUS, Story, decision, on};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::succeeded;
 
@@ -196,6 +196,6 @@ fn random_chains_equal_their_rebuilds_and_provable_ones_are_incremental(warehous
     );
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     random_chains_equal_their_rebuilds_and_provable_ones_are_incremental,
 }

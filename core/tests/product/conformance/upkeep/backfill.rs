@@ -6,7 +6,7 @@ use weirline::{Action, BackfillOptions, Cancel, Cause, Code, Event, Listener, Ru
 use super::changed_keys::{FROM_PAYMENTS, balances, keyed};
 use super::windows::{DAILY, WINDOW, copy, totals};
 use super::{PAYMENTS, Story, at, decision, on};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::succeeded;
 
@@ -228,7 +228,7 @@ fn a_range_neither_brings_back_an_old_version_nor_jumps_a_watermark(warehouse: W
     story.exact("own", "21");
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     a_range_neither_brings_back_an_old_version_nor_jumps_a_watermark,
     a_corrected_source_is_repaired_in_every_kind_of_model,
     a_child_that_was_left_out_widens_its_next_window,

@@ -4,7 +4,7 @@ use serde_json::json;
 use weirline::{Action, Cause, Code, Event, RunOptions};
 
 use super::{PAYMENTS, STATUS, Story, decision, kind, on};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{recorder, succeeded};
 
@@ -481,17 +481,15 @@ fn plan_says_what_it_takes_on_trust(warehouse: Warehouse) {
     }
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     rows_that_expire_from_one_first_load_are_lost_history_too,
     a_table_that_no_ref_names_and_a_view_that_drops_rows_are_not_trusted,
     a_parent_that_deletes_through_its_template_leaves_a_gap,
-    plan_says_what_it_takes_on_trust,
     only_keys_with_new_rows_are_recomputed_and_emptied_ones_go,
     rows_stamped_at_or_just_before_the_watermark_are_not_missed,
     an_arrival_in_2099_does_not_freeze_the_watermark,
     a_row_that_arrives_during_a_run_is_picked_up_by_the_next,
     inputs_are_filtered_only_where_the_sql_shows_that_to_be_safe,
-    a_null_arrival_is_an_error,
     an_input_that_loses_its_oldest_rows_is_an_error_until_that_is_allowed,
     a_change_in_an_unlisted_input_or_in_old_rows_rebuilds,
     a_child_follows_its_parents_log_through_removed_and_regrouped_rows,
@@ -501,4 +499,7 @@ on_every_warehouse! {
     a_table_that_is_rebuilt_with_other_old_rows_rebuilds_its_reader,
     state_is_discarded_if_something_else_wrote_the_table_and_may_be_lost,
     a_first_build_with_no_rows_leaves_no_watermark,
+    [and_snowflake]
+    plan_says_what_it_takes_on_trust,
+    a_null_arrival_is_an_error,
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use weirline::{Action, Code};
 
 use super::{STATUS, Story};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 
 pub const EPISODES: &str = "materialized='episodes_incremental', entity_key='account', event_time='changed_at', changes_from={'events.status': 'loaded_at'}";
@@ -86,7 +86,8 @@ fn a_change_with_no_time_is_an_error(warehouse: Warehouse) {
     assert_eq!(story.refused("m", "4").code, Code::InvalidData);
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
+    [and_snowflake]
     a_late_change_splits_or_merges_old_episodes,
     a_tie_has_one_winner_and_the_tie_break_is_no_attribute,
     a_change_with_no_time_is_an_error,

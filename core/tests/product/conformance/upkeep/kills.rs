@@ -11,7 +11,7 @@ use super::episodes::{EPISODES, statuses};
 use super::verify::catalog;
 use super::windows::{WINDOW, copy};
 use super::{PAYMENTS, Story, at};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::Sandbox;
 
@@ -171,7 +171,7 @@ fn drift_exits_with_one(warehouse: Warehouse) {
     assert_eq!(story.drift("copied"), json!([]));
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     after_a_kill_the_next_run_equals_the_full_rebuild,
     a_killed_verify_leaves_nothing,
     two_processes_write_one_model_in_turn,

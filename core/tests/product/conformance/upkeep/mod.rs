@@ -36,10 +36,11 @@ sources:
       - {name: status, config: *arrivals}
       - {name: regions}";
 const TABLES: &str = "
+{% set text = dbt.type_string() %}
 create schema if not exists main;
 create table main.payments (id integer, account integer, amount integer, paid_at timestamp, loaded_at timestamp);
-create table main.status (account integer, status text, changed_at timestamp, loaded_at timestamp);
-create table main.regions (account integer, region text)";
+create table main.status (account integer, status {{ text }}, changed_at timestamp, loaded_at timestamp);
+create table main.regions (account integer, region {{ text }})";
 
 pub const PAYMENTS: &str = "{{ source('events', 'payments') }}";
 pub const STATUS: &str = "{{ source('events', 'status') }}";
@@ -73,7 +74,7 @@ pub fn on(now: &str) -> RunOptions {
 fn time_literal(text: &str) -> String {
     match text {
         "null" => "null".to_owned(),
-        time => format!("'{}'", day(time)),
+        time => format!("timestamp '{}'", day(time)),
     }
 }
 
@@ -193,23 +194,35 @@ impl Story {
     /// The rows that only one of a model and its twin has.
     #[track_caller]
     pub fn drift(&self, name: &str) -> Value {
-        let (own, twin) = (
-            format!("select * from main.{name}"),
-            format!("select * from main.{name}_full"),
-        );
-        self.rows(&format!(
-            "select 'extra' as side, * from ({own} except all {twin}) as a
-             union all select 'missing', * from ({twin} except all {own}) as b"
-        ))
+        let [mut extra, mut missing] = [name, &format!("{name}_full")].map(|it| self.all(it));
+        extra.retain(|row| {
+            let twin = missing.iter().position(|it| it == row);
+            twin.map(|it| missing.remove(it)).is_none()
+        });
+        let sides = [("extra", extra), ("missing", missing)].into_iter();
+        sides
+            .flat_map(|(side, rows)| rows.into_iter().map(move |it| json!([side, it])))
+            .collect()
+    }
+
+    /// A table's rows, in some order that depends only on their values.
+    #[track_caller]
+    fn all(&self, name: &str) -> Vec<Value> {
+        let mut rows = self
+            .rows(&format!("select * from main.{name}"))
+            .as_array()
+            .unwrap()
+            .clone();
+        rows.sort_by_key(Value::to_string);
+        rows
     }
 
     /// The model's error in a build, which must leave its table as it was.
     #[track_caller]
     pub fn refused(&self, name: &str, now: &str) -> Diagnostic {
-        let all = format!("select * from main.{name} as t order by cast(t as text)");
-        let before = self.rows(&all);
+        let before = self.all(name);
         let run = self.project.build(on(now)).unwrap();
-        assert_eq!(self.rows(&all), before);
+        assert_eq!(self.all(name), before);
         let failed = result(&run, name);
         failed
             .error

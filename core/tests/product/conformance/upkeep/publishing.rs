@@ -6,7 +6,7 @@ use weirline::{Code, RunOptions, RunResult, Status};
 use super::changed_keys::{FROM_PAYMENTS, keyed};
 use super::windows::WINDOW;
 use super::{PAYMENTS, Story, on};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{recorder, result, statuses, succeeded};
 
@@ -216,12 +216,13 @@ fn what_cannot_be_taken_back_is_refused(warehouse: Warehouse) {
     assert_eq!(story.refused("m", "2").code, Code::TestFailed);
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     a_failing_test_keeps_every_kind_of_table_as_it_was,
     views_seeds_and_snapshots_are_held_back_by_the_flag,
     a_test_runs_once_and_a_warning_does_not_block,
-    the_config_holds_for_run_and_for_a_first_build,
     tests_see_what_post_hooks_did_and_failures_are_stored,
     a_model_waits_for_the_other_parent_of_its_test,
     what_cannot_be_taken_back_is_refused,
+    [and_snowflake]
+    the_config_holds_for_run_and_for_a_first_build,
 }

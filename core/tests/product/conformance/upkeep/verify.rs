@@ -8,7 +8,7 @@ use super::changed_keys::{FROM_PAYMENTS, balances, keyed};
 use super::episodes::{EPISODES, statuses};
 use super::windows::{DAILY, WINDOW, copy, totals};
 use super::{PAYMENTS, Story, at};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 
 const PLAIN: &str = "materialized='incremental'";
@@ -345,7 +345,7 @@ fn a_time_column_can_be_named_and_bad_options_are_refused(warehouse: Warehouse) 
     }
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     drift_is_shown_and_a_repair_reaches_the_children,
     a_repair_is_guarded,
     rows_that_came_after_the_last_run_are_no_drift,

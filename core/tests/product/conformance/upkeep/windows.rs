@@ -4,7 +4,7 @@ use serde_json::json;
 use weirline::{Action, Cause, Code, CompileOptions, RunOptions};
 
 use super::{PAYMENTS, Story, at, decision, kind, on};
-use crate::conformance::on_every_warehouse;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model, succeeded};
 
@@ -348,18 +348,19 @@ fn a_repeated_key_and_a_forgotten_filter_are_errors(warehouse: Warehouse) {
     );
 }
 
-on_every_warehouse! {
+on_duckdb_and_postgres! {
     a_bucket_that_is_named_for_its_end_is_not_cut_either,
     a_day_that_the_source_has_partly_expired_keeps_its_total,
-    a_repeated_key_and_a_forgotten_filter_are_errors,
     late_rows_inside_the_window_arrive_and_nothing_doubles,
-    a_row_dated_2099_and_a_weeks_outage_lose_nothing,
     an_empty_table_is_built_whole,
-    a_key_replaces_older_versions_and_rows_that_left_the_query_go,
     days_that_the_source_no_longer_has_are_kept,
-    a_window_that_cuts_a_month_is_refused_until_batch_size_says_month,
     local_days_need_their_time_zone_on_either_side_of_utc,
     a_parents_rebuild_widens_the_next_window_once,
-    a_hand_written_model_under_a_folders_lookback_keeps_its_own_filter,
     a_misspelt_event_time_is_an_error_at_its_line,
+    [and_snowflake]
+    a_repeated_key_and_a_forgotten_filter_are_errors,
+    a_row_dated_2099_and_a_weeks_outage_lose_nothing,
+    a_key_replaces_older_versions_and_rows_that_left_the_query_go,
+    a_window_that_cuts_a_month_is_refused_until_batch_size_says_month,
+    a_hand_written_model_under_a_folders_lookback_keeps_its_own_filter,
 }

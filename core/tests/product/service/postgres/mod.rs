@@ -2,6 +2,7 @@
 
 mod dependents;
 mod interruptions;
+mod own_pool;
 mod profile;
 mod state;
 mod storage;

@@ -76,3 +76,17 @@
     {%- set as_date = 'cast(%s as date)' -%}
     {{ dbt.default__date_spine(datepart, as_date | format(start_date), as_date | format(end_date)) }}
 {%- endmacro %}
+
+{% macro trino__snapshot_get_time() -%}
+    {{ weirline_snapshot_clock | default(dbt.current_timestamp()) }}
+{%- endmacro %}
+
+{% macro trino__snapshot_hash_arguments(args) -%}
+    {% set texts = [] %}
+    {% for part in args %}{% do texts.append("coalesce(cast(" ~ part ~ " as varchar), '')") %}{% endfor %}
+    {{ return(dbt.hash(texts | join(" || '|' || "))) }}
+{%- endmacro %}
+
+{% macro trino__get_incremental_default_sql(arg_dict) -%}
+    {{ return(get_incremental_append_sql(arg_dict)) }}
+{%- endmacro %}

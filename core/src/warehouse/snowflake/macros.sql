@@ -9,7 +9,7 @@
 {%- endmacro %}
 
 {% macro snowflake__snapshot_get_time() -%}
-    to_timestamp_ntz({{ dbt.current_timestamp() }})
+    cast({{ weirline_snapshot_clock | default(dbt.current_timestamp()) }} as timestamp_ntz)
 {%- endmacro %}
 
 {% macro snowflake__snapshot_string_as_time(timestamp) -%}
@@ -31,4 +31,15 @@
 
 {% macro snowflake__array_construct(inputs, data_type) -%}
     array_construct({{ inputs | join(', ') }})
+{%- endmacro %}
+
+{% macro snowflake__get_incremental_default_sql(arg_dict) -%}
+    {{ return(get_incremental_merge_sql(arg_dict)) }}
+{%- endmacro %}
+
+{# On Snowflake it replaces all of the table's rows. #}
+{% macro get_incremental_insert_overwrite_sql(arg_dict) -%}
+{%- set columns = get_quoted_csv(arg_dict.dest_columns | map(attribute='name')) -%}
+insert overwrite into {{ arg_dict.target_relation }} ({{ columns }})
+select {{ columns }} from {{ arg_dict.temp_relation }}
 {%- endmacro %}

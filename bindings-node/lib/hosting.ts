@@ -1,0 +1,83 @@
+/** Serves the engine's requests from the host's own connections and credentials. */
+
+/** What a statement gave. */
+export interface HostResult {
+  /** The names of its columns, if it has any. */
+  columns?: readonly string[] | undefined;
+  /** Each row's values, in that order. A `Date` must be the instant that the value means in UTC. */
+  rows?: readonly (readonly unknown[])[] | undefined;
+  /** How many rows it changed. */
+  changed?: number | null | undefined;
+}
+
+/** One session with a warehouse, which commits each statement unless it is sent `begin`. */
+export interface HostConnection {
+  /** Runs one statement. */
+  query(sql: string): Promise<HostResult>;
+  /** Called when the connection's node has ended. */
+  close(): unknown;
+  /** Stops the running statement. Without it, a cancelled call waits for that. */
+  cancel?(): unknown;
+}
+
+/** What a host brings in place of a profile's own way to connect. */
+export interface Hosting {
+  /** Gives a connection for each node. */
+  connect?: (() => HostConnection | Promise<HostConnection>) | undefined;
+  /** Asked before each node for keys of the profile, such as `token`, to lay over the others. */
+  credentials?: (() => object | Promise<object>) | undefined;
+}
+
+interface Request {
+  op: "credentials" | "connect" | "query" | "cancel" | "close";
+  id: number;
+  sql: string;
+}
+
+/** Hears a request, and in time gives `reply` the answer. */
+export type Server = (request: string, reply: { send(text: string): void }) => void;
+
+export function server({ connect, credentials }: Hosting): Server {
+  const connections = new Map<number, HostConnection>();
+  let next = 0;
+
+  async function answer({ op, id, sql }: Request): Promise<object> {
+    const connection = connections.get(id);
+    if (op === "credentials") return { output: await credentials?.() };
+    if (op === "connect" && connect) {
+      const opened = await connect();
+      connections.set(next, opened);
+      return { id: next++ };
+    }
+    if (op === "query" && connection) {
+      const { columns, rows, changed } = await connection.query(sql);
+      return { columns, rows, changed };
+    }
+    if (op === "cancel") await connection?.cancel?.();
+    if (op === "close" && connections.delete(id)) await connection?.close();
+    return {};
+  }
+
+  return (request, reply) => {
+    answer(JSON.parse(request))
+      .then((answered) => JSON.stringify(answered, exactly))
+      .catch(failure)
+      .then((text) => reply.send(text));
+  };
+}
+
+/** What JSON would not carry goes as text. */
+function exactly(_name: string, value: unknown): unknown {
+  const isLost =
+    typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
+  return isLost ? String(value) : value;
+}
+
+/** An error of the system, such as ECONNRESET, is the connection's and not the statement's. */
+function failure(error: unknown): string {
+  const isError = error instanceof Error;
+  return JSON.stringify({
+    error: isError ? error.message : String(error),
+    lost: isError && "syscall" in error,
+  });
+}

@@ -1,0 +1,151 @@
+//! Compares two tables that no connection sees together.
+//!
+//! Each warehouse sums a hash of its rows over ranges of the key. Only the ranges whose sums differ
+//! are split, and only the rows of the last ones are fetched.
+
+mod matching;
+mod ranges;
+mod spelling;
+
+use itertools::Itertools;
+
+use self::matching::{Matching, Values};
+use self::ranges::{Level, Positions};
+use self::spelling::Spelling;
+use super::columns::{Layout, Shared};
+use super::{Comparison, Diff, Tolerance};
+use crate::diagnostic::Result;
+use crate::warehouse::{Dialect, Session};
+
+/// The differing rows are held in memory about this many at a time.
+const ROWS_AT_ONCE: u64 = 500_000;
+
+/// One table, in its own warehouse.
+struct Table<'a> {
+    session: &'a Session,
+    /// What follows `from`, ending in a condition that `and` can add to.
+    rows: String,
+    /// Each shared column's name, as SQL.
+    names: Vec<String>,
+    /// SQL for a text of each shared column, which is the same in any warehouse.
+    texts: Vec<String>,
+}
+
+/// The two tables, and how their shared columns are spelt.
+struct Pair<'a> {
+    tables: [Table<'a>; 2],
+    shared: &'a [Shared],
+    spellings: Vec<Spelling>,
+    tolerance: Option<f64>,
+}
+
+pub(crate) fn compare(sessions: [&Session; 2], comparison: &Comparison) -> Result<Diff> {
+    let (sides, dialects) = (
+        [&comparison.a, &comparison.b],
+        sessions.map(Session::dialect),
+    );
+    let [a, b] = [0, 1].map(|side| sides[side].columns(sessions[side]));
+    let layout = Layout::new(dialects, comparison, [&a?, &b?])?;
+    let spellings = layout
+        .shared
+        .iter()
+        .map(|it| Spelling::of(dialects, &it.columns))
+        .collect_vec();
+    let condition = comparison.condition.as_deref().unwrap_or("true");
+    let table = |side: usize| {
+        let columns = || layout.shared.iter().map(|it| &it.columns[side]);
+        let texts = columns()
+            .zip(&spellings)
+            .map(|(column, it)| it.sql(dialects[side], column));
+        Table {
+            session: sessions[side],
+            rows: format!("{} where (\n{condition}\n)", sides[side].rows),
+            names: columns().map(|it| dialects[side].quote(&it.name)).collect(),
+            texts: texts.collect(),
+        }
+    };
+    let pair = Pair {
+        tables: [0, 1].map(table),
+        shared: &layout.shared,
+        tolerance: match comparison.tolerance {
+            Tolerance::Within(distance) if distance > 0.0 => Some(distance),
+            _ => None,
+        },
+        spellings,
+    };
+    let positions = Positions::survey(&pair)?;
+    let level = positions.narrow(&pair)?;
+    let mut matching = Matching::new(&pair, comparison.samples);
+    for part in level.parts(ROWS_AT_ONCE) {
+        matching.add(pair.on_both(|side| pair.fetch(side, &positions, &part))?);
+    }
+    Ok(matching.into_diff(comparison, &layout, positions.rows))
+}
+
+impl Pair<'_> {
+    /// Asks both warehouses at once.
+    fn on_both<T: Send>(&self, ask: impl Fn(usize) -> Result<T> + Sync) -> Result<[T; 2]> {
+        std::thread::scope(|scope| {
+            let second = scope.spawn(|| ask(1));
+            let first = ask(0);
+            let second = second
+                .join()
+                .unwrap_or_else(|it| std::panic::resume_unwind(it));
+            Ok([first?, second?])
+        })
+    }
+
+    /// The columns in which two rows must be equal to be partners: the key, or all that have no tolerance.
+    fn identifying(&self) -> Vec<usize> {
+        let has_key = self.shared.iter().any(|it| it.is_key);
+        let identifies = |it: &&Shared| it.is_key || !has_key && !self.is_tolerant(it.position);
+        self.shared
+            .iter()
+            .filter(identifies)
+            .map(|it| it.position)
+            .collect()
+    }
+
+    fn is_tolerant(&self, position: usize) -> bool {
+        self.tolerance.is_some()
+            && !self.shared[position].is_key
+            && self.spellings[position].is_number()
+    }
+
+    /// SQL for a hash of these columns. Lengths keep ("a-", "b") apart from ("a", "-b").
+    fn hash(&self, side: usize, positions: impl IntoIterator<Item = usize>) -> String {
+        let (table, dialect) = (&self.tables[side], self.dialect(side));
+        let part = |it: usize| self.spellings[it].delimited(dialect, &table.texts[it]);
+        let parts = positions.into_iter().map(part).chain(["'.'".to_owned()]);
+        dialect.portable_hash(&{ parts }.join(" || '|' || "))
+    }
+
+    fn dialect(&self, side: usize) -> &dyn Dialect {
+        self.tables[side].session.dialect()
+    }
+
+    fn fetch(&self, side: usize, positions: &Positions, part: &Level) -> Result<Vec<Values>> {
+        let Table {
+            session,
+            rows,
+            texts,
+            ..
+        } = &self.tables[side];
+        let list = texts
+            .iter()
+            .enumerate()
+            .map(|(position, it)| format!(", {it} as c{position}"));
+        let wanted = positions.within(self, side, part);
+        let fetched = session.texts(&format!(
+            "select 0 as one{} from {rows} and {wanted}",
+            list.format("")
+        ))?;
+        let read = |row: Values| {
+            let texts = row.into_iter().skip(1).zip(&self.spellings);
+            texts
+                .map(|(text, spelling)| text.map(|it| spelling.read(it)))
+                .collect()
+        };
+        Ok(fetched.into_iter().map(read).collect())
+    }
+}

@@ -1,0 +1,174 @@
+//! One text for a value, whichever warehouse holds it and in whichever type.
+//!
+//! Different values never share a text in SQL. Equal ones may fail to, which costs only a fetch:
+//! `read` has the last word.
+
+use jiff::Timestamp;
+use serde_json::Value as Json;
+
+use crate::warehouse::{Column, Dialect, Family, SeedType};
+
+/// A float is sent as an integer and the power of two, plus this, that it is multiplied by.
+const FRACTION_BITS: i32 = 54;
+
+/// How the values of a pair of columns are compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Spelling {
+    Boolean,
+    Exact,
+    Float,
+    Time,
+    Document,
+    Uuid,
+    Text,
+}
+
+impl Spelling {
+    pub(super) fn of(dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> Self {
+        use Spelling::*;
+        match [0, 1].map(|side| Self::of_one(dialects[side], &columns[side])) {
+            [a, b] if a == b => a,
+            [Exact, Float] | [Float, Exact] => Float,
+            [Uuid, Text] | [Text, Uuid] => Uuid,
+            [Document, Text] | [Text, Document] => Document,
+            _ => Text,
+        }
+    }
+
+    fn of_one(dialect: &dyn Dialect, column: &Column) -> Self {
+        match dialect.family(column) {
+            Family::Boolean => Self::Boolean,
+            Family::Integer { .. } | Family::Decimal(_) => Self::Exact,
+            Family::Float { .. } => Self::Float,
+            Family::Date | Family::Timestamp { .. } => Self::Time,
+            _ if column.is_nested() => Self::Document,
+            _ if column.data_type.eq_ignore_ascii_case("uuid") => Self::Uuid,
+            _ => Self::Text,
+        }
+    }
+
+    /// Whether the types hold the same kind of value. Not every warehouse has UUIDs or JSON.
+    pub(super) fn is_natural(self, dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> bool {
+        self != Self::Text
+            || (0..2).all(|side| Self::of_one(dialects[side], &columns[side]) == self)
+    }
+
+    pub(super) fn is_number(self) -> bool {
+        matches!(self, Self::Exact | Self::Float)
+    }
+
+    /// It is NULL for NULL.
+    pub(super) fn sql(self, dialect: &dyn Dialect, column: &Column) -> String {
+        let (value, family) = (dialect.quote(&column.name), dialect.family(column));
+        let text = |sql: &str| format!("cast({sql} as {})", dialect.seed_type(SeedType::Text));
+        let double = |sql: &str| {
+            format!(
+                "cast({sql} as {})",
+                dialect.standard_type("double precision")
+            )
+        };
+        match (self, family) {
+            (Self::Boolean, _) => {
+                format!("case when {value} then 'true' when not {value} then 'false' end")
+            }
+            (Self::Exact, Family::Decimal(sizes)) => {
+                dialect.decimal_text(&value, sizes.map(|(_, scale)| scale))
+            }
+            (Self::Exact, _) => text(&value),
+            (Self::Float, Family::Float { .. }) => float(&double(&value), text),
+            // Only a text is sure to be rounded to the nearest double.
+            (Self::Float, _) => float(&double(&text(&value)), text),
+            (Self::Time, _) => text(&dialect.microseconds(&dialect.in_utc(&value, family))),
+            (Self::Document, _) if column.is_nested() => {
+                dialect.exact_text(&dialect.document(&value))
+            }
+            (Self::Uuid, _) => format!("lower({})", dialect.exact_text(&value)),
+            (Self::Document | Self::Text, _) => dialect.exact_text(&value),
+        }
+    }
+
+    /// A form of `sql`'s text that is never NULL, and whose end is plain when others follow.
+    pub(super) fn delimited(self, dialect: &dyn Dialect, text: &str) -> String {
+        match self {
+            Self::Document | Self::Uuid | Self::Text => {
+                format!(
+                    "coalesce(cast(length({text}) as {}) || ':' || ({text}), '~')",
+                    dialect.seed_type(SeedType::Text)
+                )
+            }
+            _ => format!("coalesce({text}, '~')"),
+        }
+    }
+
+    /// What `sql` gave, as people write it. Two of these are equal exactly when the values are.
+    pub(super) fn read(self, text: String) -> String {
+        let read = match self {
+            Self::Exact if text.contains('.') => {
+                Some(text.trim_end_matches('0').trim_end_matches('.').to_owned())
+            }
+            Self::Float => read_float(&text).map(|it| format!("{it:?}")),
+            Self::Time => text
+                .parse()
+                .ok()
+                .and_then(|it| Timestamp::from_microsecond(it).ok())
+                .map(|it| it.to_string()),
+            Self::Document => serde_json::from_str(&text)
+                .ok()
+                .map(|it| in_order(it).to_string()),
+            _ => None,
+        };
+        read.unwrap_or(text)
+    }
+}
+
+/// Warehouses print floats in their own ways, but all multiply by a power of two exactly. That takes
+/// two steps, since the whole power may be too great. The shift keeps 1, 2, 4, … off the edge
+/// between two exponents, where rounding would decide.
+fn float(value: &str, text: impl Fn(&str) -> String) -> String {
+    let exponent = format!("floor(ln(abs({value})) * 1.4426950408889634e0 + 0.37e0)");
+    let half = format!("floor({exponent} / 2)");
+    let whole = format!(
+        "{value} * power(2e0, -{half}) * power(2e0, {FRACTION_BITS} - {exponent} + {half})"
+    );
+    let [whole, exponent] = [whole, exponent].map(|it| text(&format!("cast({it} as bigint)")));
+    format!(
+        "case when {value} = 0 then '0' when abs({value}) <= 1.7976931348623157e308 then {whole} || 'p' || {exponent}
+        else substr(lower({}), 1, 3) end",
+        text(value)
+    )
+}
+
+fn read_float(text: &str) -> Option<f64> {
+    let Some((whole, exponent)) = text.split_once('p') else {
+        return text.replace("-in", "-inf").parse().ok();
+    };
+    let (whole, power) = (
+        whole.parse::<i64>().ok()? as f64,
+        exponent.parse::<i32>().ok()? - FRACTION_BITS,
+    );
+    Some(whole * 2_f64.powi(power / 2) * 2_f64.powi(power - power / 2))
+}
+
+/// With its fields sorted, and 1.0 as 1.
+fn in_order(document: Json) -> Json {
+    match document {
+        Json::Array(items) => items.into_iter().map(in_order).collect(),
+        Json::Object(mut fields) => {
+            fields.sort_keys();
+            Json::Object(
+                fields
+                    .into_iter()
+                    .map(|(name, it)| (name, in_order(it)))
+                    .collect(),
+            )
+        }
+        Json::Number(number) => {
+            let whole = number
+                .to_string()
+                .strip_suffix(".0")
+                .and_then(|it| it.parse::<i64>().ok());
+            whole.map_or(Json::Number(number), Json::from)
+        }
+        other => other,
+    }
+}

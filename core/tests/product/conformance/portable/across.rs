@@ -1,0 +1,197 @@
+//! `diff` between DuckDB and another warehouse.
+
+use serde_json::json;
+use weirline::{Diff, DiffOptions};
+
+use crate::conformance::on_warehouses;
+use crate::conformance::upkeep::check;
+use crate::conformance::warehouse::Warehouse;
+use crate::sandbox::{Sandbox, model};
+
+// Snowflake's emulator cannot read hexadecimal numbers.
+on_warehouses!(
+    [values_are_compared_and_not_their_spellings],
+    postgres Postgres [values_are_compared_and_not_their_spellings],
+    trino Trino [values_are_compared_and_not_their_spellings],
+    bigquery BigQuery [values_are_compared_and_not_their_spellings]
+);
+
+mod many_rows {
+    use super::{
+        any_differences_are_those_of_a_diff_in_one_warehouse,
+        few_rows_are_fetched_with_any_kind_of_key,
+    };
+
+    crate::conformance::on_duckdb_and_postgres!(
+        few_rows_are_fetched_with_any_kind_of_key,
+        any_differences_are_those_of_a_diff_in_one_warehouse
+    );
+}
+
+/// The model `t` in the target `dev`, which is on the warehouse, and in `duck`.
+struct Two(Sandbox);
+
+impl Two {
+    fn new(warehouse: Warehouse) -> Self {
+        let sandbox = Sandbox::on(warehouse, &[]);
+        let outputs =
+            json!({"dev": sandbox.target(), "duck": {"type": "duckdb", "path": ":memory:"}});
+        sandbox.write(
+            "profiles.yml",
+            json!({"shop": {"target": "duck", "outputs": outputs}}).to_string(),
+        );
+        Self(sandbox)
+    }
+
+    /// Also gives DuckDB's own diff of the two queries, if it can run both.
+    fn diff(&self, [a, b]: [&str; 2], options: &DiffOptions) -> [Option<Diff>; 2] {
+        let build = |project: &weirline::Project, select| {
+            crate::sandbox::succeeded(project.run(crate::sandbox::selecting(select)).unwrap())
+        };
+        for (name, sql) in [("a", a), ("b", b)] {
+            self.0.write(
+                &format!("models/{name}.sql"),
+                model("materialized='table'", sql),
+            );
+        }
+        let there = weirline::OpenOptions {
+            target: Some("dev".into()),
+            ..self.0.options()
+        };
+        build(&weirline::Project::open(self.0.path(), there).unwrap(), "a");
+        let project = self.0.open();
+        build(&project, "b");
+        let options = DiffOptions {
+            a: "a".into(),
+            b: Some("b".into()),
+            ..options.clone()
+        };
+        let across = project.diff(DiffOptions {
+            target_a: Some("dev".into()),
+            ..options.clone()
+        });
+        let has_both = project.run(crate::sandbox::selecting("a")).unwrap().success;
+        [
+            Some(across.unwrap_or_else(|it| panic!("{it}"))),
+            has_both.then(|| project.diff(options).unwrap()),
+        ]
+    }
+
+    fn across(&self, queries: [&str; 2], key: &[&str]) -> Diff {
+        let [across, _] = self.diff(queries, &by(key));
+        across.unwrap()
+    }
+}
+
+fn by(key: &[&str]) -> DiffOptions {
+    DiffOptions {
+        key: Some(key.iter().map(|it| it.to_string()).collect()),
+        ..DiffOptions::default()
+    }
+}
+
+fn counts(diff: &Diff) -> [u64; 5] {
+    [
+        diff.matching,
+        diff.tolerated,
+        diff.changed,
+        diff.a.only_here,
+        diff.b.only_here,
+    ]
+}
+
+fn values_are_compared_and_not_their_spellings(warehouse: Warehouse) {
+    let two = Two::new(warehouse);
+    let double = "{{ {'bigquery': 'float64'}.get(target.type, 'double precision') }}";
+    let rows = |exact: &str, sum: &str, parts: [&str; 2]| {
+        format!(
+            "select 1 as id, '{}' as x, '{}' as y, cast(-0.42 as {exact}) as exact, cast('-0.42' as {double}) as near,
+                true as flag, timestamp '2030-01-02 03:04:05.678912' as moment
+            union all select 2, 'é😀', null, 100, cast('{sum}' as {double}), false, timestamp '1969-12-31 23:59:59.500000'
+            union all select null, '', '~', null, cast('1e-310' as {double}), null, null
+            union all select 4, 'z', 'Z', 0, cast('-1.5e300' as {double}), null, null",
+            parts[0], parts[1]
+        )
+    };
+    let own = &rows("{{ dbt.type_numeric() }}", "0.3", ["a-", "b"]);
+    let same = two.across(
+        [own, &rows("decimal(9, 2)", "0.3", ["a-", "b"])],
+        &["id", "y"],
+    );
+    // Two DuckDB databases tell the decimals' sizes apart.
+    assert!(
+        same.same_rows && same.equal == (warehouse != Warehouse::DuckDb),
+        "{same:#?}"
+    );
+    // BigQuery's emulator pads decimals with zeros, which costs a fetch.
+    assert_eq!(
+        same.fetched_rows == Some(0),
+        warehouse != Warehouse::BigQuery
+    );
+
+    let other = two.across(
+        [
+            own,
+            &rows("decimal(9, 2)", "0.30000000000000004", ["a", "-b"]),
+        ],
+        &["id"],
+    );
+    assert_eq!(counts(&other), [2, 0, 2, 0, 0]);
+    let report = other.to_string();
+    assert!(
+        report.contains("id=1: x a- → a, y b → -b")
+            && report.contains("id=2: near 0.3 → 0.30000000000000004"),
+        "{report}"
+    );
+}
+
+fn few_rows_are_fetched_with_any_kind_of_key(warehouse: Warehouse) {
+    let two = Two::new(warehouse);
+    let rows = |value: &str, kept: &str| {
+        format!(
+            "select n as id, n * 1000003 as sparse, cast(md5(cast(n as text)) as uuid) as uid, n / 1000.0 > 9 as late,
+                case when n % 2 = 0 then 'a' else 'B' end || n as word, {value} as value
+            from (select cast(n as bigint) as n from generate_series(1, 40000) as s (n)) as s where {kept}"
+        )
+    };
+    let queries = [
+        &*rows("n", "n <> 7"),
+        &rows("case when n % 15000 = 0 then 0 else n end", "n <> 39999"),
+    ];
+    for key in [
+        &["id"][..],
+        &["sparse"],
+        &["uid"],
+        &["word"],
+        &["late", "word"],
+    ] {
+        let diff = two.across(queries, key);
+        assert_eq!(counts(&diff), [39_996, 0, 2, 1, 1], "{key:?}");
+        assert!(diff.fetched_rows.unwrap() < 400, "{key:?}: {diff:#?}");
+    }
+}
+
+fn any_differences_are_those_of_a_diff_in_one_warehouse(warehouse: Warehouse) {
+    let two = Two::new(warehouse);
+    let cell = || proptest::option::weighted(0.8, 0..4_i32);
+    let table = || proptest::collection::vec([cell(), cell(), cell()], 0..12);
+    let query = |rows: Vec<[Option<i32>; 3]>| {
+        let row = |it: &[Option<i32>; 3]| {
+            format!(
+                ", ({}, true)",
+                it.map(|it| json!(it).to_string()).join(", ")
+            )
+        };
+        let rows = String::from_iter(rows.iter().map(row));
+        format!(
+            "select k, cast(t as text) as t, n * 2.5 as n from (values (0, 0, 0, false){rows}) as v (k, t, n, kept) where kept"
+        )
+    };
+    let keys = proptest::sample::select(vec![&[][..], &["k"], &["k", "t"]]);
+    check(12, &(table(), table(), keys), |(a, b, key)| {
+        let [across, inside] = two
+            .diff([&query(a), &query(b)], &by(key))
+            .map(Option::unwrap);
+        assert_eq!(counts(&across), counts(&inside));
+    });
+}
