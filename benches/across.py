@@ -23,6 +23,7 @@ from run import existing_file, positive
 TIMES_FASTER = 2
 MOST_FETCHED = 0.01
 DIFFERING = 10
+PEER_THREADS = [1, 2]  # for each database; 1 is reladiff's default
 
 # Both warehouses take this SQL, and give it the same values.
 ROWS = """\
@@ -78,10 +79,10 @@ def ours(tool: Tool, project: Path, changed: list[int]) -> tuple[Sample, int]:
     return sample, found["fetched_rows"]
 
 
-def theirs(tool: Tool, project: Path, port: str, changed: list[int]) -> Sample:
+def theirs(tool: Tool, project: Path, port: str, changed: list[int], threads: int) -> Sample:
     sides = [f"postgresql://postgres@127.0.0.1:{port}/postgres", "raw.orders"]
     sides += [f"duckdb://{project / DATABASE}", "raw.orders"]
-    sample = tool.run(project, *sides, "--key-columns", "id", "--columns", "%", "--threads", "2")
+    sample = tool.run(project, *sides, "-k", "id", "--columns", "%", "--threads", str(threads))
     lines = [line for line in tool.log.read_text().splitlines() if line.startswith("- ")]
     found = sorted(int(line[2:].split(",")[0]) for line in lines)
     expect("the rows that reladiff found", found, changed)
@@ -96,16 +97,20 @@ def measure(args: argparse.Namespace, scratch: Path) -> bool:
     )
     changed = [(2 * it + 1) * args.rows // (2 * DIFFERING) for it in range(DIFFERING)]
     project = prepare(weirline, port, args.rows, changed)
-    runs = [
-        (*ours(weirline, project, changed), theirs(reladiff, project, port, changed))
-        for _ in range(args.repeats)
-    ]
-    own, peer = [run[0] for run in runs], [run[2] for run in runs]
-    ratio, fetched = median_seconds(peer) / median_seconds(own), runs[0][1]
-    print("| Rows | weirline | reladiff | Times faster | Rows fetched |\n|--:|--:|--:|--:|--:|")
-    print(f"| {args.rows:,} | {cost(own)} | {cost(peer)} | {ratio:.2f} | {fetched:,} |")
-    print(f"\nMedian wall time and highest peak memory, on {hardware()}.")
-    return ratio >= TIMES_FASTER and fetched < MOST_FETCHED * args.rows
+    own: list[Sample] = []
+    peers: dict[int, list[Sample]] = {threads: [] for threads in PEER_THREADS}
+    for _ in range(args.repeats):
+        sample, fetched = ours(weirline, project, changed)
+        own.append(sample)
+        for threads, samples in peers.items():
+            samples.append(theirs(reladiff, project, port, changed, threads))
+    ratios = {threads: median_seconds(it) / median_seconds(own) for threads, it in peers.items()}
+    print("| reladiff's threads | weirline | reladiff | Times faster |\n|--:|--:|--:|--:|")
+    for threads, samples in peers.items():
+        print(f"| {threads} | {cost(own)} | {cost(samples)} | {ratios[threads]:.2f} |")
+    print(f"\nweirline fetched {fetched:,} of {args.rows:,} rows.")
+    print(f"Median wall time and highest peak memory, on {hardware()}.")
+    return min(ratios.values()) >= TIMES_FASTER and fetched < MOST_FETCHED * args.rows
 
 
 def main() -> int:

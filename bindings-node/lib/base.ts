@@ -65,13 +65,19 @@ export class BaseProject implements AsyncDisposable {
 
   protected async load(
     folder: string | URL,
-    { onEvent, connect, credentials, ...options }: OpenOptions & Hosting & Pick<CallControls, "onEvent">,
+    {
+      onEvent,
+      connect,
+      credentials,
+      ...options
+    }: OpenOptions & Hosting & Pick<CallControls, "onEvent">,
   ): Promise<this> {
     const text = encodeOpenOptions(options);
     this.#onLoadEvent = onEvent;
     const hosting = { connect, credentials };
     const abilities = Object.entries(hosting).flatMap(([name, given]) => (given ? [name] : []));
-    const start = (...controls: Controls): void => this.#project.open(absolute(folder), text, server(hosting), abilities, ...controls);
+    const start = (...controls: Controls): void =>
+      this.#project.open(absolute(folder), text, server(hosting), abilities, ...controls);
     await call(start, { onEvent });
     return this;
   }

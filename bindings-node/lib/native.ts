@@ -17,7 +17,13 @@ export interface Cancel {
 export type Controls = [cancel: Cancel, receiver: Receiver];
 
 export interface NativeProject {
-  open(folder: string, options: string, server: Server, abilities: string[], ...controls: Controls): void;
+  open(
+    folder: string,
+    options: string,
+    server: Server,
+    abilities: string[],
+    ...controls: Controls
+  ): void;
   call(verb: string, options: string, ...controls: Controls): void;
   query(sql: string, options: string, ...controls: Controls): void;
   reload(...controls: Controls): void;

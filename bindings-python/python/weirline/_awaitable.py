@@ -83,12 +83,16 @@ class AwaitableProject:
         raise TypeError("open a project with `await AsyncProject.open(folder)`")
 
     @classmethod
-    async def _open(cls, folder: StrPath, options: Options, on_event: OnEvent | None, host: Host) -> Self:
+    async def _open(
+        cls, folder: StrPath, options: Options, on_event: OnEvent | None, host: Host
+    ) -> Self:
         self = cls.__new__(cls)
         self._folder = os.path.abspath(folder)
         self._on_load_event = on_event
         text = encode(options)
-        self._project = await in_thread(lambda call: _native.Project(folder, text, host, call), on_event)
+        self._project = await in_thread(
+            lambda call: _native.Project(folder, text, host, call), on_event
+        )
         return self
 
     async def reload(self) -> None:

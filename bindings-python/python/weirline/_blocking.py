@@ -54,7 +54,9 @@ def call_on_folder(
 class BlockingProject:
     """The methods of `Project` that are not generated."""
 
-    def __init__(self, folder: StrPath, options: Options, on_event: OnEvent | None, host: Host) -> None:
+    def __init__(
+        self, folder: StrPath, options: Options, on_event: OnEvent | None, host: Host
+    ) -> None:
         self._folder = os.path.abspath(folder)
         self._on_load_event = on_event
         self._project = _native.Project(folder, encode(options), host, new_call(on_event))

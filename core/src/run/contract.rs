@@ -27,10 +27,15 @@ pub(super) fn check(job: &Job<'_>) -> Result<()> {
     }
     let dialect = job.session.dialect();
     let expected = columns(job)?;
-    if let Some(header) = job.node.config.text("sql_header") {
+    if let Some(header) = job
+        .node
+        .config
+        .text("sql_header")
+        .filter(|_| dialect.capabilities().keeps_session)
+    {
         job.session.execute(header)?;
     }
-    let returned = job.placing(job.sql, job.session.query_columns(job.sql))?;
+    let returned = job.returned()?;
     let rows = mismatches(dialect, &expected, &returned);
     if rows.is_empty() {
         return Ok(());

@@ -385,6 +385,17 @@ impl Job<'_> {
         Ok(columns.collect())
     }
 
+    /// The columns that the job's query would return.
+    pub(super) fn returned(&self) -> Result<Vec<Column>> {
+        let (config, dialect) = (&self.node.config, self.session.dialect());
+        let preamble = dialect.preamble(&self.node.relation, config.explicit_values(), self.sql)?;
+        let header = preamble + config.text("sql_header").unwrap_or_default();
+        self.placing(
+            self.sql,
+            self.session.query_columns_after(&header, self.sql),
+        )
+    }
+
     pub(super) fn has_rows(&self, query: &str) -> Result<bool> {
         let fetched = self.session.fetch(&format!("{query} limit 1"))?;
         Ok(fetched.batches.iter().any(|batch| batch.num_rows() > 0))

@@ -181,6 +181,11 @@ impl Series<'_> {
                 }
                 job.writing(TABLE, || {
                     let done = write()?;
+                    if continues {
+                        job.screen_beside(built)?;
+                        return incremental::replace(job, &["true".to_owned()], built)
+                            .map(|_| done);
+                    }
                     guard::check(job, built)?;
                     build::publish(job, (built, TABLE), old)?;
                     Ok(done)

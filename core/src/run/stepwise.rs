@@ -58,12 +58,7 @@ pub(super) fn put_in_place(
 ) -> Result<Option<u64>> {
     let dialect = job.session.dialect();
     if constraints::shape_the_table(job, kind) && !dialect.capabilities().shapes_as_it_fills {
-        let built = job.session.scratch(job.destination, kind)?;
-        let rows = constraints::create_and_fill(job, &built)?;
-        return job
-            .session
-            .put(&built, job.destination, replaces)
-            .map(|()| rows);
+        return displace(job, kind, replaces);
     }
     let statement = statement(job, job.destination, kind)?;
     let Some(old) = replaces else {
@@ -71,33 +66,37 @@ pub(super) fn put_in_place(
     };
     // A project's own macro may expect a free name.
     if old != kind || !statement.to_lowercase().contains("or replace") {
-        return displace(job, kind, old);
+        return displace(job, kind, replaces);
     }
     match job.execute(&statement) {
         Err(error) if error.code() == Code::Warehouse && dialect.cannot_replace(&error) => {
-            displace(job, kind, old)
+            displace(job, kind, replaces)
         }
         replaced => replaced,
     }
 }
 
-/// The name is free for a moment. After a kill then, the next run makes a first build.
-fn displace(job: &Job<'_>, kind: RelationKind, old: RelationKind) -> Result<Option<u64>> {
-    let (session, table) = (job.session, job.destination);
-    if kind == TABLE && session.dialect().capabilities().renames {
-        let built = session.scratch(table, kind)?;
-        let rows = job.execute(&statement(job, &built, kind)?)?;
-        return session.put(&built, table, Some(old)).map(|()| rows);
-    }
-    let sql = &match kind {
-        TABLE => format!("select * from {}", build::stage(job)?),
-        _ => job
-            .placing(job.sql, session.query_columns(job.sql))
-            .map(|_| job.sql.to_owned())?,
+/// Builds the relation under a scratch name first, so that only then is the old one given up. The
+/// name is free for a moment.
+fn displace(job: &Job<'_>, kind: RelationKind, old: Option<RelationKind>) -> Result<Option<u64>> {
+    let (session, dialect, table) = (job.session, job.session.dialect(), job.destination);
+    let is_filled_later =
+        constraints::shape_the_table(job, kind) && !dialect.capabilities().shapes_as_it_fills;
+    let create = |job: &Job<'_>, relation| match is_filled_later {
+        true => constraints::create_and_fill(job, relation),
+        false => job.execute(&statement(job, relation, kind)?),
     };
-    session.execute(&session.dialect().drop(table, old))?;
-    let job = &Job { sql, ..*job };
-    job.execute(&statement(job, table, kind)?)
+    let built = &session.scratch(table, kind)?;
+    let rows = create(job, built)?;
+    if kind == TABLE && dialect.can_rename(job.node.config.explicit_values()) {
+        return session.put(built, table, old).map(|()| rows);
+    }
+    if let Some(old) = old {
+        session.execute(&dialect.drop(table, old))?;
+    }
+    let copy = format!("select * from {built}");
+    let sql = if kind == TABLE { &copy } else { job.sql };
+    create(&Job { sql, ..*job }, table)
 }
 
 fn statement(job: &Job<'_>, relation: &Relation, kind: RelationKind) -> Result<String> {

@@ -165,21 +165,24 @@ fn read(session: &Session, request: &Request, roles: &Roles) -> Result<Seen> {
     let time = roles.arrived_at.or(roles.event_time);
     let latest = time.map(|it| format!("{} desc nulls last", dialect.quote(&it.name)));
     let scattered = dialect.row_hash(std::slice::from_ref(roles.id));
-    let mut seen = Seen::default();
+    let (mut seen, mut fault) = (Seen::default(), None);
     for order in latest.into_iter().chain([scattered]) {
         let sql = format!(
             "select {text}
             from (select {payload} as payload from {rows} where {payload} is not null order by {order} limit {size}) as sampled"
         );
-        let texts = session.texts(&sql)?.into_iter().flatten().flatten();
-        let (payloads, faults): (Vec<_>, Vec<_>) =
-            texts.map(|it| serde_json::from_str(&it)).partition_result();
-        if let Some(fault) = faults.first().filter(|_| payloads.is_empty()) {
-            return Err(Diagnostic::new(Code::Warehouse, fault.to_string()).into());
+        for text in session.texts(&sql)?.into_iter().flatten().flatten() {
+            match serde_json::from_str(&text) {
+                Ok(payload) => seen.add(&payload),
+                Err(cause) => fault = Some(cause),
+            }
         }
-        payloads.iter().for_each(|payload| seen.add(payload));
     }
-    Ok(seen)
+    // Where there are fields, the warehouse judges the payloads when it reads those.
+    match fault.filter(|_| seen.members.is_empty()) {
+        Some(cause) => Err(Diagnostic::new(Code::Warehouse, cause.to_string()).into()),
+        None => Ok(seen),
+    }
 }
 
 fn decide(

@@ -215,8 +215,11 @@ impl Fingerprint {
     pub(crate) fn take(session: &Session, table: &Relation, counts: bool) -> Result<Self> {
         let dialect = session.dialect();
         let census = || Counter::of_table(session, table)?.whole(session);
+        let identity = || session.with(|it| dialect.identity(it, table, RelationKind::Table));
+        // Without transactions the question is slow, and only watermarks need the answer.
+        let asks = counts || session.has_transactions();
         Ok(Self {
-            identity: session.with(|it| dialect.identity(it, table, RelationKind::Table))?,
+            identity: asks.then(identity).transpose()?.flatten(),
             census: counts.then(census).transpose()?,
         })
     }

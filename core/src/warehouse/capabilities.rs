@@ -9,8 +9,8 @@ pub struct Capabilities {
     /// Whether one transaction can create, fill and replace tables. Without that, each write is one
     /// statement, and `create or replace` publishes a table.
     pub transactions: bool,
-    /// Without transactions: whether a table that cannot be replaced is built beside and renamed.
-    pub renames: bool,
+    /// Whether a variable or a temporary function outlasts the script that made it.
+    pub keeps_session: bool,
     /// Whether `create table … as` takes the definitions of its columns.
     pub shapes_as_it_fills: bool,
     /// Whether it has materialized views.
@@ -49,7 +49,7 @@ impl Capabilities {
     /// What standard SQL promises.
     pub const STANDARD: Self = Self {
         transactions: true,
-        renames: true,
+        keeps_session: true,
         shapes_as_it_fills: false,
         materialized_views: false,
         grants: true,
@@ -97,6 +97,8 @@ pub struct ColumnFlavour {
 pub struct TableOptions<'a> {
     /// It is needed only while its node runs. Without transactions it is dropped by name.
     pub temporary: bool,
+    /// It is built like its node's table, under another name, to be read whole.
+    pub is_scratch: bool,
     /// It takes the place of one of the same kind. Only where there are no transactions.
     pub replaces: bool,
     /// The config of its node, if it has one.

@@ -217,14 +217,25 @@ pub trait Dialect: Send + Sync {
     }
 
     /// A decimal number in digits, with a 0 before its point and none at the end of its fraction.
-    fn decimal_text(&self, value: &str, scale: Option<u32>) -> String {
+    fn decimal_text(&self, value: &str, sizes: Option<(u32, u32)>) -> String {
         let text = self.seed_type(SeedType::Text);
-        match scale {
-            Some(0) | None => format!("cast({value} as {text})"),
-            Some(scale) => format!(
-                "rtrim(rtrim(cast(cast({value} as decimal(38, {scale})) as {text}), '0'), '.')"
-            ),
-        }
+        let value = match sizes {
+            Some((_, 0)) | None => return format!("cast({value} as {text})"),
+            Some((digits, scale)) if digits == scale => {
+                format!("cast({value} as decimal(38, {scale}))")
+            }
+            Some(_) => value.to_owned(),
+        };
+        format!("rtrim(rtrim(cast({value} as {text}), '0'), '.')")
+    }
+
+    /// Two or more texts or integers as one text, in which a NULL is empty.
+    fn concat(&self, parts: &[String]) -> String {
+        let text = |it: &String| format!("coalesce({}, '')", self.exact_text(it));
+        format!(
+            "concat({})",
+            Vec::from_iter(parts.iter().map(text)).join(", ")
+        )
     }
 
     /// A condition that holds when two expressions are equal or both NULL.
@@ -285,6 +296,11 @@ pub trait Dialect: Send + Sync {
 
     /// Tells the planner about a temporary table that has just been filled, if it must be told.
     fn gather_statistics(&self, _table: &Relation) -> Option<String> {
+        None
+    }
+
+    /// Tells the planner, until the transaction ends, that a scan will give few groups.
+    fn favour_scans(&self) -> Option<&'static str> {
         None
     }
 
@@ -388,6 +404,11 @@ pub trait Dialect: Send + Sync {
         _sql: &str,
     ) -> Result<String> {
         Ok(String::new())
+    }
+
+    /// Without transactions: whether a table with this config can be built beside and renamed.
+    fn can_rename(&self, _config: &Map<String, Json>) -> bool {
+        true
     }
 
     /// Whether `create or replace` was refused for the old table's sake, and not for the query's.

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::connection::texts;
 use super::steps::SCRATCH;
-use super::{Pool, Relation, RelationKind, Row, Session, rows_error};
+use super::{Dialect, Pool, Relation, RelationKind, Row, Session, rows_error};
 use crate::diagnostic::{Code, Error, Result};
 
 const POLL: Duration = Duration::from_millis(250);
@@ -36,11 +36,20 @@ struct Marker {
     length: Duration,
 }
 
+fn digest(dialect: &dyn Dialect, table: &Relation) -> String {
+    let name = Sha256::digest(dialect.fold(&table.name));
+    format!("{:02x}", name[..8].iter().format(""))
+}
+
+/// Where a table waits while another is renamed to take its place.
+pub(super) fn aside(dialect: &dyn Dialect, table: &Relation) -> Relation {
+    table.sibling(format!("weirline_old_{}", digest(dialect, table)))
+}
+
 impl Lease {
     /// Waits for as long as another session holds the table.
     pub(super) fn take(session: &Session, table: &Relation) -> Result<Self> {
-        let name = Sha256::digest(session.dialect().fold(&table.name));
-        let digest = format!("{:02x}", name[..8].iter().format(""));
+        let digest = digest(session.dialect(), table);
         let marker = Marker {
             pool: Arc::clone(session.pool()),
             view: table.sibling(format!("weirline_lock_{digest}")),
@@ -73,7 +82,7 @@ impl Lease {
             .sibling(format!("{SCRATCH}{}_{number:016x}", self.digest))
     }
 
-    /// Drops what a killed holder has left.
+    /// Drops what a killed holder has left, but for a table that nothing has replaced.
     fn sweep(&self, session: &Session) -> Result<()> {
         let (dialect, digest) = (session.dialect(), &self.digest);
         let starts = [
@@ -83,7 +92,25 @@ impl Lease {
         let Some(schema) = &self.table.schema else {
             return Ok(());
         };
-        for (name, kind) in session.with(|it| dialect.list_relations(it, schema))? {
+        let (listed, aside) = (
+            session.with(|it| dialect.list_relations(it, schema))?,
+            aside(dialect, &self.table),
+        );
+        let has = |relation: &Relation| {
+            let wanted = dialect.fold(&relation.name);
+            listed
+                .iter()
+                .any(|(name, _)| dialect.fold(&dialect.identifier(name, true)) == wanted)
+        };
+        match (has(&aside), has(&self.table)) {
+            (true, true) => send(session, &dialect.drop(&aside, RelationKind::Table))?,
+            (true, false) => send(
+                session,
+                &dialect.rename(&aside, RelationKind::Table, &self.table.name),
+            )?,
+            (false, _) => {}
+        }
+        for (name, kind) in listed {
             if starts.iter().any(|it| name.to_lowercase().starts_with(it)) {
                 send(session, &dialect.drop(&self.table.sibling(name), kind))?;
             }
@@ -144,7 +171,10 @@ impl Marker {
                     return Ok((started, true));
                 }
                 Some(_) => misses = 0,
-                None if misses == MOST_MISSES => return Err(refusal),
+                None if misses == MOST_MISSES => {
+                    let hint = "weirline locks a table by a view beside it, so the role and the catalog must allow views";
+                    return Err(refusal.map(|it| it.with_hint(hint)));
+                }
                 None => {
                     misses += 1;
                     continue;
@@ -194,9 +224,8 @@ impl Marker {
             if renewed.lock().elapsed() >= self.length {
                 return;
             }
-            let connection = self.pool.warehouse.connector.connect(&|| false);
             let statement = self.statement("create or replace");
-            if connection.and_then(|mut it| it.execute(&statement)).is_ok() {
+            if self.pool.session("", |it| send(it, &statement)).is_ok() {
                 *renewed.lock() = started;
             }
         }

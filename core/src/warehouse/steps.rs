@@ -9,9 +9,9 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use serde_json::{Map, Value as Json};
 
-use super::lease::Lease;
+use super::lease::{self, Lease};
 use super::pool::Open;
-use super::{Column, Relation, RelationKind, Session, TableOptions, script};
+use super::{Column, Connection, Relation, RelationKind, Rows, Session, TableOptions, script};
 use crate::diagnostic::{Code, Error, Result};
 
 pub(super) const SCRATCH: &str = "weirline_tmp_";
@@ -36,6 +36,22 @@ struct Progress {
 pub(super) struct Known {
     pub(super) columns: HashMap<String, Vec<Column>>,
     pub(super) kinds: HashMap<String, Option<RelationKind>>,
+}
+
+/// Sends each statement in one script with a header.
+struct Headed<'a> {
+    connection: &'a mut dyn Connection,
+    header: &'a str,
+}
+
+impl Connection for Headed<'_> {
+    fn execute(&mut self, sql: &str) -> Result<Option<u64>> {
+        self.connection.execute(&format!("{}\n{sql}", self.header))
+    }
+
+    fn query(&mut self, sql: &str) -> Result<Rows<'_>> {
+        self.connection.query(&format!("{}\n{sql}", self.header))
+    }
 }
 
 /// Whether the text holds a name that `Session::scratch` has given without transactions.
@@ -92,33 +108,60 @@ impl Session {
         (relation, kind): (&Relation, RelationKind),
         config: &'a Map<String, Json>,
     ) -> Result<TableOptions<'a>> {
-        let may_replace = !self.has_transactions() && !is_scratch_name(&relation.name.name);
+        let is_scratch = is_scratch_name(&relation.name.name);
+        let may_replace = !self.has_transactions() && !is_scratch;
         Ok(TableOptions {
             temporary: false,
+            is_scratch,
             replaces: may_replace && self.relation_kind(relation)? == Some(kind),
             config: Some(config),
         })
     }
 
-    /// Renames a scratch table to `table`, once the `old` relation of that name is dropped.
+    /// Renames a scratch table to `table`. An old table waits under another name meanwhile, from
+    /// where the next holder of the lock brings it back after a kill.
     pub(crate) fn put(
         &self,
         built: &Relation,
         table: &Relation,
         old: Option<RelationKind>,
     ) -> Result<()> {
-        let dialect = self.dialect();
-        let statements = old.map(|kind| dialect.drop(table, kind)).into_iter();
-        let mut statements =
-            statements.chain([dialect.rename(built, RelationKind::Table, &table.name)]);
-        statements.try_for_each(|sql| self.execute(&sql).map(drop))?;
+        let (dialect, aside) = (self.dialect(), lease::aside(self.dialect(), table));
+        let rename = |from, to: &Relation| {
+            self.execute(&dialect.rename(from, RelationKind::Table, &to.name))
+        };
+        let is_kept = old == Some(RelationKind::Table) && !is_scratch_name(&table.name.name);
+        self.lock(table)?;
+        match old {
+            Some(_) if is_kept => rename(table, &aside)?,
+            Some(kind) => self.execute(&dialect.drop(table, kind))?,
+            None => None,
+        };
+        let renamed = rename(built, table);
+        let settled = match renamed {
+            _ if !is_kept => Ok(None),
+            Ok(_) => self.execute(&dialect.drop(&aside, RelationKind::Table)),
+            Err(_) => rename(&aside, table),
+        };
         if let Some(Steps(progress)) = &self.steps {
             let mut progress = progress.lock();
-            progress.scratch.retain(|(it, _)| it != built);
             progress.changes += u64::from(!is_scratch_name(&table.name.name));
             progress.known = Known::default();
+            // The lock then expires, and its next holder looks for the old table.
+            progress.is_in_doubt |= settled.is_err();
         }
-        Ok(())
+        renamed.and(settled).map(drop)
+    }
+
+    /// The columns of a query that needs the statements of a `header`.
+    pub(crate) fn query_columns_after(&self, header: &str, sql: &str) -> Result<Vec<Column>> {
+        if header.trim().is_empty() || self.dialect().capabilities().keeps_session {
+            return self.query_columns(sql);
+        }
+        self.with(|connection| {
+            self.dialect()
+                .query_columns(&mut Headed { connection, header }, sql)
+        })
     }
 
     /// A number that rises with each change that no rollback would undo.

@@ -15,10 +15,13 @@ use self::spelling::Spelling;
 use super::columns::{Layout, Shared};
 use super::{Comparison, Diff, Tolerance};
 use crate::diagnostic::Result;
-use crate::warehouse::{Dialect, Session};
+use crate::warehouse::{Dialect, SeedType, Session};
 
 /// The differing rows are held in memory about this many at a time.
 const ROWS_AT_ONCE: u64 = 500_000;
+
+/// PostgreSQL takes no more arguments. It is even, so that no call has only one.
+const PARTS_IN_A_CALL: usize = 100;
 
 /// One table, in its own warehouse.
 struct Table<'a> {
@@ -27,7 +30,7 @@ struct Table<'a> {
     rows: String,
     /// Each shared column's name, as SQL.
     names: Vec<String>,
-    /// SQL for a text of each shared column, which is the same in any warehouse.
+    /// SQL for a text or an integer for each shared column, which is the same in any warehouse.
     texts: Vec<String>,
 }
 
@@ -73,6 +76,12 @@ pub(crate) fn compare(sessions: [&Session; 2], comparison: &Comparison) -> Resul
         },
         spellings,
     };
+    for session in sessions {
+        if let Some(settings) = session.dialect().favour_scans() {
+            session.begin()?;
+            session.execute(settings)?;
+        }
+    }
     let positions = Positions::survey(&pair)?;
     let level = positions.narrow(&pair)?;
     let mut matching = Matching::new(&pair, comparison.samples);
@@ -115,9 +124,16 @@ impl Pair<'_> {
     /// SQL for a hash of these columns. Lengths keep ("a-", "b") apart from ("a", "-b").
     fn hash(&self, side: usize, positions: impl IntoIterator<Item = usize>) -> String {
         let (table, dialect) = (&self.tables[side], self.dialect(side));
-        let part = |it: usize| self.spellings[it].delimited(dialect, &table.texts[it]);
-        let parts = positions.into_iter().map(part).chain(["'.'".to_owned()]);
-        dialect.portable_hash(&{ parts }.join(" || '|' || "))
+        let parts = positions
+            .into_iter()
+            .flat_map(|it| self.spellings[it].delimited(&table.texts[it]));
+        let parts = parts.collect_vec();
+        let joined = parts.chunks(PARTS_IN_A_CALL).map(|it| dialect.concat(it));
+        // Two tables may have no column in common.
+        let text = joined
+            .reduce(|a, b| format!("{a} || {b}"))
+            .unwrap_or("''".into());
+        dialect.portable_hash(&text)
     }
 
     fn dialect(&self, side: usize) -> &dyn Dialect {
@@ -131,10 +147,11 @@ impl Pair<'_> {
             texts,
             ..
         } = &self.tables[side];
+        let text = session.dialect().seed_type(SeedType::Text);
         let list = texts
             .iter()
             .enumerate()
-            .map(|(position, it)| format!(", {it} as c{position}"));
+            .map(|(position, it)| format!(", cast({it} as {text}) as c{position}"));
         let wanted = positions.within(self, side, part);
         let fetched = session.texts(&format!(
             "select 0 as one{} from {rows} and {wanted}",

@@ -3,13 +3,20 @@
 //! Different values never share a text in SQL. Equal ones may fail to, which costs only a fetch:
 //! `read` has the last word.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
+use regex::{Captures, Regex};
 use serde_json::Value as Json;
 
 use crate::warehouse::{Column, Dialect, Family, SeedType};
 
 /// A float is sent as an integer and the power of two, plus this, that it is multiplied by.
 const FRACTION_BITS: i32 = 54;
+
+/// A double tells all numbers of so many digits apart.
+const SAFE_DIGITS: usize = 15;
 
 /// How the values of a pair of columns are compared.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,7 +64,7 @@ impl Spelling {
         matches!(self, Self::Exact | Self::Float)
     }
 
-    /// It is NULL for NULL.
+    /// A text or an integer, which is NULL for NULL.
     pub(super) fn sql(self, dialect: &dyn Dialect, column: &Column) -> String {
         let (value, family) = (dialect.quote(&column.name), dialect.family(column));
         let text = |sql: &str| format!("cast({sql} as {})", dialect.seed_type(SeedType::Text));
@@ -71,32 +78,33 @@ impl Spelling {
             (Self::Boolean, _) => {
                 format!("case when {value} then 'true' when not {value} then 'false' end")
             }
-            (Self::Exact, Family::Decimal(sizes)) => {
-                dialect.decimal_text(&value, sizes.map(|(_, scale)| scale))
-            }
-            (Self::Exact, _) => text(&value),
+            (Self::Exact, Family::Decimal(sizes)) => dialect.decimal_text(&value, sizes),
+            (Self::Exact, _) => value,
             (Self::Float, Family::Float { .. }) => float(&double(&value), text),
-            // Only a text is sure to be rounded to the nearest double.
-            (Self::Float, _) => float(&double(&text(&value)), text),
-            (Self::Time, _) => text(&dialect.microseconds(&dialect.in_utc(&value, family))),
-            (Self::Document, _) if column.is_nested() => {
-                dialect.exact_text(&dialect.document(&value))
+            // Only a text is sure to be rounded to the nearest double. A long one may not survive that.
+            (Self::Float, _) => {
+                let digits = text(&Self::Exact.sql(dialect, column));
+                format!(
+                    "case when length({digits}) > {SAFE_DIGITS} then '=' || {digits} else {} end",
+                    float(&double(&digits), text)
+                )
             }
-            (Self::Uuid, _) => format!("lower({})", dialect.exact_text(&value)),
-            (Self::Document | Self::Text, _) => dialect.exact_text(&value),
+            (Self::Time, _) => dialect.microseconds(&dialect.in_utc(&value, family)),
+            (Self::Document, _) if column.is_nested() => text(&dialect.document(&value)),
+            (Self::Uuid, _) => format!("lower({})", text(&value)),
+            (Self::Document | Self::Text, _) => text(&value),
         }
     }
 
-    /// A form of `sql`'s text that is never NULL, and whose end is plain when others follow.
-    pub(super) fn delimited(self, dialect: &dyn Dialect, text: &str) -> String {
+    /// What to join for a value of `sql`, so that its end is plain when others follow. A NULL adds
+    /// nothing, and any value something.
+    pub(super) fn delimited(self, value: &str) -> Vec<String> {
+        let ended = |it: String| [it, "'|'".to_owned()];
         match self {
             Self::Document | Self::Uuid | Self::Text => {
-                format!(
-                    "coalesce(cast(length({text}) as {}) || ':' || ({text}), '~')",
-                    dialect.seed_type(SeedType::Text)
-                )
+                [ended(format!("length({value})")), ended(value.to_owned())].concat()
             }
-            _ => format!("coalesce({text}, '~')"),
+            _ => ended(value.to_owned()).into(),
         }
     }
 
@@ -106,13 +114,16 @@ impl Spelling {
             Self::Exact if text.contains('.') => {
                 Some(text.trim_end_matches('0').trim_end_matches('.').to_owned())
             }
-            Self::Float => read_float(&text).map(|it| format!("{it:?}")),
-            Self::Time => text
-                .parse()
-                .ok()
-                .and_then(|it| Timestamp::from_microsecond(it).ok())
-                .map(|it| it.to_string()),
-            Self::Document => serde_json::from_str(&text)
+            Self::Float => match text.strip_prefix('=') {
+                Some(digits) => Some(as_float(Self::Exact.read(digits.to_owned()))),
+                None => read_float(&text).map(|it| format!("{it:?}")),
+            },
+            Self::Time => text.parse().ok().and_then(|it| match it {
+                i64::MAX => Some("infinity".to_owned()),
+                _ if it == -i64::MAX => Some("-infinity".to_owned()),
+                _ => Some(Timestamp::from_microsecond(it).ok()?.to_string()),
+            }),
+            Self::Document => serde_json::from_str(&with_long_numbers_kept(&text))
                 .ok()
                 .map(|it| in_order(it).to_string()),
             _ => None,
@@ -147,6 +158,35 @@ fn read_float(text: &str) -> Option<f64> {
         exponent.parse::<i32>().ok()? - FRACTION_BITS,
     );
     Some(whole * 2_f64.powi(power / 2) * 2_f64.powi(power - power / 2))
+}
+
+/// As the double that prints as these digits, if there is one.
+fn as_float(digits: String) -> String {
+    let float = digits
+        .parse::<f64>()
+        .ok()
+        .filter(|it| it.to_string() == digits);
+    float.map_or(digits, |it| format!("{it:?}"))
+}
+
+/// Numbers that a double might round become marked texts.
+fn with_long_numbers_kept(json: &str) -> Cow<'_, str> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|(-?[0-9.]+)([eE][-+]?[0-9]+)?"#)
+            .expect("the pattern is a valid constant")
+    });
+    TOKEN.replace_all(json, |token: &Captures| {
+        let digits = token
+            .get(1)
+            .map(|it| Spelling::Exact.read(it.as_str().to_owned()));
+        match digits.filter(|it| it.len() > SAFE_DIGITS) {
+            Some(digits) => format!(
+                r#""\u0000{digits}{}""#,
+                token.get(2).map_or("", |it| it.as_str())
+            ),
+            None => token[0].to_owned(),
+        }
+    })
 }
 
 /// With its fields sorted, and 1.0 as 1.

@@ -16,7 +16,7 @@ pub(super) fn over(job: &Job<'_>, changes: &str) -> Result<String> {
     if !node.is_episodes() {
         return Ok(changes.to_owned());
     }
-    let all = &job.placing(job.sql, job.session.query_columns(job.sql))?;
+    let all = &job.returned()?;
     let returned = Columns {
         node,
         dialect,

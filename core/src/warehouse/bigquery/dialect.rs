@@ -4,6 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
 
+use super::catalog::path;
 use super::results;
 use super::storage::{self, Partitioning};
 use crate::diagnostic::{Code, Error, Result};
@@ -22,52 +23,6 @@ pub(super) struct BigQuery {
     pub(super) location: String,
 }
 
-impl BigQuery {
-    /// What follows `from` in a query of what a dataset's information schema has on one relation.
-    fn about(&self, view: &str, relation: &Relation) -> String {
-        let dataset = relation
-            .schema
-            .as_ref()
-            .map(|it| format!("{it}."))
-            .unwrap_or_default();
-        format!(
-            "{dataset}INFORMATION_SCHEMA.{view} where table_name = {}",
-            self.string_literal(&relation.name.name)
-        )
-    }
-
-    /// A query of a dataset that does not exist is an error.
-    fn listed(
-        &self,
-        connection: &mut dyn Connection,
-        path: &[&str],
-        rows: &str,
-    ) -> Result<Vec<(String, RelationKind)>> {
-        if let Some(found) = connection.browse(path)? {
-            return Ok(found);
-        }
-        match cloud::relations(
-            connection,
-            &format!("select table_name, table_type from {rows}"),
-        ) {
-            Err(error) if error.to_string().contains("Not found: Dataset") => Ok(Vec::new()),
-            found => found,
-        }
-    }
-
-    fn principals(&self, grantees: &[String]) -> String {
-        grantees.iter().map(|it| self.string_literal(it)).join(", ")
-    }
-}
-
-/// The project and the dataset, if both are named.
-fn path(schema: &Schema) -> Vec<&str> {
-    let project = schema.database.iter();
-    project
-        .flat_map(|it| [&*it.name, &*schema.name.name])
-        .collect()
-}
-
 impl Dialect for BigQuery {
     fn name(&self) -> &str {
         "bigquery"
@@ -83,8 +38,7 @@ impl Dialect for BigQuery {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            // A rename loses time travel, and is refused while a table has keys or a stream.
-            renames: false,
+            keeps_session: false,
             shapes_as_it_fills: true,
             clone: true,
             subquery_needs_alias: false,
@@ -207,7 +161,7 @@ impl Dialect for BigQuery {
         format!("div({dividend}, {divisor})")
     }
 
-    fn decimal_text(&self, value: &str, _scale: Option<u32>) -> String {
+    fn decimal_text(&self, value: &str, _sizes: Option<(u32, u32)>) -> String {
         format!("cast({value} as string)")
     }
 
@@ -256,13 +210,11 @@ impl Dialect for BigQuery {
         relation: &Relation,
         kind: RelationKind,
     ) -> Result<Option<String>> {
-        if kind != RelationKind::View {
-            return Ok(None);
-        }
-        let sql = format!(
-            "select view_definition from {}",
-            self.about("VIEWS", relation)
-        );
+        let (column, view) = match kind {
+            RelationKind::View => ("view_definition", "VIEWS"),
+            _ => ("cast(creation_time as string)", "TABLES"),
+        };
+        let sql = format!("select {column} from {}", self.about(view, relation));
         Ok(cloud::list(connection, &sql)?.pop())
     }
 
@@ -354,6 +306,16 @@ impl Dialect for BigQuery {
         Ok(format!(
             "declare {MAX_PARTITION} default (select max({field}) from {table} where {field} is not null);\n"
         ))
+    }
+
+    /// A rename loses time travel, and is refused while a table has keys or a stream.
+    fn can_rename(&self, _config: &Map<String, Json>) -> bool {
+        false
+    }
+
+    /// A merge on `is not distinct from` fails where a partition filter is required.
+    fn null_safe_equals(&self, left: &str, right: &str) -> String {
+        format!("({left} = {right} or {left} is null and {right} is null)")
     }
 
     fn cannot_replace(&self, refusal: &Error) -> bool {

@@ -111,7 +111,9 @@
 {% macro weirline_partition_of(partitioning) -%}
     {% set field, kind = partitioning.field, partitioning.get('data_type', 'date') | lower %}
     {% set unit = partitioning.get('granularity', 'day') | lower %}
-    {% if kind == 'int64' %}
+    {% if kind == 'int64' and partitioning.range.interval | int == 1 %}
+        {{ return(field) }}
+    {% elif kind == 'int64' %}
         {{ return('(%s - mod(%s - %s, %s))' | format(field, field, partitioning.range.start, partitioning.range.interval)) }}
     {% endif %}
     {{ return(field if (kind, unit) == ('date', 'day') else '%s_trunc(%s, %s)' | format(kind, field, unit)) }}

@@ -1,5 +1,6 @@
 //! BigQuery, over its REST API.
 
+mod catalog;
 mod dialect;
 mod jobs;
 mod profile;

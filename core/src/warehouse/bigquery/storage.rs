@@ -132,6 +132,7 @@ fn settings(options: TableOptions, kind: RelationKind) -> Vec<(&'static str, Str
             settings.extend(
                 options
                     .get("partition_by")
+                    .filter(|_| !options.is_scratch)
                     .map(|_| plain("require_partition_filter")),
             );
         }

@@ -220,12 +220,19 @@ impl Dialect for DuckDb {
         format!("regexp_matches({text}, {})", self.string_literal(pattern))
     }
 
+    fn concat(&self, parts: &[String]) -> String {
+        format!("concat({})", parts.join(", "))
+    }
+
     fn microseconds(&self, value: &str) -> String {
-        format!("epoch_us({value})")
+        format!(
+            "case when isfinite({value}) then epoch_us({value}) when {value} > '1970-01-01' then {0} when {value} < '1970-01-01' then -{0} end",
+            i64::MAX
+        )
     }
 
     fn portable_hash(&self, text: &str) -> String {
-        format!("cast('0x' || md5({text})[:12] as bigint)")
+        format!("cast('0x' || left(md5({text}), 12) as bigint)")
     }
 
     fn divide(&self, dividend: &str, divisor: u128) -> String {

@@ -192,6 +192,11 @@ impl Dialect for Postgres {
     }
 
     /// Autovacuum never sees a temporary table.
+    /// It expects a group for each value of a column, and would then sort, or hash in one process.
+    fn favour_scans(&self) -> Option<&'static str> {
+        Some("set local cpu_operator_cost = 0.1; set local enable_sort = off; set local jit = off")
+    }
+
     fn gather_statistics(&self, table: &Relation) -> Option<String> {
         Some(format!("analyze {table}"))
     }
@@ -278,7 +283,11 @@ impl Dialect for Postgres {
         )
     }
 
-    fn decimal_text(&self, value: &str, _scale: Option<u32>) -> String {
+    fn concat(&self, parts: &[String]) -> String {
+        format!("concat({})", parts.join(", "))
+    }
+
+    fn decimal_text(&self, value: &str, _sizes: Option<(u32, u32)>) -> String {
         format!("cast(trim_scale({value}) as text)")
     }
 

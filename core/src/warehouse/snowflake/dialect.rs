@@ -20,6 +20,21 @@ const MOST_SHOWN: usize = 10_000;
 
 pub(super) struct Snowflake;
 
+impl Snowflake {
+    /// The clauses of a `show` that finds the relation, and others of similar names.
+    fn named(&self, relation: &Relation) -> String {
+        let schema = relation
+            .schema
+            .as_ref()
+            .map(|it| format!(" in schema {it}"));
+        format!(
+            "like {}{}",
+            self.string_literal(&self.fold(&relation.name)),
+            schema.unwrap_or_default()
+        )
+    }
+}
+
 /// The clauses that tables and views share.
 fn governance(options: TableOptions) -> String {
     let copies = |key| options.replaces && options.get(key) == Some(&Json::Bool(true));
@@ -225,7 +240,15 @@ impl Dialect for Snowflake {
         kind: RelationKind,
     ) -> Result<Option<String>> {
         if kind != RelationKind::View {
-            return Ok(None);
+            let name = self.fold(&relation.name);
+            let rows = texts(
+                connection,
+                &format!("show terse objects {}", self.named(relation)),
+            )?;
+            return Ok(rows
+                .into_iter()
+                .find(|[_, it]| *it == name)
+                .map(|[created, _]| created));
         }
         let sql = format!(
             "select view_definition from {}",
@@ -277,14 +300,10 @@ impl Dialect for Snowflake {
         connection: &mut dyn Connection,
         relation: &Relation,
     ) -> Result<Option<RelationKind>> {
-        let (wanted, schema) = (self.fold(&relation.name), relation.schema.as_ref());
-        let schema = schema
-            .map(|it| format!(" in schema {it}"))
-            .unwrap_or_default();
-        let alike = objects(
-            connection,
-            &format!("like {}{schema}", self.string_literal(&wanted)),
-        )?;
+        let (wanted, alike) = (
+            self.fold(&relation.name),
+            objects(connection, &self.named(relation))?,
+        );
         Ok(alike
             .into_iter()
             .find(|(name, _)| *name == wanted)
@@ -310,6 +329,13 @@ impl Dialect for Snowflake {
 
     /// A node's table is transient unless it says otherwise.
     fn create_table(&self, relation: &Relation, options: TableOptions) -> String {
+        // Staged rows have no policy, so no other session may see them.
+        let is_guarded = options
+            .config
+            .is_some_and(|it| it.contains_key("row_access_policy"));
+        if options.temporary && is_guarded {
+            return format!("create temporary table {relation}");
+        }
         let is_transient = options
             .get("transient")
             .map_or(options.temporary || options.config.is_some(), |it| {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
-use sha2::{Digest, Sha256};
 
+use super::catalog::query_digest;
 use crate::diagnostic::{Code, Error, Result};
 use crate::sql::Flavour;
 use crate::warehouse::capabilities::as_sql;
@@ -16,54 +16,11 @@ use crate::warehouse::{
     Relation, RelationKind, RowReplacement, Schema, SeedType, TableOptions, cells,
 };
 
+const LOCATION: &str = "location";
+
 pub(super) struct Trino {
     /// Whether the session's zone is UTC. A time with no zone is compared as one in that zone.
     pub(super) is_in_utc: bool,
-}
-
-impl Trino {
-    /// What follows `from` in a query of the materialized views of a schema.
-    fn materialized_views(&self, schema: &Schema) -> String {
-        let literal = |it| self.string_literal(&self.fold(it));
-        let catalog = schema
-            .database
-            .as_ref()
-            .map_or("current_catalog".to_owned(), literal);
-        let name = literal(&schema.name);
-        format!(
-            "system.metadata.materialized_views where catalog_name = {catalog} and schema_name = {name}"
-        )
-    }
-
-    /// The information schema lists a materialized view as a table.
-    fn relations(
-        &self,
-        connection: &mut dyn Connection,
-        tables: &str,
-        views: &str,
-    ) -> Result<Vec<(String, RelationKind)>> {
-        let sql = format!(
-            "select table_name, if(name is null, table_type, 'MATERIALIZED VIEW')
-from (select table_name, table_type from {tables})
-left join (select name from {views}) on name = table_name"
-        );
-        cloud::relations(connection, &sql)
-    }
-
-    fn for_each(&self, grantees: &[String], statement: impl Fn(String) -> String) -> String {
-        grantees
-            .iter()
-            .map(|it| statement(self.quote(it.trim_matches('"'))))
-            .join(";\n")
-    }
-}
-
-/// Trino keeps a view's query in a layout of its own, so this stands in its comment.
-fn query_digest(sql: &str) -> String {
-    format!(
-        "weirline {:02x}",
-        Sha256::digest(sql.trim())[..8].iter().format("")
-    )
 }
 
 impl Dialect for Trino {
@@ -321,7 +278,9 @@ cross join unnest(sequence(1, least({all} - {step}, 10000))) as weirline_copies 
             .and_then(Json::as_object)
             .into_iter()
             .flatten();
-        let given = given.map(|(name, value)| format!("{name} = {}", as_sql(value)));
+        let given = given
+            .filter(|(name, _)| !options.is_scratch || *name != LOCATION)
+            .map(|(name, value)| format!("{name} = {}", as_sql(value)));
         let formats = [("format", "file_format"), ("type", "table_format")].into_iter();
         let formats = formats.filter_map(|(name, key)| {
             Some(format!(
@@ -334,6 +293,13 @@ cross join unnest(sequence(1, least({all} - {step}, 10000))) as weirline_copies 
             true => properties,
             false => format!("\nwith ({properties})"),
         })
+    }
+
+    /// Two tables cannot share a location.
+    fn can_rename(&self, config: &Map<String, Json>) -> bool {
+        config
+            .get("properties")
+            .is_none_or(|it| it.get(LOCATION).is_none())
     }
 
     fn cannot_replace(&self, refusal: &Error) -> bool {

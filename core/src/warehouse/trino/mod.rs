@@ -1,5 +1,6 @@
 //! Trino, over its HTTP protocol.
 
+mod catalog;
 mod dialect;
 mod profile;
 mod session;

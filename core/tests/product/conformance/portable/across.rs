@@ -17,12 +17,10 @@ on_warehouses!(
 );
 
 mod many_rows {
-    use super::{
-        any_differences_are_those_of_a_diff_in_one_warehouse,
-        few_rows_are_fetched_with_any_kind_of_key,
-    };
+    use super::*;
 
     crate::conformance::on_duckdb_and_postgres!(
+        values_that_a_double_would_confuse_stay_apart,
         few_rows_are_fetched_with_any_kind_of_key,
         any_differences_are_those_of_a_diff_in_one_warehouse
     );
@@ -43,8 +41,12 @@ impl Two {
         Self(sandbox)
     }
 
-    /// Also gives DuckDB's own diff of the two queries, if it can run both.
-    fn diff(&self, [a, b]: [&str; 2], options: &DiffOptions) -> [Option<Diff>; 2] {
+    /// Compares the first query's table, which is on the warehouse, with the second's.
+    fn across(&self, queries: [&str; 2], key: &[&str]) -> Diff {
+        self.diff("dev", queries, key)
+    }
+
+    fn diff(&self, target: &str, [a, b]: [&str; 2], key: &[&str]) -> Diff {
         let build = |project: &weirline::Project, select| {
             crate::sandbox::succeeded(project.run(crate::sandbox::selecting(select)).unwrap())
         };
@@ -54,39 +56,21 @@ impl Two {
                 model("materialized='table'", sql),
             );
         }
+        let (project, options) = (self.0.open(), self.0.options());
         let there = weirline::OpenOptions {
-            target: Some("dev".into()),
-            ..self.0.options()
+            target: Some(target.into()),
+            ..options
         };
         build(&weirline::Project::open(self.0.path(), there).unwrap(), "a");
-        let project = self.0.open();
-        build(&project, "b");
+        build(&project, if target == "duck" { "a b" } else { "b" });
         let options = DiffOptions {
             a: "a".into(),
             b: Some("b".into()),
-            ..options.clone()
+            target_a: Some(target.into()),
+            key: Some(key.iter().map(|it| it.to_string()).collect()),
+            ..DiffOptions::default()
         };
-        let across = project.diff(DiffOptions {
-            target_a: Some("dev".into()),
-            ..options.clone()
-        });
-        let has_both = project.run(crate::sandbox::selecting("a")).unwrap().success;
-        [
-            Some(across.unwrap_or_else(|it| panic!("{it}"))),
-            has_both.then(|| project.diff(options).unwrap()),
-        ]
-    }
-
-    fn across(&self, queries: [&str; 2], key: &[&str]) -> Diff {
-        let [across, _] = self.diff(queries, &by(key));
-        across.unwrap()
-    }
-}
-
-fn by(key: &[&str]) -> DiffOptions {
-    DiffOptions {
-        key: Some(key.iter().map(|it| it.to_string()).collect()),
-        ..DiffOptions::default()
+        project.diff(options).unwrap_or_else(|it| panic!("{it}"))
     }
 }
 
@@ -189,9 +173,34 @@ fn any_differences_are_those_of_a_diff_in_one_warehouse(warehouse: Warehouse) {
     };
     let keys = proptest::sample::select(vec![&[][..], &["k"], &["k", "t"]]);
     check(12, &(table(), table(), keys), |(a, b, key)| {
-        let [across, inside] = two
-            .diff([&query(a), &query(b)], &by(key))
-            .map(Option::unwrap);
+        let (a, b) = (query(a), query(b));
+        let [across, inside] = ["dev", "duck"].map(|it| two.diff(it, [&a, &b], key));
         assert_eq!(counts(&across), counts(&inside));
     });
+}
+
+fn values_that_a_double_would_confuse_stay_apart(warehouse: Warehouse) {
+    let two = Two::new(warehouse);
+    for (a, b, are_same) in [
+        ("9007199254740993", "9007199254740992::float8", false),
+        ("9007199254740992", "9007199254740992::float8", true),
+        ("0.1", "0.1::float8", true),
+        (
+            "'[0.12345678901234567891]'::json",
+            "'[0.12345678901234567899]'",
+            false,
+        ),
+        (
+            r#"'{"b": 1.0, "a": "1e5"}'::json"#,
+            r#"'{"a":"1e5","b":1}'"#,
+            true,
+        ),
+        ("null::timestamp", "'infinity'::timestamp", false),
+        ("'-infinity'::timestamp", "'-infinity'::date", true),
+        ("'NaN'::float8", "'NaN'::float8", true),
+        ("'-Infinity'::float8", "'Infinity'::float8", false),
+    ] {
+        let [a, b] = [a, b].map(|it| format!("select {it} as v"));
+        assert_eq!(two.across([&a, &b], &[]).same_rows, are_same, "{a} and {b}");
+    }
 }

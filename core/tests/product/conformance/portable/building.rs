@@ -179,6 +179,20 @@ fn microbatch_replaces_only_its_batches(warehouse: Warehouse) {
         ),
         "3 3"
     );
+    sandbox.write(
+        "models/tests.yml",
+        "models: [{name: days, columns: [{name: n, data_tests: [not_null]}]}]",
+    );
+    assert_eq!(
+        build(
+            4,
+            RunOptions {
+                test_before_publish: true,
+                ..RunOptions::default()
+            }
+        ),
+        "3 4"
+    );
     assert_eq!(names(&sandbox), "days");
 }
 

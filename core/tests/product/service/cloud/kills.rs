@@ -128,3 +128,33 @@ fn two_runs_of_one_model_take_turns() {
         "0 1 2"
     );
 }
+
+#[test]
+fn a_table_that_was_renamed_aside_comes_back() {
+    let story = Story::within(Sandbox::on(Warehouse::Trino, &[]), false);
+    let contract = "models: [{name: kept, config: {contract: {enforced: true}}, columns: [{name: n, data_type: integer}]}]";
+    story.lone_model(
+        "kept",
+        "materialized='incremental', on_schema_change='fail'",
+        "select 1 as n",
+    );
+    story.file("models/contract.yml", contract);
+    story.build("1");
+    story.execute("insert into main.kept values 7");
+    let refresh = RunOptions {
+        full_refresh: true,
+        ..on("2")
+    };
+    assert!(run_until(
+        &story,
+        refresh,
+        (2, |sql| sql.contains(" rename to "))
+    ));
+    expire_locks(&story);
+    story.build("3");
+    assert_eq!(
+        listed(&story.sandbox, "select n from main.kept order by n"),
+        "1 1 7"
+    );
+    assert!(!names(&story.sandbox).contains("weirline"));
+}

@@ -46,6 +46,15 @@ fn statements(warehouse: Warehouse, own: &[(&str, &str)]) -> String {
     for (name, config) in &models {
         sandbox.write(&format!("models/{name}.sql"), model(config, ROWS));
     }
+    let kept = model(
+        "unique_key='id', strategy='check', check_cols='all', hard_deletes='invalidate'",
+        ROWS,
+    );
+    sandbox.write(
+        "snapshots/kept.sql",
+        format!("{{% snapshot kept %}}{kept}{{% endsnapshot %}}"),
+    );
+    sandbox.write("seeds/loaded.csv", "id,word\n1,it's\n");
     let sent = Arc::new(Mutex::new(String::new()));
     let heard = Arc::clone(&sent);
     let project = relayed(&sandbox, true, move |sql| {
@@ -57,7 +66,7 @@ fn statements(warehouse: Warehouse, own: &[(&str, &str)]) -> String {
     let run = |select: &str| {
         succeeded(
             project
-                .run(RunOptions {
+                .build(RunOptions {
                     select: select.into(),
                     ..on("2 12:00")
                 })
@@ -66,13 +75,13 @@ fn statements(warehouse: Warehouse, own: &[(&str, &str)]) -> String {
     };
     run("*");
     sent.lock().unwrap().clear();
-    for (name, _) in models {
+    for name in models.iter().map(|it| it.0).chain(["kept", "loaded"]) {
         *sent.lock().unwrap() += &format!("\n-- {name}\n");
         run(name);
     }
-    let random = Regex::new("(?i)(shop|weirline_tmp)[_0-9a-f]{16,}").unwrap();
+    let random = Regex::new(r"(?i)(shop|weirline_tmp)[_0-9a-f]{16,}|(12:00):[0-9.]+").unwrap();
     random
-        .replace_all(&sent.lock().unwrap(), "$1")
+        .replace_all(&sent.lock().unwrap(), "$1$2")
         .replace("\n\n", "\n")
 }
 

@@ -99,3 +99,22 @@ fn cancelling_stops_the_query_on_the_server() {
     assert_eq!(result(&run, "slow").status, Status::Cancelled);
     assert_eq!(listed(&sandbox, running), "0");
 }
+
+#[test]
+fn a_table_keeps_its_location_and_outlasts_a_view_that_is_refused() {
+    let contract = "models: [{name: placed, config: {contract: {enforced: true}}, columns: [{name: n, data_type: integer}]}]";
+    let sandbox = Sandbox::on(Warehouse::Trino, &[("models/contract.yml", contract)]);
+    let config = format!(
+        r#"materialized='table', properties={{'location': "'file://{}/placed'"}}"#,
+        sandbox.path().display()
+    );
+    sandbox.write("models/placed.sql", model(&config, "select 1 as n"));
+    sandbox.build();
+    sandbox.build();
+    assert!(sandbox.path().join("placed/metadata").exists());
+
+    sandbox.remove("models/contract.yml");
+    sandbox.write("models/placed.sql", "select 1 as n, 2");
+    assert!(!sandbox.try_build().success);
+    assert_eq!(listed(&sandbox, "select n from main.placed"), "1");
+}
