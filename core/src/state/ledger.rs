@@ -15,10 +15,12 @@ const MOST_OUTDATED: u64 = 2_000;
 /// Well under the length of statement that any warehouse takes.
 const MOST_BYTES: usize = 500_000;
 
+/// A row as SQL, with a place for the outcome of its write.
+type Waiting = (String, Arc<OnceLock<Result<()>>>);
+
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
-    /// Rows as SQL, each with a place for the outcome of its write.
-    waiting: Mutex<Vec<(String, Arc<OnceLock<Result<()>>>)>>,
+    waiting: Mutex<Vec<Waiting>>,
     writing: Mutex<()>,
 }
 
@@ -102,7 +104,7 @@ impl Ledger {
         }
     }
 
-    fn next_batch(&self) -> Vec<(String, Arc<OnceLock<Result<()>>>)> {
+    fn next_batch(&self) -> Vec<Waiting> {
         let (mut waiting, mut bytes) = (self.waiting.lock(), 0);
         let fits = |(row, _): &&(String, _)| {
             bytes += row.len();

@@ -134,10 +134,13 @@ fn create_index_sql(state: &mut State, arguments: Arguments) -> Result<Value, Fa
     statement.map(Value::from).map_err(template::raise)
 }
 
+/// `Dialect::grant` or `Dialect::revoke`.
+type Privilege = fn(&dyn Dialect, (&Relation, RelationKind), &str, &[String]) -> String;
+
 fn privilege_sql(
     state: &State,
     (name, arguments): (&str, Arguments),
-    spell: fn(&dyn Dialect, (&Relation, RelationKind), &str, &[String]) -> String,
+    spell: Privilege,
 ) -> Result<Value, Fault> {
     let names = ["relation", "privilege", "grantees"];
     let [relation, privilege, grantees] = arguments.bind(name, names, 3)?;

@@ -18,8 +18,8 @@ fn run_until(story: &Story, options: RunOptions, (last, count): (i32, fn(&str) -
     let left = Arc::new(AtomicI32::new(last));
     let seen = Arc::clone(&left);
     let see = move |sql: &str| {
-        let is_dead = seen.fetch_sub(i32::from(is_a_write(sql) && count(sql)), Ordering::SeqCst)
-            <= i32::from(is_a_write(sql) && count(sql));
+        let step = i32::from(is_a_write(sql) && count(sql));
+        let is_dead = seen.fetch_sub(step, Ordering::SeqCst) <= step;
         match is_dead {
             true => Err(Diagnostic::new(Code::Connection, "killed").into()),
             false => Ok(()),
@@ -32,8 +32,7 @@ fn run_until(story: &Story, options: RunOptions, (last, count): (i32, fn(&str) -
 fn lasts(sql: &str) -> bool {
     let subject = sql
         .split([' ', '\n'])
-        .filter(|it| it.contains('`'))
-        .next()
+        .find(|it| it.contains('`'))
         .unwrap_or_default();
     !["weirline_tmp", "weirline_lock"]
         .iter()

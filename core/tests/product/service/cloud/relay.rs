@@ -7,10 +7,12 @@ use weirline::{Code, OpenOptions, Project, QueryOptions, Result};
 
 use crate::sandbox::Sandbox;
 
+type See = dyn Fn(&str) -> Result<()> + Send + Sync;
+
 #[derive(Clone)]
 struct Relay {
     project: Project,
-    see: Arc<dyn Fn(&str) -> Result<()> + Send + Sync>,
+    see: Arc<See>,
     is_lenient: bool,
 }
 
