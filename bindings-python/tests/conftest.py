@@ -1,6 +1,7 @@
 """Gives each test its own copy of a small project."""
 
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ BUILT = shutil.ignore_patterns("target", "*.duckdb", "*.wal")
 @pytest.fixture(autouse=True)
 def duckdb_from_the_wheel(monkeypatch):
     monkeypatch.delenv("WEIRLINE_DUCKDB_LIB", raising=False)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_is_heard():
+    """A shell starts a background job with it ignored, and Python leaves that as it is."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
