@@ -114,6 +114,16 @@ pub trait Connection: Send {
         Ok(())
     }
 
+    /// A name by which another connection can stop this one's statements after its process has died.
+    fn name(&mut self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Stops what the connection of that `name` has left running, as far as this one may.
+    fn stop_other(&mut self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
     /// False once the connection is unfit for another node, as when the warehouse has hung up.
     fn is_open(&mut self) -> bool {
         true

@@ -203,7 +203,7 @@ pub trait Dialect: Send + Sync {
 
     /// The first 48 bits of the MD5 of a text's UTF-8, as an integer. All warehouses agree on it.
     fn portable_hash(&self, text: &str) -> String {
-        format!("cast(cast('x' || substr(md5({text}), 1, 12) as bit(48)) as bigint)")
+        format!("cast(cast('x' || cast(md5({text}) as varchar(12)) as bit(48)) as bigint)")
     }
 
     /// An integer in a type whose `sum` does not overflow.

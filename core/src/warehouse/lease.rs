@@ -1,5 +1,6 @@
 //! A lock on a table where no transaction can hold one: a view beside it, which only one session can
-//! create. The view says until when it holds, by the warehouse's clock, and a thread renews it.
+//! create. The view says until when it holds, by the warehouse's clock, and a thread renews it. It
+//! also names its holder's connection, whose last statement may outlive a kill.
 
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
@@ -9,7 +10,6 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use super::connection::texts;
 use super::steps::SCRATCH;
 use super::{Dialect, Pool, Relation, RelationKind, Row, Session, rows_error};
 use crate::diagnostic::{Code, Error, Result};
@@ -34,6 +34,14 @@ struct Marker {
     pool: Arc<Pool>,
     view: Relation,
     length: Duration,
+    holder: String,
+}
+
+/// What the view says.
+#[derive(PartialEq)]
+struct Claim {
+    until: i64,
+    holder: String,
 }
 
 fn digest(dialect: &dyn Dialect, table: &Relation) -> String {
@@ -54,6 +62,7 @@ impl Lease {
             pool: Arc::clone(session.pool()),
             view: table.sibling(format!("weirline_lock_{digest}")),
             length: Duration::from_secs(session.pool().warehouse.lock_seconds.into()),
+            holder: session.with(|it| it.name())?.unwrap_or_default(),
         };
         session
             .pool()
@@ -152,8 +161,9 @@ impl Marker {
         // Two seconds make up for the rounding of both sides' clocks.
         let until = self.now() + self.length.as_secs() as i64 + 2;
         format!(
-            "{verb} view {} as (select {until} as held_until)",
-            self.view
+            "{verb} view {} as (select {until} as held_until, {} as holder)",
+            self.view,
+            self.pool.warehouse.dialect.string_literal(&self.holder)
         )
     }
 
@@ -166,8 +176,8 @@ impl Marker {
                 Err(error) if error.code() == Code::Warehouse => error,
                 made => return made.map(|()| (started, false)),
             };
-            match self.held_until(session)? {
-                Some(until) if until < self.now() && self.take_over(session, until)? => {
+            match self.standing(session)? {
+                Some(claim) if claim.until < self.now() && self.take_over(session, &claim)? => {
                     return Ok((started, true));
                 }
                 Some(_) => misses = 0,
@@ -189,17 +199,23 @@ impl Marker {
         }
     }
 
-    fn held_until(&self, session: &Session) -> Result<Option<i64>> {
-        let query = format!("select held_until from {}", self.view);
-        match session.with(|it| texts::<1>(it, &query)) {
+    fn standing(&self, session: &Session) -> Result<Option<Claim>> {
+        let claim = |row: Row| {
+            Some(Claim {
+                until: row.text(0)?.parse().ok()?,
+                holder: row.text(1).unwrap_or_default(),
+            })
+        };
+        match first_row(session, &format!("select * from {}", self.view)) {
             Err(error) if error.code() == Code::Warehouse => Ok(None),
-            rows => Ok(rows?.first().and_then(|[it]| it.parse().ok())),
+            row => Ok(row?.and_then(claim)),
         }
     }
 
     /// Of all who find it expired, only the one who makes a second view may replace it. That one is
     /// named for a span of time, so that it cannot stand in the way for ever.
-    fn take_over(&self, session: &Session, until: i64) -> Result<bool> {
+    fn take_over(&self, session: &Session, claim: &Claim) -> Result<bool> {
+        let until = claim.until;
         let span = (self.now() - until) / self.length.as_secs() as i64;
         let turn = self
             .view
@@ -211,9 +227,12 @@ impl Marker {
             Err(error) if error.code() == Code::Warehouse => return Ok(false),
             made => made?,
         }
-        if self.held_until(session)? != Some(until) {
+        if self.standing(session)?.as_ref() != Some(claim) {
             return send(session, &session.dialect().drop(&turn, RelationKind::View))
                 .map(|()| false);
+        }
+        if !claim.holder.is_empty() {
+            session.with(|it| it.stop_other(&claim.holder))?;
         }
         send(session, &self.statement("create or replace")).map(|()| true)
     }
@@ -238,16 +257,18 @@ fn send(session: &Session, sql: &str) -> Result<()> {
     session.with(|it| it.execute(sql)).map(drop)
 }
 
+fn first_row(session: &Session, sql: &str) -> Result<Option<Row>> {
+    session.with(|it| {
+        let batches: Vec<_> = it.query(sql)?.try_collect().map_err(rows_error)?;
+        Ok(batches.iter().flat_map(Row::all).next())
+    })
+}
+
 fn set_clock(session: &Session) -> Result<()> {
     if session.pool().clock.get().is_some() {
         return Ok(());
     }
-    let shown = session.with(|it| {
-        let batch = it.query("select current_timestamp")?.next().transpose();
-        Ok(batch
-            .map_err(rows_error)?
-            .and_then(|it| Row::all(&it).next()?.instant(0)))
-    })?;
+    let shown = first_row(session, "select current_timestamp")?.and_then(|it| it.instant(0));
     let shown = shown.ok_or_else(|| Error::new(Code::Warehouse, "the warehouse gave no time"))?;
     session.pool().clock.get_or_init(|| (shown, Instant::now()));
     Ok(())

@@ -82,13 +82,12 @@ pub(crate) fn compare(sessions: [&Session; 2], comparison: &Comparison) -> Resul
             session.execute(settings)?;
         }
     }
-    let positions = Positions::survey(&pair)?;
-    let level = positions.narrow(&pair)?;
+    let (positions, level, rows) = Positions::find(&pair)?;
     let mut matching = Matching::new(&pair, comparison.samples);
     for part in level.parts(ROWS_AT_ONCE) {
         matching.add(pair.on_both(|side| pair.fetch(side, &positions, &part))?);
     }
-    Ok(matching.into_diff(comparison, &layout, positions.rows))
+    Ok(matching.into_diff(comparison, &layout, rows))
 }
 
 impl Pair<'_> {

@@ -24,7 +24,6 @@ const MOST_BOUNDED: usize = 100;
 const WIDEST_GAP: u128 = 1_000;
 
 pub(super) struct Positions {
-    pub(super) rows: [u64; 2],
     /// The least key, if positions count from that.
     origin: Option<i64>,
     span: u128,
@@ -40,7 +39,34 @@ pub(super) struct Level {
 type Sums = BTreeMap<u128, (u64, Option<String>)>;
 
 impl Positions {
-    pub(super) fn survey(pair: &Pair<'_>) -> Result<Self> {
+    /// The narrowest ranges that are worth finding, and each side's number of rows.
+    pub(super) fn find(pair: &Pair<'_>) -> Result<(Self, Level, [u64; 2])> {
+        if let Some(by_key) = Self::by_key(pair)? {
+            // A table has about as many rows as its keys span, or fewer.
+            let guess = u64::try_from(by_key.span).unwrap_or(u64::MAX);
+            let first = by_key.first_split(pair, guess)?;
+            if let Some((level, rows)) = first.filter(|(it, rows)| !by_key.crowds(it, *rows)) {
+                let level = by_key.narrow(pair, level)?;
+                return Ok((by_key, level, rows));
+            }
+        }
+        let counts = pair.on_both(|side| {
+            let table = &pair.tables[side];
+            let count = format!("select count(*) from {}", table.rows);
+            Ok(table.session.row(&count)?.count(0))
+        })?;
+        let by_hash = Self {
+            origin: None,
+            span: HASHES,
+        };
+        let first = by_hash.first_split(pair, counts[0].max(counts[1]))?;
+        let (level, rows) = first.ok_or_else(changed_meanwhile)?;
+        let level = by_hash.narrow(pair, level)?;
+        Ok((by_hash, level, rows))
+    }
+
+    /// An index gives the least and the greatest key at once.
+    fn by_key(pair: &Pair<'_>) -> Result<Option<Self>> {
         let is_whole = |side: usize| {
             let family = pair.dialect(side).family(&pair.shared[0].columns[side]);
             matches!(
@@ -48,51 +74,52 @@ impl Positions {
                 Family::Integer { .. } | Family::Decimal(Some((_, 0)))
             )
         };
-        let is_integer = pair.identifying() == [0] && is_whole(0) && is_whole(1);
+        if pair.identifying() != [0] || !is_whole(0) || !is_whole(1) {
+            return Ok(None);
+        }
         let surveys = pair.on_both(|side| {
-            let (table, text) = (
-                &pair.tables[side],
+            let table = &pair.tables[side];
+            let (key, text) = (
+                &table.names[0],
                 pair.dialect(side).seed_type(SeedType::Text),
             );
-            let bounds = match table.names.first().filter(|_| is_integer) {
-                Some(key) => format!(
-                    ", count({key}), cast(min({key}) as {text}), cast(max({key}) as {text})"
-                ),
-                None => String::new(),
-            };
-            table
-                .session
-                .row(&format!("select count(*){bounds} from {}", table.rows))
+            table.session.row(&format!(
+                "select cast(min({key}) as {text}), cast(max({key}) as {text}) from {}",
+                table.rows
+            ))
         })?;
-        let rows = surveys.each_ref().map(|it| it.count(0));
         let ends = surveys
             .iter()
-            .flat_map(|it| [2, 3].map(|end| it.text(end)?.parse::<i64>().ok()));
-        let has_nulls = surveys.iter().any(|it| it.count(1) < it.count(0));
-        let ends = ends.collect::<Option<Vec<_>>>().filter(|_| !has_nulls);
+            .flat_map(|it| [0, 1].map(|end| it.text(end)?.parse::<i64>().ok()));
+        let ends = ends.collect::<Option<Vec<_>>>();
         let keys = ends.and_then(|it| it.into_iter().minmax().into_option());
-        let keys = keys.map(|(least, most)| (least, u128::from(most.abs_diff(least)) + 1));
-        let keys = keys.filter(|(_, span)| *span <= WIDEST_GAP * u128::from(rows[0].max(rows[1])));
-        Ok(Self {
-            rows,
-            origin: keys.map(|(least, _)| least),
-            span: keys.map_or(HASHES, |(_, span)| span.next_power_of_two()),
-        })
+        let spanned = |(least, most): (i64, i64)| Some((least, most.checked_sub(least)?));
+        Ok(keys.and_then(spanned).map(|(least, distance)| Self {
+            origin: Some(least),
+            span: (distance as u128 + 1).next_power_of_two(),
+        }))
     }
 
-    /// The narrowest ranges that are worth finding.
-    pub(super) fn narrow(&self, pair: &Pair<'_>) -> Result<Level> {
-        let rows = self.rows[0].max(self.rows[1]);
+    /// Whether the keys are so sparse that further splits might not part the rows of these ranges.
+    fn crowds(&self, level: &Level, rows: [u64; 2]) -> bool {
+        let is_sparse = self.span > WIDEST_GAP * u128::from(rows[0].max(rows[1]));
+        is_sparse && level.ranges.iter().any(|(_, rows)| *rows > FIRST_ROWS)
+    }
+
+    fn first_split(&self, pair: &Pair<'_>, rows: u64) -> Result<Option<(Level, [u64; 2])>> {
         let whole = Level {
             width: self.span,
             ranges: vec![(0, rows)],
         };
-        let first = (rows / FIRST_ROWS)
-            .next_power_of_two()
-            .clamp(PARTS, MOST_FIRST_RANGES);
-        let mut level = self.split(pair, &whole, first)?;
+        let parts = (rows / FIRST_ROWS).next_power_of_two();
+        self.split(pair, &whole, parts.clamp(PARTS, MOST_FIRST_RANGES))
+    }
+
+    fn narrow(&self, pair: &Pair<'_>, mut level: Level) -> Result<Level> {
         while level.width > 1 && level.rows() > PARTS * level.ranges.len() as u64 {
-            let finer = self.split(pair, &level, PARTS)?;
+            let (finer, _) = self
+                .split(pair, &level, PARTS)?
+                .ok_or_else(changed_meanwhile)?;
             // Most of these rows differ, or they share a key.
             let has_stalled = finer.rows() > level.rows() / 2;
             if has_stalled {
@@ -103,20 +130,37 @@ impl Positions {
         Ok(level)
     }
 
-    fn split(&self, pair: &Pair<'_>, level: &Level, parts: u64) -> Result<Level> {
+    /// The parts that differ, and the rows of all parts. `None` if a row has no position.
+    fn split(
+        &self,
+        pair: &Pair<'_>,
+        level: &Level,
+        parts: u64,
+    ) -> Result<Option<(Level, [u64; 2])>> {
         let (width, mut ranges) = ((level.width / u128::from(parts)).max(1), Vec::new());
+        let mut totals = [0; 2];
         for part in level.parts(u64::MAX) {
-            let sums = pair.on_both(|side| self.sums(pair, side, &part, width))?;
-            for number in sums[0].keys().merge(sums[1].keys()).dedup() {
-                let [a, b] = sums.each_ref().map(|it| it.get(number));
-                let rows = a.into_iter().chain(b).map(|(rows, _)| *rows).max();
-                ranges.extend(rows.filter(|_| a != b).map(|rows| (*number, rows)));
+            let [Some(a), Some(b)] = pair.on_both(|side| self.sums(pair, side, &part, width))?
+            else {
+                return Ok(None);
+            };
+            for number in a.keys().merge(b.keys()).dedup() {
+                let sums = [a.get(number), b.get(number)];
+                let rows = sums.map(|it| it.map_or(0, |(rows, _)| *rows));
+                totals = [totals[0] + rows[0], totals[1] + rows[1]];
+                ranges.extend((sums[0] != sums[1]).then_some((*number, rows[0].max(rows[1]))));
             }
         }
-        Ok(Level { width, ranges })
+        Ok(Some((Level { width, ranges }, totals)))
     }
 
-    fn sums(&self, pair: &Pair<'_>, side: usize, part: &Level, width: u128) -> Result<Sums> {
+    fn sums(
+        &self,
+        pair: &Pair<'_>,
+        side: usize,
+        part: &Level,
+        width: u128,
+    ) -> Result<Option<Sums>> {
         let (table, dialect) = (&pair.tables[side], pair.dialect(side));
         let text = dialect.seed_type(SeedType::Text);
         let sql = format!(
@@ -135,16 +179,7 @@ group by weirline_range",
             let (number, rows, sum) = row.into_iter().collect_tuple()?;
             Some((number?.parse().ok()?, (rows?.parse().ok()?, sum)))
         };
-        let entries: Option<Sums> = table.session.texts(&sql)?.into_iter().map(entry).collect();
-        entries.ok_or_else(|| {
-            Error::new(
-                Code::Warehouse,
-                format!(
-                    "the rows in {} changed during the comparison",
-                    dialect.name()
-                ),
-            )
-        })
+        Ok(table.session.texts(&sql)?.into_iter().map(entry).collect())
     }
 
     fn position(&self, pair: &Pair<'_>, side: usize) -> String {
@@ -175,6 +210,10 @@ group by weirline_range",
             }
         }
     }
+}
+
+fn changed_meanwhile() -> Error {
+    Error::new(Code::Warehouse, "the rows changed during the comparison")
 }
 
 impl Level {

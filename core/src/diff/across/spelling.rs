@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use bigdecimal::BigDecimal;
 use jiff::Timestamp;
 use regex::{Captures, Regex};
 use serde_json::Value as Json;
@@ -23,6 +24,8 @@ const SAFE_DIGITS: usize = 15;
 pub(super) enum Spelling {
     Boolean,
     Exact,
+    /// Decimals that 64 bits hold once their point has moved this far. Integers print sooner.
+    Scaled(u32),
     Float,
     Time,
     Document,
@@ -34,6 +37,7 @@ impl Spelling {
     pub(super) fn of(dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> Self {
         use Spelling::*;
         match [0, 1].map(|side| Self::of_one(dialects[side], &columns[side])) {
+            [Exact, Exact] => common_scale(dialects, columns).map_or(Exact, Scaled),
             [a, b] if a == b => a,
             [Exact, Float] | [Float, Exact] => Float,
             [Uuid, Text] | [Text, Uuid] => Uuid,
@@ -61,7 +65,7 @@ impl Spelling {
     }
 
     pub(super) fn is_number(self) -> bool {
-        matches!(self, Self::Exact | Self::Float)
+        matches!(self, Self::Exact | Self::Scaled(_) | Self::Float)
     }
 
     /// A text or an integer, which is NULL for NULL.
@@ -80,6 +84,7 @@ impl Spelling {
             }
             (Self::Exact, Family::Decimal(sizes)) => dialect.decimal_text(&value, sizes),
             (Self::Exact, _) => value,
+            (Self::Scaled(scale), _) => format!("cast({value} * {} as bigint)", 10_u64.pow(scale)),
             (Self::Float, Family::Float { .. }) => float(&double(&value), text),
             // Only a text is sure to be rounded to the nearest double. A long one may not survive that.
             (Self::Float, _) => {
@@ -102,7 +107,7 @@ impl Spelling {
         let ended = |it: String| [it, "'|'".to_owned()];
         match self {
             Self::Document | Self::Uuid | Self::Text => {
-                [ended(format!("length({value})")), ended(value.to_owned())].concat()
+                [&ended(format!("length({value})"))[..], &[value.to_owned()]].concat()
             }
             _ => ended(value.to_owned()).into(),
         }
@@ -114,6 +119,11 @@ impl Spelling {
             Self::Exact if text.contains('.') => {
                 Some(text.trim_end_matches('0').trim_end_matches('.').to_owned())
             }
+            Self::Scaled(scale) => text
+                .parse::<i64>()
+                .ok()
+                .map(|it| BigDecimal::new(it.into(), scale.into()).to_plain_string())
+                .map(|it| Self::Exact.read(it)),
             Self::Float => match text.strip_prefix('=') {
                 Some(digits) => Some(as_float(Self::Exact.read(digits.to_owned()))),
                 None => read_float(&text).map(|it| format!("{it:?}")),
@@ -130,6 +140,17 @@ impl Spelling {
         };
         read.unwrap_or(text)
     }
+}
+
+/// The greater scale of two decimals, if both have 18 digits at most when they are multiplied by it.
+fn common_scale(dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> Option<u32> {
+    let [Family::Decimal(Some(a)), Family::Decimal(Some(b))] =
+        [0, 1].map(|side| dialects[side].family(&columns[side]))
+    else {
+        return None;
+    };
+    let scale = a.1.max(b.1);
+    (scale > 0 && a.0.max(b.0) + scale <= 18).then_some(scale)
 }
 
 /// Warehouses print floats in their own ways, but all multiply by a power of two exactly. That takes

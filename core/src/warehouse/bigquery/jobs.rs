@@ -30,6 +30,8 @@ const IN_A_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 pub(super) struct Api {
     pub(super) client: Client,
     pub(super) profile: Profile,
+    /// The start of the id of each of its jobs.
+    pub(super) name: String,
 }
 
 /// A job that has been accepted.
@@ -50,7 +52,11 @@ pub(super) fn integer(value: &Json) -> Option<u64> {
 
 impl Api {
     pub(super) fn new(client: Client, profile: Profile) -> Self {
-        Self { client, profile }
+        Self {
+            client,
+            profile,
+            name: format!("weirline_{}", uuid::Uuid::new_v4().simple()),
+        }
     }
 
     fn send_once(&self, path: &str, body: Option<&Json>) -> Result<Reply> {
@@ -132,7 +138,7 @@ impl Api {
 
     fn insert(&self, configuration: &Json, sql: &str) -> Result<(Job, Json)> {
         let mut job = Job {
-            id: format!("weirline_{}", uuid::Uuid::new_v4().simple()),
+            id: format!("{}_{}", self.name, uuid::Uuid::new_v4().simple()),
             location: self.profile.location.clone(),
         };
         let mut body = json!({
@@ -188,6 +194,17 @@ impl Api {
             true => Err(cancelled()),
             false => Ok(resource),
         }
+    }
+
+    /// Cancels a job by its `jobReference`, and waits for its end: a cancellation is only a request.
+    pub(super) fn stop(&self, reference: &Json) -> Result<()> {
+        let job = Job {
+            id: encoded(reference["jobId"].as_str().unwrap_or_default()),
+            location: reference["location"].as_str().map(str::to_owned),
+        };
+        let reply = self.send(&self.path("jobs", &job, "/cancel"), Some(&json!({})))?;
+        self.wait(&job, self.read(&reply, "")?["job"].take())
+            .map(drop)
     }
 
     /// Runs SQL to its end, and gives the job with its statistics.

@@ -131,6 +131,20 @@ impl Connection for Session {
         profile::limit_jobs(&mut self.configuration, config)
     }
 
+    fn name(&mut self) -> Result<Option<String>> {
+        Ok(Some(self.api.name.clone()))
+    }
+
+    /// The list holds the jobs of this account alone.
+    fn stop_other(&mut self, name: &str) -> Result<()> {
+        let project = encoded(&self.api.profile.project);
+        let path = format!("{project}/jobs?stateFilter=running&stateFilter=pending&");
+        let is_its = |it: &&Json| it["jobId"].as_str().is_some_and(|id| id.starts_with(name));
+        let jobs = self.list(&path, "jobs")?;
+        let mut references = jobs.iter().map(|it| &it["jobReference"]).filter(is_its);
+        references.try_for_each(|it| self.api.stop(it))
+    }
+
     fn reset(&mut self) -> Result<()> {
         self.configuration.clone_from(&self.api.profile.job);
         self.cost = None;

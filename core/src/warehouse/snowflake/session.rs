@@ -13,6 +13,7 @@ use serde_json::{Map, Value as Json};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::sql::Flavour;
 use crate::warehouse::cloud::{escaped_literal, text};
+use crate::warehouse::connection::texts;
 use crate::warehouse::process::ProcessBound;
 use crate::warehouse::stop::cancelled;
 use crate::warehouse::{Connection, Interrupt, Row, Rows, rows_error, script};
@@ -29,6 +30,8 @@ pub(super) struct Session {
     activity: Arc<Mutex<Activity>>,
     of_profile: Settings,
     current: Settings,
+    /// The server's number for it, once that has been asked.
+    id: Option<String>,
     in_transaction: bool,
     /// A statement has changed the session in a way that is not undone.
     is_marked: bool,
@@ -56,6 +59,7 @@ impl Session {
                 ..of_profile.clone()
             },
             of_profile,
+            id: None,
             in_transaction: false,
             is_marked: false,
         };
@@ -214,6 +218,28 @@ impl Connection for Session {
             warehouse: text(config, "snowflake_warehouse").or(warehouse),
             query_tag: text(config, "query_tag").or(query_tag),
         })
+    }
+
+    fn name(&mut self) -> Result<Option<String>> {
+        if self.id.is_none() {
+            self.id = match texts(self, "select current_session()") {
+                Err(error) if error.code() == Code::Warehouse => Some(String::new()),
+                rows => rows?.pop().map(|[it]| it),
+            };
+        }
+        Ok(self.id.clone())
+    }
+
+    /// That also rolls back its transaction, whose locks would last for hours.
+    fn stop_other(&mut self, name: &str) -> Result<()> {
+        let Ok(id) = name.parse::<u64>() else {
+            return Ok(());
+        };
+        match self.execute(&format!("select system$abort_session({id})")) {
+            // It has ended, or is another user's.
+            Err(error) if error.code() == Code::Warehouse => Ok(()),
+            aborted => aborted.map(drop),
+        }
     }
 
     fn is_open(&mut self) -> bool {

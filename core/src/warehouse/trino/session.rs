@@ -12,12 +12,14 @@ use super::profile::{self, Profile};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::sql::Flavour;
 use crate::warehouse::cells::{Page, Pages};
+use crate::warehouse::connection::texts;
 use crate::warehouse::hosting::cell_text;
 use crate::warehouse::http::{Client, Reply};
 use crate::warehouse::stop::cancelled;
 use crate::warehouse::{Column, Connection, Interrupt, Rows, script};
 
 const TRANSACTION: &str = "x-trino-transaction-id";
+const SOURCE: &str = "x-trino-source";
 
 pub(super) struct Session {
     link: Arc<Link>,
@@ -75,7 +77,10 @@ pub(super) fn encoded(text: &str) -> String {
 
 impl Session {
     /// Wrong credentials show here, and not at each node.
-    pub(super) fn open(client: Client, profile: Profile) -> Result<Self> {
+    pub(super) fn open(client: Client, mut profile: Profile) -> Result<Self> {
+        // Of all that a client sets, only this shows in the server's list of queries.
+        let source = profile.headers.entry(SOURCE.to_owned()).or_default();
+        *source += &format!("-{}", uuid::Uuid::new_v4().simple());
         let state = Mutex::new(profile.clone());
         let session = Self {
             link: Arc::new(Link { client, state }),
@@ -154,6 +159,27 @@ impl Connection for Session {
             .lock()
             .headers
             .extend(profile::routing(config)?);
+        Ok(())
+    }
+
+    fn name(&mut self) -> Result<Option<String>> {
+        Ok(self.profile.headers.get(SOURCE).cloned())
+    }
+
+    fn stop_other(&mut self, name: &str) -> Result<()> {
+        let running = format!(
+            "select query_id from system.runtime.queries where source = '{}' and state not in ('FINISHED', 'FAILED')",
+            name.replace('\'', "''")
+        );
+        for [id] in texts(self, &running)? {
+            let kill = format!("call system.runtime.kill_query('{id}', 'its lock has expired')");
+            // It is refused for a query that has just ended.
+            if let Err(refusal) = self.execute(&kill)
+                && texts(self, &running)?.contains(&[id])
+            {
+                return Err(refusal);
+            }
+        }
         Ok(())
     }
 

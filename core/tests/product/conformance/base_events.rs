@@ -47,7 +47,7 @@ fn write(story: &Story, options: BaseEventOptions) -> NewModel {
 
 #[track_caller]
 fn column(story: &Story, name: &str) -> Value {
-    let sql = format!("select cast({name} as text) from main.base_events order by event_id");
+    let sql = format!("select cast({name} as varchar) from main.base_events order by event_id");
     let rows = story.rows(&sql);
     rows.as_array()
         .unwrap()
@@ -305,6 +305,6 @@ on_duckdb_and_postgres! {
     odd_names_stay_text,
     with_arrival_times_it_follows_changed_keys,
     without_them_it_reads_a_window,
-    it_refuses_clearly_and_writes_nothing,
+    it_refuses_clearly_and_writes_nothing + bigquery,
     an_empty_table_keeps_its_payload,
 }

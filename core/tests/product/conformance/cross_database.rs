@@ -9,9 +9,8 @@ use crate::sandbox::{Sandbox, rows};
 on_duckdb_and_postgres! {
     datediff_counts_the_boundaries_crossed,
     aggregates_and_arrays_keep_their_order,
-    [and_snowflake]
-    dates_move_and_are_cut,
-    text_is_cut_joined_and_hashed,
+    dates_move_and_are_cut + snowflake,
+    text_is_cut_joined_and_hashed + trino + snowflake,
 }
 
 /// Each case is a call, and its value as text.
@@ -20,7 +19,7 @@ fn check(warehouse: Warehouse, cast: &str, cases: &[(&str, &str)]) {
     let project = sandbox.open();
     for (call, expected) in cases {
         let sql = format!(
-            "select cast(cast({{{{ dbt.{call} }}}} as {cast}) as text)
+            "select cast(cast({{{{ dbt.{call} }}}} as {cast}) as varchar)
             from (values (2, 'b'), (3, 'c'), (1, 'a')) as t (n, s) limit 1"
         );
         assert_eq!(rows(&project, &sql), json!([[expected]]), "{call}");
@@ -120,7 +119,7 @@ fn text_is_cut_joined_and_hashed(warehouse: Warehouse) {
         ("cast_bool_to_text('1 = 2')", "false"),
         (r#"safe_cast("'1.5'", dbt.type_numeric())"#, "1.500000"),
     ];
-    check(warehouse, "text", &cases);
+    check(warehouse, "varchar", &cases);
 }
 
 fn aggregates_and_arrays_keep_their_order(warehouse: Warehouse) {
@@ -138,5 +137,5 @@ fn aggregates_and_arrays_keep_their_order(warehouse: Warehouse) {
             "true",
         ),
     ];
-    check(warehouse, "text", &cases);
+    check(warehouse, "varchar", &cases);
 }

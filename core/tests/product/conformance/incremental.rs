@@ -18,13 +18,12 @@ on_duckdb_and_postgres! {
     no_value_is_rounded_or_cut_to_fit_a_changed_type,
     an_indexed_table_can_lose_and_retype_columns,
     a_keyed_table_holds_the_latest_row_of_each_key,
-    [and_snowflake]
-    merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one,
-    append_keeps_every_row_and_a_full_refresh_starts_again,
-    a_failed_insert_leaves_the_rows_that_were_to_be_replaced,
-    merge_updates_only_the_chosen_columns_of_rows_within_the_predicates,
-    syncing_columns_does_not_round_what_is_stored,
-    an_empty_run_changes_no_stored_row,
+    merge_refuses_a_repeated_key_on_a_first_build_and_on_a_later_one + trino + snowflake,
+    append_keeps_every_row_and_a_full_refresh_starts_again + trino + bigquery + snowflake,
+    a_failed_insert_leaves_the_rows_that_were_to_be_replaced + trino + bigquery + snowflake,
+    merge_updates_only_the_chosen_columns_of_rows_within_the_predicates + trino + bigquery + snowflake,
+    syncing_columns_does_not_round_what_is_stored + trino + bigquery + snowflake,
+    an_empty_run_changes_no_stored_row + bigquery + snowflake,
 }
 
 /// A model `totals` whose query returns whatever it was last given.
@@ -52,7 +51,7 @@ impl Story {
 
     fn try_load(&self, rows: &str) -> RunResult {
         self.try_query(&format!(
-            "select shop, coupon::int as coupon, total from (values {rows}) t(shop, coupon, total)"
+            "select shop, cast(coupon as int) as coupon, total from (values {rows}) t(shop, coupon, total)"
         ))
     }
 
@@ -173,11 +172,12 @@ fn changed_columns_follow_on_schema_change_and_are_never_dropped_unasked(warehou
             warehouse,
             &format!("unique_key='id', on_schema_change={policy}"),
         );
-        succeeded(
-            story
-                .try_query("select id, 1 as size, 5 as price from (values (1::bigint), (2)) t(id)"),
+        succeeded(story.try_query(
+            "select id, 1 as size, 5 as price from (values (cast(1 as bigint)), (2)) t(id)",
+        ));
+        let run = story.try_query(
+            "select cast(2 as bigint) as id, cast(3 as double precision) as size, 7 as tax",
         );
-        let run = story.try_query("select 2::bigint as id, 3::float8 as size, 7 as tax");
         assert_eq!(
             if run.success {
                 Ok(story.table())
@@ -198,9 +198,9 @@ fn no_value_is_rounded_or_cut_to_fit_a_changed_type(warehouse: Warehouse) {
     };
     let cases = [
         (
-            "1.25::decimal(9, 2)",
-            "1.2345::decimal(9, 4)",
-            "1.5::decimal(9, 4)",
+            "cast(1.25 as decimal(9, 2))",
+            "cast(1.2345 as decimal(9, 4))",
+            "cast(1.5 as decimal(9, 4))",
         ),
         (
             "date '2024-01-01'",
@@ -229,7 +229,7 @@ fn no_value_is_rounded_or_cut_to_fit_a_changed_type(warehouse: Warehouse) {
 
 fn syncing_columns_does_not_round_what_is_stored(warehouse: Warehouse) {
     let story = Story::new(warehouse, "on_schema_change='sync_all_columns'");
-    succeeded(story.try_query("select 1.5::float8 as v"));
+    succeeded(story.try_query("select cast(1.5 as double precision) as v"));
     assert_eq!(
         error_code(&story.try_query("select 2 as v")),
         Code::SchemaChanged
@@ -243,7 +243,7 @@ fn an_indexed_table_can_lose_and_retype_columns(warehouse: Warehouse) {
         "on_schema_change='sync_all_columns', indexes=[{'columns': ['id']}]",
     );
     succeeded(story.try_query("select 1 as gone, 1 as id, 1 as v"));
-    succeeded(story.try_query("select 2 as id, 2.5::float8 as v"));
+    succeeded(story.try_query("select 2 as id, cast(2.5 as double precision) as v"));
     assert_eq!(story.table(), json!([[1, 1.0], [2, 2.5]]));
     assert_eq!(
         story

@@ -9,19 +9,18 @@ use super::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, result, succeeded};
 
 on_duckdb_and_postgres! {
-    a_first_build_starts_at_begin_and_later_ones_look_back,
+    a_first_build_starts_at_begin_and_later_ones_look_back + bigquery,
     each_event_is_written_once_in_any_time_zone,
     hourly_batches_write_a_date_once,
     an_event_that_moves_to_another_day_keeps_its_one_row_under_a_key,
     a_failed_full_refresh_keeps_the_old_table,
-    [and_snowflake]
-    late_and_deleted_events_count_inside_the_windows_that_run,
-    a_model_whose_time_has_not_come_is_an_empty_table,
-    a_batch_writes_only_its_window_when_the_parent_has_no_event_time,
-    a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs,
-    a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows,
-    batches_see_the_earlier_ones_and_hooks_run_once,
-    empty_changes_no_stored_row_of_any_incremental_model,
+    late_and_deleted_events_count_inside_the_windows_that_run + bigquery + snowflake,
+    a_model_whose_time_has_not_come_is_an_empty_table + trino + bigquery + snowflake,
+    a_batch_writes_only_its_window_when_the_parent_has_no_event_time + bigquery + snowflake,
+    a_failed_batch_spares_the_others_and_is_all_that_a_retry_runs + bigquery + snowflake,
+    a_failed_first_batch_stops_the_rest_and_keeps_its_old_rows + trino + bigquery + snowflake,
+    batches_see_the_earlier_ones_and_hooks_run_once + bigquery + snowflake,
+    empty_changes_no_stored_row_of_any_incremental_model + bigquery + snowflake,
 }
 
 const DAILY: &str = "begin='2024-03-01', batch_size='day'";

@@ -19,51 +19,39 @@ mod unit_tests;
 pub mod upkeep;
 pub mod warehouse;
 
-/// Makes each `fn(Warehouse)` a test for each of some warehouses. Those that need a server are in a
-/// module `service`, by which `make test` leaves them out and `make test-services` finds them.
-macro_rules! on_warehouses {
-    ($tests:tt $(, $module:ident $warehouse:ident $own:tt)+) => {
-        $crate::conformance::on_warehouses!(@one duckdb DuckDb (super) $tests);
-        mod service {
-            $($crate::conformance::on_warehouses!(@one $module $warehouse (super::super) $own);)+
-        }
-    };
-    (@one $module:ident $warehouse:ident ($($parent:tt)+) [$($test:ident),+]) => {
-        mod $module {
-            use $($parent)+ as tests;
-            $(#[test]
-            fn $test() {
-                tests::$test($crate::conformance::warehouse::Warehouse::$warehouse);
-            })+
-        }
+/// Makes each `fn(Warehouse)` a test on DuckDB, on PostgreSQL, and on the warehouses that follow its
+/// name. One is left out where the test needs a transaction, an index or SQL that it lacks, where its
+/// emulator is wrong, or where the test would take it too long.
+///
+/// Those that need a server are in a module `service`, by which `make test` leaves them out and
+/// `make test-services` finds them.
+macro_rules! on_duckdb_and_postgres {
+    ($($test:ident $(+ $other:ident)*),+ $(,)?) => {
+        $(mod $test {
+            $crate::conformance::on_one!(duckdb, super::$test);
+            mod service {
+                $crate::conformance::on_one!(postgres, super::super::$test);
+                $($crate::conformance::on_one!($other, super::super::$test);)*
+            }
+        })+
     };
 }
 
 macro_rules! on_every_warehouse {
     ($($test:ident),+ $(,)?) => {
-        $crate::conformance::on_warehouses!(
-            [$($test),+],
-            postgres Postgres [$($test),+],
-            trino Trino [$($test),+],
-            bigquery BigQuery [$($test),+],
-            snowflake Snowflake [$($test),+]
-        );
+        $crate::conformance::on_duckdb_and_postgres!($($test + trino + bigquery + snowflake),+);
     };
 }
 
-/// For tests that are too slow for Trino, whose own SQL is not portable, or that need a transaction.
-/// Those that Snowflake's emulator can take also show the engine without transactions.
-macro_rules! on_duckdb_and_postgres {
-    ($($test:ident),+ $(,)?) => {
-        $crate::conformance::on_warehouses!([$($test),+], postgres Postgres [$($test),+]);
-    };
-    ($($test:ident,)* [and_snowflake] $($more:ident),+ $(,)?) => {
-        $crate::conformance::on_warehouses!(
-            [$($test,)* $($more),+],
-            postgres Postgres [$($test,)* $($more),+],
-            snowflake Snowflake [$($more),+]
-        );
+macro_rules! on_one {
+    ($warehouse:ident, $test:path) => {
+        #[test]
+        fn $warehouse() {
+            $test($crate::conformance::warehouse::Warehouse::named(
+                stringify!($warehouse),
+            ));
+        }
     };
 }
 
-pub(crate) use {on_duckdb_and_postgres, on_every_warehouse, on_warehouses};
+pub(crate) use {on_duckdb_and_postgres, on_every_warehouse, on_one};

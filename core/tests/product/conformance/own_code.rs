@@ -13,9 +13,8 @@ use crate::sandbox::{Sandbox, model, succeeded};
 
 on_duckdb_and_postgres! {
     rows_come_back_whole_from_a_python_model,
-    [and_snowflake]
-    a_materialization_can_build_beside_its_table_and_swap,
-    a_materialization_can_change_columns_and_merge,
+    a_materialization_can_build_beside_its_table_and_swap + trino + snowflake,
+    a_materialization_can_change_columns_and_merge + trino + bigquery + snowflake,
 }
 
 fn a_materialization_can_build_beside_its_table_and_swap(warehouse: Warehouse) {

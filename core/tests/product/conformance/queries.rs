@@ -13,9 +13,8 @@ use crate::sandbox::{Sandbox, first_cell};
 on_duckdb_and_postgres! {
     each_standard_type_has_its_arrow_type,
     a_long_result_comes_in_batches,
-    [and_snowflake]
-    an_instant_is_the_same_in_any_session_zone,
-    a_query_may_follow_other_statements_and_end_in_a_comment,
+    an_instant_is_the_same_in_any_session_zone + snowflake,
+    a_query_may_follow_other_statements_and_end_in_a_comment + snowflake,
 }
 
 fn each_standard_type_has_its_arrow_type(warehouse: Warehouse) {

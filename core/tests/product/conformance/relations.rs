@@ -8,16 +8,15 @@ use super::warehouse::Warehouse;
 use crate::sandbox::{PROJECT, Sandbox, model, result, selecting, succeeded};
 
 on_duckdb_and_postgres! {
-    a_model_changes_from_any_kind_to_any_other,
-    a_view_reads_its_table_after_that_alone_is_rebuilt,
-    a_refused_query_is_placed_and_leaves_the_old_table,
-    odd_names_are_quoted,
+    a_model_changes_from_any_kind_to_any_other + trino,
+    a_view_reads_its_table_after_that_alone_is_rebuilt + trino,
+    a_refused_query_is_placed_and_leaves_the_old_table + trino,
+    odd_names_are_quoted + trino,
     a_failed_post_hook_takes_back_all_but_what_ran_outside_the_transaction,
     the_hooks_of_a_run_surround_its_nodes,
     descriptions_become_comments_word_for_word,
     a_unique_index_is_enforced_after_every_rebuild,
-    [and_snowflake]
-    failing_rows_are_stored_and_replaced,
+    failing_rows_are_stored_and_replaced + trino + snowflake,
 }
 
 const RELATIONS: &str = "select table_name, table_type from information_schema.tables

@@ -11,10 +11,9 @@ use crate::sandbox::{Sandbox, selecting, succeeded};
 
 on_duckdb_and_postgres! {
     each_inferred_type_keeps_its_values,
-    a_value_that_does_not_fit_its_declared_type_leaves_the_old_rows,
-    [and_snowflake]
-    any_text_arrives_as_it_was_written,
-    a_view_follows_its_seed_through_new_rows_and_types,
+    a_value_that_does_not_fit_its_declared_type_leaves_the_old_rows + bigquery,
+    any_text_arrives_as_it_was_written + trino + bigquery + snowflake,
+    a_view_follows_its_seed_through_new_rows_and_types + bigquery + snowflake,
 }
 
 fn each_inferred_type_keeps_its_values(warehouse: Warehouse) {

@@ -9,21 +9,20 @@ use crate::sandbox::{Sandbox, result, statuses, succeeded};
 
 on_duckdb_and_postgres! {
     fixtures_take_the_real_types_and_only_expected_columns_are_compared,
-    a_failure_shows_the_rows_that_differ_and_duplicates_count,
-    no_rows_is_a_fixture_and_an_expectation,
-    values_stay_text_and_whole,
+    a_failure_shows_the_rows_that_differ_and_duplicates_count + trino + bigquery,
+    no_rows_is_a_fixture_and_an_expectation + trino + bigquery,
+    values_stay_text_and_whole + trino,
     fixtures_can_be_csv_or_sql_and_leave_nothing_behind,
-    ephemeral_models_and_sources_of_one_name_are_inputs,
-    an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build,
-    macros_vars_and_the_environment_can_be_overridden,
-    mistakes_are_named_and_placed,
-    in_a_build_a_unit_test_follows_the_parents_and_blocks_its_model,
-    [and_snowflake]
-    each_version_of_a_model_is_tested,
+    ephemeral_models_and_sources_of_one_name_are_inputs + trino + bigquery,
+    an_incremental_model_reads_this_from_its_fixture_even_before_its_first_build + trino + bigquery,
+    macros_vars_and_the_environment_can_be_overridden + trino + bigquery,
+    mistakes_are_named_and_placed + trino + bigquery,
+    in_a_build_a_unit_test_follows_the_parents_and_blocks_its_model + trino + bigquery,
+    each_version_of_a_model_is_tested + trino + bigquery + snowflake,
 }
 
 const ORDERS: &str = "{{ config(materialized='table') }}
-select 1 as id, cast('real' as varchar(4)) as note, cast(9.5 as numeric(6, 2)) as price,
+select 1 as id, cast('real' as varchar(4)) as note, cast(9.5 as decimal(6, 2)) as price,
     date '2020-01-01' as placed, true as paid, array['a'] as labels";
 const ALL: &str = "select * from {{ ref('orders') }}";
 

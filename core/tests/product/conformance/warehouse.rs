@@ -16,6 +16,19 @@ pub enum Warehouse {
     Snowflake,
 }
 
+impl Warehouse {
+    pub fn named(name: &str) -> Self {
+        match name {
+            "duckdb" => Self::DuckDb,
+            "postgres" => Self::Postgres,
+            "trino" => Self::Trino,
+            "bigquery" => Self::BigQuery,
+            "snowflake" => Self::Snowflake,
+            _ => panic!("there is no warehouse {name}"),
+        }
+    }
+}
+
 /// An empty database, which ends with the test. Its target's schema is `main`, and bare names are
 /// looked up there.
 pub struct Database {

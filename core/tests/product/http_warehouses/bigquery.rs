@@ -218,3 +218,50 @@ fn a_hosts_credentials_are_asked_for_each_node() {
         "{sent:#?}"
     );
 }
+
+#[test]
+fn the_jobs_of_a_killed_run_have_ended_before_its_lock_is_taken() {
+    let server = Server::start(|request, earlier, _| {
+        let line = request.line.as_str();
+        let state = |it| json!({"status": {"state": it}});
+        let job = |id| json!({"jobReference": {"jobId": id, "location": "EU"}});
+        let last_job = earlier.iter().rfind(|it| it.line == INSERT);
+        if line == INSERT
+            && request.body.contains("create view")
+            && request.body.contains("held_until")
+        {
+            failed_job("duplicate")
+        } else if line.contains("/queries/")
+            && last_job.is_some_and(|it| it.body.contains("select * from"))
+        {
+            let fields = json!([{"name": "held_until", "type": "INTEGER"}, {"name": "holder", "type": "STRING"}]);
+            let rows = json!([{"f": [{"v": "-9"}, {"v": "dead"}]}]);
+            Some((200, json!({"schema": {"fields": fields}, "rows": rows})))
+        } else if line.contains("stateFilter=running") {
+            Some((200, json!({"jobs": [job("other_1"), job("dead_1")]})))
+        } else if line.contains("/cancel") {
+            Some((200, json!({"job": state("RUNNING")})))
+        } else {
+            usual(request)
+        }
+    });
+    let sandbox = sandbox(&server, json!({}));
+    sandbox.write(
+        "models/t.sql",
+        model("materialized='incremental'", "select 1 as n"),
+    );
+    sandbox.try_build();
+    let all = server.requests("");
+    let first = |part: &str| {
+        all.iter()
+            .position(|it| [&it.line, &it.body].iter().any(|it| it.contains(part)))
+    };
+    let steps = [
+        "dead_1/cancel?location=EU",
+        "jobs/dead_1?",
+        "create or replace view",
+    ]
+    .map(|it| first(it).unwrap());
+    assert!(steps.is_sorted(), "{steps:?}");
+    assert_eq!(first("other_1"), None);
+}

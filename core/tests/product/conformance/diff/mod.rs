@@ -59,11 +59,11 @@ fn it_reports_columns_rows_and_samples(warehouse: Warehouse) {
     fill(
         &story,
         (
-            "id integer, amount integer, note text, old integer",
+            "id integer, amount integer, note varchar, old integer",
             "(1, 10, 'x', 0), (2, 20, null, 0), (3, 30, 'z', 0), (4, 40, '', 0), (10, 1, 'q', 0), (11, 1, 'q', 0)",
         ),
         (
-            "note text, id integer, amount bigint, tax integer",
+            "note varchar, id integer, amount bigint, tax integer",
             "('x', 1, 10, 0), ('NULL', 2, 21, 0), ('z', 3, 31, 0), ('a b', 5, 50, 0), ('q', 10, 2, 0), ('q', 11, 1, 0)",
         ),
     );
@@ -122,7 +122,7 @@ Schema
 
 fn nulls_match_and_the_parts_of_a_key_stay_apart(warehouse: Warehouse) {
     let story = Story::new(warehouse);
-    let columns = "x text, y text, v integer";
+    let columns = "x varchar, y varchar, v integer";
     let rows = "('a', null, 1), (null, 'a', null), (null, null, 2), ('', null, 3)";
     fill(&story, (columns, rows), (columns, rows));
     for key in ["x y", ""] {
@@ -171,7 +171,8 @@ fn tables_may_be_empty_share_no_column_or_have_odd_names(warehouse: Warehouse) {
     fill(&story, ("x integer", "(1), (2)"), ("y integer", "(3)"));
     assert_eq!(counts(&diff(&story, by(""))), [1, 0, 1, 0]);
 
-    let odd = r##""select" integer, "it's ""#"" " text, side integer, c0 integer, kind text"##;
+    let odd =
+        r##""select" integer, "it's ""#"" " varchar, side integer, c0 integer, kind varchar"##;
     fill(
         &story,
         (odd, "(1, 'x', 2, 3, 'k')"),
@@ -240,10 +241,10 @@ fn mistakes_are_named(warehouse: Warehouse) {
 }
 
 on_duckdb_and_postgres! {
-    it_reports_columns_rows_and_samples,
-    nulls_match_and_the_parts_of_a_key_stay_apart,
+    it_reports_columns_rows_and_samples + trino,
+    nulls_match_and_the_parts_of_a_key_stay_apart + bigquery,
     a_key_that_repeats_is_named_and_costs_no_more,
     tables_may_be_empty_share_no_column_or_have_odd_names,
     the_key_comes_from_the_model,
-    mistakes_are_named,
+    mistakes_are_named + trino + bigquery,
 }

@@ -13,7 +13,7 @@ use crate::conformance::warehouse::Warehouse;
 type Row = [Option<u8>; 4];
 
 const NAMES: [&str; 4] = ["k", "l", "v", "w"];
-const COLUMNS: &str = "k integer, l text, v integer, w double precision";
+const COLUMNS: &str = "k integer, l varchar, v integer, w double precision";
 
 /// Two tables that are mostly alike, and how many of their columns are the key.
 fn tables() -> impl Strategy<Value = (Vec<Row>, Vec<Row>, usize)> {
@@ -40,7 +40,7 @@ fn tables() -> impl Strategy<Value = (Vec<Row>, Vec<Row>, usize)> {
 fn values(rows: &[Row], noise: &str) -> String {
     let row = |row: &Row| {
         let [k, l, v, w] = row.map(|it| it.map_or("null".to_owned(), |it| it.to_string()));
-        format!("({k}, cast({l} as text), {v}, {w} + {noise})")
+        format!("({k}, cast({l} as varchar), {v}, {w} + {noise})")
     };
     rows.iter().map(row).collect::<Vec<_>>().join(", ")
 }

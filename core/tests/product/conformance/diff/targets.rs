@@ -12,7 +12,7 @@ use crate::sandbox::{Sandbox, model, succeeded};
 fn shop(warehouse: Warehouse, dev: &Value, prod: &Value) -> Sandbox {
     let orders = model(
         "materialized='incremental', unique_key='id'",
-        "select 1 as id, cast('{{ target.name }}' as text) as maker union all select 2, 'both'",
+        "select 1 as id, cast('{{ target.name }}' as varchar) as maker union all select 2, 'both'",
     );
     let files = [
         ("models/orders.sql", &*orders),

@@ -120,5 +120,5 @@ fn with_no_key_noise_does_not_mispair_rows(warehouse: Warehouse) {
 on_duckdb_and_postgres! {
     equal_values_of_any_types_match,
     a_tolerance_is_inclusive_and_spares_keys_and_nulls,
-    with_no_key_noise_does_not_mispair_rows,
+    with_no_key_noise_does_not_mispair_rows + trino + bigquery,
 }

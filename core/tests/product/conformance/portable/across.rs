@@ -3,27 +3,22 @@
 use serde_json::json;
 use weirline::{Diff, DiffOptions};
 
-use crate::conformance::on_warehouses;
+use crate::conformance::on_duckdb_and_postgres;
 use crate::conformance::upkeep::check;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model};
 
 // Snowflake's emulator cannot read hexadecimal numbers.
-on_warehouses!(
-    [values_are_compared_and_not_their_spellings],
-    postgres Postgres [values_are_compared_and_not_their_spellings],
-    trino Trino [values_are_compared_and_not_their_spellings],
-    bigquery BigQuery [values_are_compared_and_not_their_spellings]
-);
+on_duckdb_and_postgres!(values_are_compared_and_not_their_spellings + trino + bigquery);
 
 mod many_rows {
     use super::*;
 
-    crate::conformance::on_duckdb_and_postgres!(
+    crate::conformance::on_duckdb_and_postgres! {
         values_that_a_double_would_confuse_stay_apart,
         few_rows_are_fetched_with_any_kind_of_key,
-        any_differences_are_those_of_a_diff_in_one_warehouse
-    );
+        any_differences_are_those_of_a_diff_in_one_warehouse,
+    }
 }
 
 /// The model `t` in the target `dev`, which is on the warehouse, and in `duck`.

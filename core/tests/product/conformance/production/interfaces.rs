@@ -9,9 +9,9 @@ use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model, result, selecting, succeeded};
 
 on_duckdb_and_postgres! {
-    a_consumer_reads_production_and_waits_only_there,
-    a_new_interface_is_read_here_only_by_the_run_that_builds_it,
-    a_consumers_tests_read_what_it_reads,
+    a_consumer_reads_production_and_waits_only_there + trino + bigquery,
+    a_new_interface_is_read_here_only_by_the_run_that_builds_it + trino + bigquery,
+    a_consumers_tests_read_what_it_reads + trino + bigquery,
 }
 
 const GROUP: &str = "groups:\n- name: people\n  owner: {name: Privacy}\n";
@@ -24,7 +24,10 @@ fn gate(consumers: &str) -> String {
 }
 
 fn guarded(warehouse: Warehouse) -> Sandbox {
-    let secret = model(PRIVATE, "select cast('{{ target.name }}' as text) as place");
+    let secret = model(
+        PRIVATE,
+        "select cast('{{ target.name }}' as varchar) as place",
+    );
     let files = [
         ("models/groups.yml", GROUP),
         ("models/secret.sql", &secret),

@@ -19,20 +19,19 @@ on_duckdb_and_postgres! {
     a_value_that_was_null_stays_null_in_its_version,
     a_failure_at_the_end_takes_back_the_whole_run,
     runs_at_the_same_time_leave_one_open_version,
-    [and_snowflake]
-    the_timestamp_strategy_follows_the_rows_own_stamps,
-    the_check_strategy_sees_only_its_columns,
-    a_change_whose_stamp_is_older_or_missing_still_follows_its_past,
-    keys_that_share_an_id_keep_their_own_histories,
-    the_older_spelling_of_invalidate_ends_deleted_rows,
-    an_end_for_open_versions_can_be_set_later,
-    the_added_columns_can_have_other_names,
-    a_text_column_grows_with_its_values,
-    a_repeated_key_is_refused_and_changes_nothing,
-    what_is_not_a_snapshot_is_left_alone,
-    mistakes_are_named,
-    empty_and_full_refresh_change_no_stored_row,
-    a_projects_own_clock_and_strategy_are_used,
+    the_timestamp_strategy_follows_the_rows_own_stamps + trino + bigquery + snowflake,
+    the_check_strategy_sees_only_its_columns + bigquery + snowflake,
+    a_change_whose_stamp_is_older_or_missing_still_follows_its_past + trino + bigquery + snowflake,
+    keys_that_share_an_id_keep_their_own_histories + trino + bigquery + snowflake,
+    the_older_spelling_of_invalidate_ends_deleted_rows + trino + bigquery + snowflake,
+    an_end_for_open_versions_can_be_set_later + bigquery + snowflake,
+    the_added_columns_can_have_other_names + bigquery + snowflake,
+    a_text_column_grows_with_its_values + trino + bigquery + snowflake,
+    a_repeated_key_is_refused_and_changes_nothing + trino + bigquery + snowflake,
+    what_is_not_a_snapshot_is_left_alone + trino + bigquery + snowflake,
+    mistakes_are_named + bigquery + snowflake,
+    empty_and_full_refresh_change_no_stored_row + bigquery + snowflake,
+    a_projects_own_clock_and_strategy_are_used + bigquery + snowflake,
 }
 
 const CHECK: &str = "strategy='check', check_cols='all', unique_key='id'";
@@ -117,7 +116,7 @@ select * from {{{{ ref('current_rows') }}}}\n{{% endsnapshot %}}"
 fn priced(rows: &str) -> String {
     format!(
         "select cast(id as int) as id, cast(price as int) as price,
-            timestamp '2019-12-31' + cast(changed as int) * interval '1 day' as stamp
+            timestamp '2019-12-31' + cast(changed as int) * interval '1' day as stamp
         from (values {rows}) as t (id, price, changed)"
     )
 }

@@ -15,7 +15,7 @@ const REGIONS: &str = "{{ source('events', 'regions') }}";
 /// Forty accounts have each paid once on each of twenty days, and have a status.
 pub fn busy_bank(warehouse: Warehouse) -> Story {
     let story = Story::new(warehouse);
-    let time = "timestamp '2030-01-01' + day * interval '1 day' + account * interval '1 second'";
+    let time = "timestamp '2030-01-01' + day * interval '1' day + account * interval '1' second";
     story.execute(&format!(
         "insert into main.payments select 100 * day + account, account, 1 + (day + account) % 7, {time}, {time}
          from generate_series(0, 19) as days(day), generate_series(1, 40) as accounts(account);
@@ -186,7 +186,7 @@ fn a_key_that_fails_on_filtered_rows_and_a_hook_that_edits_fall_back_to_rebuilds
     warehouse: Warehouse,
 ) {
     let story = busy_bank(warehouse);
-    story.execute("update main.status set status = cast(account as text)");
+    story.execute("update main.status set status = cast(account as varchar)");
     story.model("m", AUTO, &format!("select cast(status as integer) as code, count(*) as n from {STATUS} where status <> 'none' group by 1"));
     let hook = "post_hook='update {{ this }} set total = total + 1'";
     story.model(

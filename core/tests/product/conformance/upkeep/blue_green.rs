@@ -164,7 +164,6 @@ on_duckdb_and_postgres! {
     every_kind_has_a_twin_and_hooks_do_not_run_twice,
     no_run_publishes_less_history,
     a_rebuilt_twin_is_no_match_and_a_strangers_table_is_no_twin,
-    [and_snowflake]
-    a_twin_that_fails_only_warns,
-    changed_keys_over_an_input_that_has_lost_rows_are_not_published,
+    a_twin_that_fails_only_warns + trino + bigquery + snowflake,
+    changed_keys_over_an_input_that_has_lost_rows_are_not_published + bigquery + snowflake,
 }

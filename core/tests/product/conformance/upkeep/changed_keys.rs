@@ -499,7 +499,6 @@ on_duckdb_and_postgres! {
     a_table_that_is_rebuilt_with_other_old_rows_rebuilds_its_reader,
     state_is_discarded_if_something_else_wrote_the_table_and_may_be_lost,
     a_first_build_with_no_rows_leaves_no_watermark,
-    [and_snowflake]
-    plan_says_what_it_takes_on_trust,
-    a_null_arrival_is_an_error,
+    plan_says_what_it_takes_on_trust + trino + bigquery + snowflake,
+    a_null_arrival_is_an_error + bigquery + snowflake,
 }

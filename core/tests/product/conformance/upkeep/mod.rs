@@ -139,7 +139,12 @@ impl Story {
 
     #[track_caller]
     pub fn execute(&self, sql: &str) {
-        let sent = self.project.query(sql, QueryOptions::default());
+        // Each warehouse counts in its own way, and all take a list.
+        static SERIES: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"generate_series\((\d+), (\d{1,3})\)").unwrap());
+        let listed = "(values ({{ range($1, $2 + 1) | join('), (') }}))";
+        let sql = SERIES.replace_all(sql, listed);
+        let sent = self.project.query(&sql, QueryOptions::default());
         drop(sent.unwrap_or_else(|error| panic!("{error}")));
     }
 

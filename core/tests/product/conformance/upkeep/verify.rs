@@ -55,9 +55,9 @@ fn history(warehouse: Warehouse) -> Story {
     story.file("models/sources.yml", UNSTAMPED);
     story.execute(
         "insert into main.payments
-         select n, n % 5, n, t, t + interval '10 minutes'
-         from (select n, timestamp '2030-01-01' + n * interval '8 hours' as t from generate_series(1, 60) as g(n)) as s;
-         insert into main.status select account, cast(id % 3 as text), paid_at, loaded_at from main.payments",
+         select n, n % 5, n, t, t + interval '10' minute
+         from (select n, timestamp '2030-01-01' + n * interval '8' hour as t from generate_series(1, 60) as g(n)) as s;
+         insert into main.status select account, cast(id % 3 as varchar), paid_at, loaded_at from main.payments",
     );
     story
 }
@@ -266,7 +266,7 @@ fn a_replay_passes_sound_logic(warehouse: Warehouse) {
         (&cleared, all),
         (BY_ID, past("paid_at >= MAX")),
         (BY_ID, past("paid_at <= now()")),
-        (BY_ID, past("paid_at > MAX - interval '2 days'")),
+        (BY_ID, past("paid_at > MAX - interval '2' day")),
     ] {
         story.lone_model("m", config, &sql);
         let notes = verify(&story, replaying(), Verdict::NoDrift).notes;
@@ -347,7 +347,7 @@ fn a_time_column_can_be_named_and_bad_options_are_refused(warehouse: Warehouse) 
 
 on_duckdb_and_postgres! {
     drift_is_shown_and_a_repair_reaches_the_children,
-    a_repair_is_guarded,
+    a_repair_is_guarded + trino,
     rows_that_came_after_the_last_run_are_no_drift,
     the_clock_and_float_sums_are_no_drift,
     the_warehouses_clock_stands_where_the_last_run_saw_it,

@@ -109,7 +109,7 @@ fn a_key_replaces_older_versions_and_rows_that_left_the_query_go(warehouse: Ware
         (3, 1, 10, "9", "9"),
     ]);
     story.build("10");
-    story.execute("update main.payments set paid_at = '2030-01-10' where id = 1");
+    story.execute("update main.payments set paid_at = timestamp '2030-01-10' where id = 1");
     story.execute("update main.payments set amount = 0 where id = 2");
     story.exact("m", "11");
     assert_eq!(
@@ -350,17 +350,16 @@ fn a_repeated_key_and_a_forgotten_filter_are_errors(warehouse: Warehouse) {
 
 on_duckdb_and_postgres! {
     a_bucket_that_is_named_for_its_end_is_not_cut_either,
-    a_day_that_the_source_has_partly_expired_keeps_its_total,
+    a_day_that_the_source_has_partly_expired_keeps_its_total + trino + bigquery,
     late_rows_inside_the_window_arrive_and_nothing_doubles,
-    an_empty_table_is_built_whole,
-    days_that_the_source_no_longer_has_are_kept,
+    an_empty_table_is_built_whole + bigquery,
+    days_that_the_source_no_longer_has_are_kept + trino + bigquery,
     local_days_need_their_time_zone_on_either_side_of_utc,
     a_parents_rebuild_widens_the_next_window_once,
-    a_misspelt_event_time_is_an_error_at_its_line,
-    [and_snowflake]
-    a_repeated_key_and_a_forgotten_filter_are_errors,
-    a_row_dated_2099_and_a_weeks_outage_lose_nothing,
-    a_key_replaces_older_versions_and_rows_that_left_the_query_go,
-    a_window_that_cuts_a_month_is_refused_until_batch_size_says_month,
-    a_hand_written_model_under_a_folders_lookback_keeps_its_own_filter,
+    a_misspelt_event_time_is_an_error_at_its_line + trino + bigquery,
+    a_repeated_key_and_a_forgotten_filter_are_errors + bigquery + snowflake,
+    a_row_dated_2099_and_a_weeks_outage_lose_nothing + trino + bigquery + snowflake,
+    a_key_replaces_older_versions_and_rows_that_left_the_query_go + trino + bigquery + snowflake,
+    a_window_that_cuts_a_month_is_refused_until_batch_size_says_month + snowflake,
+    a_hand_written_model_under_a_folders_lookback_keeps_its_own_filter + trino + bigquery + snowflake,
 }

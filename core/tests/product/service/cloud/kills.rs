@@ -40,13 +40,14 @@ fn lasts(sql: &str) -> bool {
         && !sql.contains("where false")
 }
 
-fn expire_locks(story: &Story) {
-    for name in names(&story.sandbox)
+pub fn expire_locks(sandbox: &Sandbox) {
+    for name in names(sandbox)
         .split(' ')
         .filter(|it| it.starts_with("weirline_lock"))
     {
-        story.execute(&format!(
-            "create or replace view main.{name} as select 1 as held_until"
+        let holder = listed(sandbox, &format!("select holder from main.{name}"));
+        sandbox.execute(&format!(
+            "create or replace view main.{name} as select 1 as held_until, '{holder}' as holder"
         ));
     }
 }
@@ -64,7 +65,7 @@ fn after_a_kill_before_any_write_the_next_run_is_exact() {
         let day = &(6 + last).to_string();
         story.pay(&[(100, last as u32 % 9, last, "1", day)]);
         let was_killed = run_until(&story, only_totals(day), (last, lasts));
-        expire_locks(&story);
+        expire_locks(&story.sandbox);
         assert_eq!(story.rows("select count(*) from main.totals"), json!([[9]]));
         story.exact("doubled", day);
         assert_eq!(story.drift("totals"), json!([]));
@@ -95,7 +96,7 @@ fn a_rebuild_that_is_killed_before_its_record_is_not_taken_for_the_old_table() {
         },
         (2, is_record)
     ));
-    expire_locks(&story);
+    expire_locks(&story.sandbox);
     assert_eq!(
         story.rows("select count(*) from main.totals where total < 0"),
         json!([[9]])
@@ -149,7 +150,7 @@ fn a_table_that_was_renamed_aside_comes_back() {
         refresh,
         (2, |sql| sql.contains(" rename to "))
     ));
-    expire_locks(&story);
+    expire_locks(&story.sandbox);
     story.build("3");
     assert_eq!(
         listed(&story.sandbox, "select n from main.kept order by n"),

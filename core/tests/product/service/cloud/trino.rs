@@ -118,3 +118,31 @@ fn a_table_keeps_its_location_and_outlasts_a_view_that_is_refused() {
     assert!(!sandbox.try_build().success);
     assert_eq!(listed(&sandbox, "select n from main.placed"), "1");
 }
+
+#[test]
+#[cfg(feature = "cli")]
+fn the_statement_of_a_killed_run_is_stopped_before_its_lock_is_taken() {
+    let sandbox = Sandbox::on(Warehouse::Trino, &[]);
+    let table = |sql| sandbox.write("models/slow.sql", model("materialized='incremental'", sql));
+    table(
+        "select sum(a * b * c) as orphan from unnest(sequence(1, 9999)) as s (a), unnest(sequence(1, 9999)) as t (b), unnest(sequence(1, 9999)) as u (c)",
+    );
+    let running = "select count(*) from system.runtime.queries where state = 'RUNNING' and query like '%as orpha' || 'n%'";
+    let mut run = std::process::Command::new(env!("CARGO_BIN_EXE_weirline"))
+        .args(["run", "--quiet"])
+        .current_dir(sandbox.path())
+        .spawn()
+        .unwrap();
+    while listed(&sandbox, running) == "0" {
+        assert_eq!(run.try_wait().unwrap(), None);
+    }
+    run.kill().unwrap();
+    run.wait().unwrap();
+    super::kills::expire_locks(&sandbox);
+    assert_eq!(listed(&sandbox, running), "1");
+
+    table("select 1 as n");
+    sandbox.build();
+    assert_eq!(listed(&sandbox, running), "0");
+    assert_eq!(listed(&sandbox, "select n from main.slow"), "1");
+}
