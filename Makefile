@@ -44,10 +44,11 @@ test-rust: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-rust: claim-cache $(NODE_MODULES)
 	cargo test $(EVERYTHING) -- --skip service::
 
-## Starts PostgreSQL, Trino and two emulators on loopback, installing them if need be, and runs the tests that need a server.
+## Starts PostgreSQL, Trino and two emulators on loopback, installing them and Airflow if need be, and runs the tests that need them.
 test-services: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
-test-services: claim-cache $(NODE_MODULES)
+test-services: build
 	$(PYTHON) tests/services/with_servers.py cargo test $(EVERYTHING) --test product -- service::
+	$(RUN_PYTHON) tests/services/with_tools.py $(VENV)/bin/python -m pytest bindings-python/tests/services
 
 test-python: build
 	$(RUN_PYTHON) -m pytest

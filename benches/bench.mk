@@ -43,3 +43,11 @@ bench-across: claim-cache $(NODE_MODULES)
 		--reladiff $(BENCH_VENV)/bin/reladiff \
 		--libduckdb $(DUCKDB) \
 		$(BENCH_ARGS)
+
+# `make bench-operating`: the anomaly detector beside z-scores, the history's cost, and Airflow's DAGs.
+.PHONY: bench-operating
+bench-operating: claim-cache
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet . apache-airflow==3.3.2
+	$(BENCH_VENV)/bin/python benches/monitors.py $(BENCH_ARGS)
+	$(BENCH_VENV)/bin/python benches/operating.py

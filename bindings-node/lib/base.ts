@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import type { Table } from "apache-arrow";
 import { type CallControls, call, type OnEvent } from "./call.js";
 import type { OpenOptions, QueryOptions } from "./generated/options.js";
-import { type Hosting, server } from "./hosting.js";
+import { abilities, type Hosting, server } from "./hosting.js";
 import { decode, encode } from "./json.js";
 import { type Controls, duckdbLibrary, type NativeProject, native } from "./native.js";
 import type { Shape } from "./shape.js";
@@ -69,15 +69,15 @@ export class BaseProject implements AsyncDisposable {
       onEvent,
       connect,
       credentials,
+      channels,
       ...options
     }: OpenOptions & Hosting & Pick<CallControls, "onEvent">,
   ): Promise<this> {
     const text = encodeOpenOptions(options);
     this.#onLoadEvent = onEvent;
-    const hosting = { connect, credentials };
-    const abilities = Object.entries(hosting).flatMap(([name, given]) => (given ? [name] : []));
+    const hosting = { connect, credentials, channels };
     const start = (...controls: Controls): void =>
-      this.#project.open(absolute(folder), text, server(hosting), abilities, ...controls);
+      this.#project.open(absolute(folder), text, server(hosting), abilities(hosting), ...controls);
     await call(start, { onEvent });
     return this;
   }

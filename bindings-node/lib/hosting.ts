@@ -1,4 +1,7 @@
-/** Serves the engine's requests from the host's own connections and credentials. */
+/** Serves the engine's requests from the host's own connections, credentials and callbacks. */
+
+import type { Alert } from "./generated/results.js";
+import { decode } from "./json.js";
 
 /** What a statement gave. */
 export interface HostResult {
@@ -26,22 +29,47 @@ export interface Hosting {
   connect?: (() => HostConnection | Promise<HostConnection>) | undefined;
   /** Asked before each node for keys of the profile, such as `token`, to lay over the others. */
   credentials?: (() => object | Promise<object>) | undefined;
+  /** By name, what sends an alert for each channel that has `type: host` in weirline.yml. */
+  channels?: Readonly<Record<string, (alert: Alert) => unknown>> | undefined;
 }
 
 interface Request {
-  op: "credentials" | "connect" | "query" | "cancel" | "close";
+  op: "credentials" | "connect" | "query" | "cancel" | "close" | "call";
   id: number;
   sql: string;
+  name: string;
+  argument: unknown;
+}
+
+type Callback = (argument: unknown) => Promise<unknown>;
+
+function callbacks({ channels = {} }: Hosting): Map<string, Callback> {
+  const all = new Map<string, Callback>();
+  for (const [name, send] of Object.entries(channels)) {
+    all.set(`channel:${name}`, async (alert) => {
+      await send(decode(JSON.stringify(alert), { type: "Alert" }));
+    });
+  }
+  return all;
+}
+
+/** What the engine may ask for. */
+export function abilities(hosting: Hosting): string[] {
+  const given = (["connect", "credentials"] as const).filter((name) => hosting[name]);
+  return [...given, ...callbacks(hosting).keys()];
 }
 
 /** Hears a request, and in time gives `reply` the answer. */
 export type Server = (request: string, reply: { send(text: string): void }) => void;
 
-export function server({ connect, credentials }: Hosting): Server {
+export function server(hosting: Hosting): Server {
+  const { connect, credentials } = hosting;
+  const named = callbacks(hosting);
   const connections = new Map<number, HostConnection>();
   let next = 0;
 
-  async function answer({ op, id, sql }: Request): Promise<object> {
+  async function answer({ op, id, sql, name, argument }: Request): Promise<object> {
+    if (op === "call") return { value: await named.get(name)?.(argument) };
     const connection = connections.get(id);
     if (op === "credentials") return { output: await credentials?.() };
     if (op === "connect" && connect) {

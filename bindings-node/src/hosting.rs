@@ -6,7 +6,7 @@ use napi::Status;
 use napi::bindgen_prelude::{FnArgs, Unknown};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
-use weirline::warehouse::Hosting;
+use weirline::verbs::Callbacks;
 
 const GONE: &str = r#"{"error": "JavaScript has stopped", "lost": true}"#;
 
@@ -31,7 +31,7 @@ impl Reply {
     }
 }
 
-pub(crate) fn bridged(server: Server, connects: bool, gives_credentials: bool) -> Hosting {
+pub(crate) fn bridged(server: Server, names: Vec<String>) -> Callbacks {
     let serve = move |request: &str| {
         let (waiting, answer) = mpsc::channel();
         let arguments = (request.to_owned(), Reply { waiting }).into();
@@ -40,5 +40,8 @@ pub(crate) fn bridged(server: Server, connects: bool, gives_credentials: bool) -
             _ => GONE.to_owned(),
         }
     };
-    Hosting::bridged(Arc::new(serve), connects, gives_credentials)
+    Callbacks {
+        serve: Arc::new(serve),
+        names,
+    }
 }

@@ -42,15 +42,9 @@ impl Project {
     ) -> napi::Result<()> {
         let this = self.clone();
         Call::start(cancel, receiver, move |call| {
-            let has = |name| abilities.iter().any(|it| it == name);
-            let hosting = hosting::bridged(server, has("connect"), has("credentials"));
-            let project = JsonProject::open(
-                Path::new(&folder),
-                &options,
-                &call.controls(),
-                None,
-                hosting,
-            )?;
+            let host = hosting::bridged(server, abilities);
+            let project =
+                JsonProject::open(Path::new(&folder), &options, &call.controls(), None, &host)?;
             *this.slot() = Some(project);
             Ok(NOTHING.into())
         })

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use weirline::verbs::JsonProject;
-use weirline::warehouse::Hosting;
+use weirline::verbs::{Callbacks, JsonProject};
 
 use crate::call::Call;
 use crate::models::Runner;
@@ -26,8 +25,7 @@ impl Project {
         host: Bound<'_, PyAny>,
         call: &Call,
     ) -> PyResult<Self> {
-        let has = |name| host.getattr(name).map(|it| !it.is_none());
-        let (connects, gives_credentials) = (has("connect")?, has("credentials")?);
+        let names = host.getattr("names")?.extract()?;
         let host = host.unbind();
         let serve = move |request: &str| {
             let reply = Python::try_attach(|py| host.call1(py, (request,))?.extract(py));
@@ -35,9 +33,12 @@ impl Project {
                 .and_then(PyResult::ok)
                 .unwrap_or_else(|| GONE.to_owned())
         };
-        let hosting = Hosting::bridged(Arc::new(serve), connects, gives_credentials);
+        let host = Callbacks {
+            serve: Arc::new(serve),
+            names,
+        };
         let python = Arc::new(Runner);
-        let open = |controls| JsonProject::open(&folder, options, &controls, Some(python), hosting);
+        let open = |controls| JsonProject::open(&folder, options, &controls, Some(python), &host);
         call.run(py, open).map(Self)
     }
 

@@ -55,6 +55,11 @@ HOSTING = [
         "credentials: Credentials | None = None",
         "Asked before each node for keys of the profile, such as `token`, to lay over the others.",
     ),
+    Parameter(
+        "channels",
+        "channels: Channels | None = None",
+        "By name, what sends an alert for each channel that has `type: host` in weirline.yml.",
+    ),
 ]
 CONTROLS = [
     Parameter(
@@ -197,7 +202,7 @@ class ProjectWriter:
                 "from weirline._blocking import OnEvent, StrPath",
                 f"from weirline.{module} import {base}, call_on_folder",
                 f"from weirline._generated.results import {', '.join(self.api.definitions)}",
-                "from weirline._hosting import Connect, Credentials, Host",
+                "from weirline._hosting import Channels, Connect, Credentials, Host",
                 "from weirline._native import Cancel, Rows",
                 f'class {name}({base}):\n    """{doc}"""',
                 self._open(),
@@ -211,7 +216,8 @@ class ProjectWriter:
             "Loads the project in a folder.\n\nIt raises `WeirlineError` with every problem found."
         )
         keywords = [*self._keywords(self.api.open), *HOSTING, ON_LOAD_EVENT]
-        arguments = f"folder, {_options(self.api.open)}, on_event, Host(connect, credentials)"
+        host = f"Host({', '.join(it.name for it in HOSTING)})"
+        arguments = f"folder, {_options(self.api.open)}, on_event, {host}"
         if self.awaitable:
             head, result = "@classmethod\n    async def open(cls, ", "Self"
             body = f"return await cls._open({arguments})"

@@ -29,7 +29,7 @@ mod diagnostic;
 
 mod host;
 
-#[cfg(any(feature = "cloud", feature = "deps"))]
+#[cfg(any(feature = "alerts", feature = "cloud", feature = "deps"))]
 mod web;
 
 mod yaml;
@@ -76,11 +76,28 @@ mod impact;
 
 mod check;
 
+mod history;
+
+mod schedule;
+
+mod monitor;
+
+mod alert;
+
+#[cfg(feature = "alerts")]
+mod openlineage;
+
+mod prune;
+
+mod advise;
+
 mod project;
 
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use advise::{Advice, AdviceKind};
+pub use alert::{Alert, AlertState, Channel, Channels, IncidentKind, Incidents, Undelivered};
 pub use check::{CheckFinding, CheckFormat, CheckResult, CheckSeverity};
 pub use compat::{CompatResult, Finding, FindingKind};
 pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};
@@ -90,13 +107,19 @@ pub use diagnostic::{Code, Diagnostic, Error, MacroFrame, Result};
 pub use diff::{Diff, DiffColumn, DiffKind, DiffRow, DiffSide};
 pub use freshness::{FreshnessResult, SourceAge};
 pub use graph::IndirectSelection;
+pub use history::{Landing, PastResult, PastRun, Punctuality, RunStatus};
 pub use impact::{BrokenRead, ChangeKind, DataDiff, ImpactResult, ImpactedNode};
 pub use lineage::{LineageEntry, LineageLink, LineageResult, Usage};
-pub use manifest::ResourceType;
+pub use manifest::{AlertSeverity, ResourceType};
+pub use monitor::{
+    ColumnProfile, MonitorPoint, MonitorResult, PointMark, PointVerdict, TableProfile,
+};
 pub use plan::batches::{Batch, BatchResults};
 pub use plan::{Action, Cause, Decision};
 pub use project::*;
+pub use prune::{Prunable, PruneAction, PruneReason};
 pub use run::{Event, NodeResult, ParentOrigin, PlannedNode, PlannedParent, RunResult, Status};
+pub use schedule::{AirflowDag, AirflowTask, RunTask, TaskGrouping};
 pub use verify::{Verdict, VerifiedModel, VerifyResult};
 
 /// The manual's examples must compile.

@@ -8,28 +8,45 @@ import { BaseProject, callOnFolder } from "../base.js";
 import type { CallControls } from "../call.js";
 import type { Hosting } from "../hosting.js";
 import type {
+  AdviseOptions,
+  AlertOptions,
   BackfillOptions,
   BaseEventOptions,
+  BeginOptions,
   CheckOptions,
   CloneOptions,
   CompatOptions,
   CompileOptions,
   DepsOptions,
   DiffOptions,
+  DigestOptions,
+  ExportOptions,
+  FinishOptions,
   FreshnessOptions,
+  HistoryOptions,
   ImpactOptions,
   LineageOptions,
   ListOptions,
+  MarkOptions,
+  MonitorOptions,
+  NodesOptions,
   OpenOptions,
   OperationOptions,
   ParseOptions,
+  ProfileOptions,
+  PruneOptions,
+  RecordOptions,
   RenderOptions,
   RetryOptions,
   RunOptions,
   ShowOptions,
+  SlackOptions,
   VerifyOptions,
 } from "./options.js";
 import type {
+  Advice,
+  AirflowExport,
+  BegunRun,
   ChangedPaths,
   CheckResult,
   CompatResult,
@@ -37,18 +54,27 @@ import type {
   DebugResult,
   DepsResult,
   Diff,
+  Digest,
   FreshnessResult,
   Graph,
+  History,
   ImpactResult,
+  Incidents,
   LineageResult,
+  MonitorPoint,
+  MonitorResult,
   NewModel,
   Node,
   OperationResult,
   ParseResult,
+  PastResult,
   PlannedNode,
   Preview,
+  Prunable,
   Rendered,
   RunResult,
+  SlackAnswer,
+  TableProfile,
   VerifyResult,
 } from "./results.js";
 
@@ -193,6 +219,89 @@ export class Project extends BaseProject {
   /** Compares the project with a git commit, and says what each change reaches. */
   impact(options: ImpactOptions & CallControls = {}): Promise<ImpactResult> {
     return this.call("impact", options, "ImpactOptions", { type: "ImpactResult" });
+  }
+
+  /**
+   * Gives the ids of the selected nodes whose `run_schedule` has ticked since they were last
+   * built.
+   */
+  due(options: ListOptions & CallControls = {}): Promise<string[]> {
+    return this.call("due", options, "ListOptions", "plain");
+  }
+
+  /** Begins a `build` whose tasks the caller schedules, and fires `on-run-start`. */
+  beginRun(options: BeginOptions & CallControls = {}): Promise<BegunRun> {
+    return this.call("begin_run", options, "BeginOptions", { type: "BegunRun" });
+  }
+
+  /** Builds some tasks of a run that has begun, in this process or any other. */
+  runNodes(options: NodesOptions & CallControls = {}): Promise<RunResult> {
+    return this.call("run_nodes", options, "NodesOptions", { type: "RunResult" });
+  }
+
+  /** Ends a run that has begun: fires `on-run-end`, and gives each node's last result. */
+  finishRun(options: FinishOptions & CallControls = {}): Promise<RunResult> {
+    return this.call("finish_run", options, "FinishOptions", { type: "RunResult" });
+  }
+
+  /** Writes the file from which `weirline.airflow` makes a DAG for each schedule. */
+  airflowExport(options: ExportOptions & CallControls = {}): Promise<AirflowExport> {
+    return this.call("airflow_export", options, "ExportOptions", { type: "AirflowExport" });
+  }
+
+  /** Reads the history of this target from the warehouse. */
+  history(options: HistoryOptions & CallControls = {}): Promise<History> {
+    return this.call("history", options, "HistoryOptions", { type: "History" });
+  }
+
+  /** Adds an outside job to the history, and opens or ends its incident. */
+  record(options: RecordOptions & CallControls = {}): Promise<PastResult> {
+    return this.call("record", options, "RecordOptions", { type: "PastResult" });
+  }
+
+  /** Measures the new buckets of the tables that have `monitors`, and judges them. */
+  monitor(options: MonitorOptions & CallControls = {}): Promise<MonitorResult> {
+    return this.call("monitor", options, "MonitorOptions", { type: "MonitorResult" });
+  }
+
+  /** Says that points are normal or anomalies, which changes the intervals of later ones. */
+  monitorMark(options: MarkOptions & CallControls = {}): Promise<MonitorPoint[]> {
+    return this.call("monitor_mark", options, "MarkOptions", { list: { type: "MonitorPoint" } });
+  }
+
+  /** Gives the statistics of each column of the selected tables. */
+  profile(options: ProfileOptions & CallControls = {}): Promise<TableProfile[]> {
+    return this.call("profile", options, "ProfileOptions", { list: { type: "TableProfile" } });
+  }
+
+  /** Lists the open incidents, and the alerts that wait. It changes nothing. */
+  incidents(options: AlertOptions & CallControls = {}): Promise<Incidents> {
+    return this.call("incidents", options, "AlertOptions", { type: "Incidents" });
+  }
+
+  /** Checks the deadlines, and sends the alerts that wait. */
+  alert(options: AlertOptions & CallControls = {}): Promise<Incidents> {
+    return this.call("alert", options, "AlertOptions", { type: "Incidents" });
+  }
+
+  /** Says when the selected nodes landed, against their deadlines. */
+  digest(options: DigestOptions & CallControls = {}): Promise<Digest> {
+    return this.call("digest", options, "DigestOptions", { type: "Digest" });
+  }
+
+  /** Answers a click on a button of an anomaly's Slack message, if Slack has signed it. */
+  answerSlack(options: SlackOptions & CallControls = {}): Promise<SlackAnswer> {
+    return this.call("answer_slack", options, "SlackOptions", { type: "SlackAnswer" });
+  }
+
+  /** Lists the relations that no node produces, and archives or restores them if asked. */
+  prune(options: PruneOptions & CallControls = {}): Promise<Prunable[]> {
+    return this.call("prune", options, "PruneOptions", { list: { type: "Prunable" } });
+  }
+
+  /** Ranks savings from the history, by owner. */
+  advise(options: AdviseOptions & CallControls = {}): Promise<Advice[]> {
+    return this.call("advise", options, "AdviseOptions", { list: { type: "Advice" } });
   }
 
   /** Checks a folder's project, profile and connection, step by step. */

@@ -15,6 +15,113 @@ export type Action =
   | "nothing"
   | "fail";
 
+/** One thing worth doing. */
+export interface Advice {
+  /** What could be done. */
+  readonly kind: AdviceKind;
+  /** The model's `unique_id`. */
+  readonly id: string;
+  /** The model's name. */
+  readonly name: string;
+  /** Who answers for it. */
+  readonly owner: string | null;
+  /** What to do, and why. */
+  readonly message: string;
+  /** For `make_incremental`: whether `incremental_strategy='auto'` can prove a key. */
+  readonly provable: boolean | null;
+  /** How often it was built in the period. */
+  readonly runs: number;
+  /** How long that took in all. */
+  readonly seconds: number;
+  /** What it was charged for in all, where the warehouse says. */
+  readonly bytesBilled: number;
+  /** Its share of the project's bytes billed, or else of its time, from 0 to 1. */
+  readonly share: number;
+}
+
+/** What could be done with a model. */
+export type AdviceKind = "make_incremental" | "unread" | "widen_window";
+
+/** The nodes of one schedule. */
+export interface AirflowDag {
+  /** The project's name and the schedule's. */
+  readonly id: string;
+  /** When it runs, in UTC. The DAG of the nodes with no schedule has none. */
+  readonly cron: string | null;
+  /** Each after its parents. */
+  readonly tasks: AirflowTask[];
+}
+
+/** What `weirline.airflow` reads. */
+export interface AirflowExport {
+  /** Where it was written. */
+  readonly outputPath: string;
+  /** One for each schedule. */
+  readonly dags: AirflowDag[];
+}
+
+/** One task of a DAG. */
+export interface AirflowTask {
+  /** Its name in Airflow. */
+  readonly id: string;
+  /** The `unique_id`s of what it runs, each with its tests. */
+  readonly nodes: string[];
+  /** The positions of the tasks before it. */
+  readonly parents: number[];
+  /** The `unique_id`s of the nodes of other DAGs that must not be due. */
+  readonly waits: string[];
+}
+
+/** One message about an incident. It holds no secret, and no value of a row. */
+export interface Alert {
+  /** The same in each alert of one incident. */
+  readonly incidentId: string;
+  /** What it announces. */
+  readonly state: AlertState;
+  /** What has gone wrong. */
+  readonly kind: IncidentKind;
+  /** How much that matters. */
+  readonly severity: AlertSeverity;
+  /** The project's name. */
+  readonly project: string;
+  /** The profile's target. */
+  readonly target: string;
+  /** The `unique_id` of the node, or `job.` and an outside job's name. */
+  readonly nodeId: string;
+  /** The node's name. */
+  readonly name: string;
+  /** One line. */
+  readonly summary: string;
+  /** The error, or what was measured. */
+  readonly detail: string;
+  /** Other things that have gone wrong for the same cause. */
+  readonly related: string[];
+  /** The names of the first of the nodes downstream, exposures first. */
+  readonly blocks: string[];
+  /** How many nodes are downstream. */
+  readonly blocked: number;
+  /** Who answers for the node. */
+  readonly owner: string | null;
+  /** Who last changed its file, from git. */
+  readonly editor: string | null;
+  /** That person's id in Slack, from weirline.yml. */
+  readonly slackUser: string | null;
+  /** A link to its file. */
+  readonly sourceUrl: string | null;
+  /** A link to its compiled SQL. */
+  readonly compiledUrl: string | null;
+  /** The ids of the open anomalies, which `monitor mark` takes. */
+  readonly anomalies: string[];
+  /** When it was seen. */
+  readonly occurredAt: Date;
+}
+
+/** How much an incident matters. */
+export type AlertSeverity = "warn" | "error";
+
+/** What an alert announces. */
+export type AlertState = "opened" | "resolved" | "report";
+
 /** The span of event time that one batch of a microbatch model covers. */
 export interface Batch {
   /** The first instant that it holds. */
@@ -29,6 +136,20 @@ export interface BatchResults {
   readonly successful: Batch[];
   /** The batches that failed or were not tried. `retry` runs these. */
   readonly failed: Batch[];
+}
+
+/** A run that has begun. */
+export interface BegunRun {
+  /** What `run_nodes` and `finish_run` take, in any process. It holds no vars and no secret. */
+  readonly ticket: string;
+  /** The id that every node's templates see. */
+  readonly invocationId: string;
+  /** The hooks of `on-run-start` have succeeded. */
+  readonly success: boolean;
+  /** Their results. */
+  readonly hooks: NodeResult[];
+  /** What is to be done, each after its parents. */
+  readonly tasks: RunTask[];
 }
 
 /** A place that reads a column or a table that is gone. */
@@ -159,6 +280,26 @@ export interface Column {
   readonly dataType: string | null;
   /** From the node's properties. */
   readonly description: string;
+}
+
+/** The statistics of one column. Only numbers have the last four. */
+export interface ColumnProfile {
+  /** The column's name. */
+  readonly name: string;
+  /** Its type in the warehouse. */
+  readonly dataType: string;
+  /** The share of the rows in which it is NULL, from 0 to 1. */
+  readonly nullShare: number | null;
+  /** How many different values it has. Nested values are not counted. */
+  readonly distinct: number | null;
+  /** The least value. */
+  readonly min: number | null;
+  /** The greatest value. */
+  readonly max: number | null;
+  /** The mean. */
+  readonly mean: number | null;
+  /** The standard deviation of the population. */
+  readonly deviation: number | null;
 }
 
 /** What would stop a project or differ, if weirline ran it. */
@@ -350,6 +491,16 @@ export interface DiffSide {
   readonly repeatedKeys: number;
 }
 
+/** When nodes landed, against their deadlines. */
+export interface Digest {
+  /** None is late, and none has missed its deadline. */
+  readonly success: boolean;
+  /** One for each node. */
+  readonly landings: Landing[];
+  /** The report in words, as a channel gets it. */
+  readonly text: string;
+}
+
 /** Something that happened during a call. No event holds a secret. */
 export type Event =
   RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogEvent | WarningEvent;
@@ -452,6 +603,14 @@ export interface Graph {
   readonly children: Record<string, string[]>;
 }
 
+/** What has run, the latest first. */
+export interface History {
+  /** The invocations. With a selection or a job, those of the results. */
+  readonly runs: PastRun[];
+  /** The results of the selected nodes, the job or the invocation. Otherwise none. */
+  readonly results: PastResult[];
+}
+
 /** What the working tree changes against a commit, and what that reaches. */
 export interface ImpactResult {
   /** Nothing reads a column that is gone, and whatever was built for the diffs succeeded. */
@@ -500,6 +659,20 @@ export interface ImpactedNode {
   readonly unknown: string | null;
 }
 
+/** What has gone wrong. */
+export type IncidentKind =
+  "failure" | "test" | "freshness" | "anomaly" | "drift" | "deadline" | "job";
+
+/** The incidents of a target. */
+export interface Incidents {
+  /** Those that are open, each as it was announced. */
+  readonly open: Alert[];
+  /** How many messages this call has delivered. */
+  readonly sent: number;
+  /** The messages that wait for a later call. */
+  readonly undelivered: Undelivered[];
+}
+
 /** One package that a project uses, by itself or through another. */
 export interface InstalledPackage {
   /** The name of its folder. */
@@ -510,6 +683,24 @@ export interface InstalledPackage {
   readonly version: string | null;
   /** The hub's latest version, if that is a later one. */
   readonly newerVersion: string | null;
+}
+
+/** One node in its current period: since the last tick of its schedule, or since midnight. */
+export interface Landing {
+  /** The node's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** Who answers for it. */
+  readonly owner: string | null;
+  /** Whether it was built in time. */
+  readonly status: Punctuality;
+  /** When the period began. */
+  readonly since: Date;
+  /** When it had to land, if it has a deadline. */
+  readonly deadline: Date | null;
+  /** When its first build of the period ended. */
+  readonly landedAt: Date | null;
 }
 
 /** A column, a dashboard's field, or the rows of a table. */
@@ -557,6 +748,47 @@ export interface MacroFrame {
   readonly path: string;
   /** The line of the call. */
   readonly line: number | null;
+}
+
+/** One metric of one table in one bucket of time. It is a row of the table `monitor_points`. */
+export interface MonitorPoint {
+  /** What `monitor mark` takes. */
+  readonly id: string;
+  /** The `unique_id` of the model or source. */
+  readonly nodeId: string;
+  /** `volume`, `freshness`, `schema`, `<column>.<statistic>`, or a metric's own name. */
+  readonly metric: string;
+  /** When the bucket starts. */
+  readonly bucketStart: Date;
+  /** How long it is. */
+  readonly bucketSeconds: number;
+  /** The value. A bucket with no rows has none for its columns. */
+  readonly observed: number | null;
+  /** The forecast. */
+  readonly expected: number | null;
+  /** The least value that is normal. */
+  readonly lowerBound: number | null;
+  /** The greatest. */
+  readonly upperBound: number | null;
+  /** What the monitor made of it. */
+  readonly verdict: PointVerdict;
+  /** What a person has said of it. The table `monitor_marks` holds these. */
+  readonly mark: PointMark | null;
+  /** For `schema`: the columns and their types, as JSON. */
+  readonly detail: string | null;
+}
+
+/** What became of a `monitor`. */
+export interface MonitorResult {
+  /**
+   * A result for each table. It has the status `fail` with an open anomaly, `warn` with too
+   * little history to judge, and `error` if it could not be measured.
+   */
+  readonly run: RunResult;
+  /** The anomalies that no healthy point has followed. */
+  readonly anomalies: MonitorPoint[];
+  /** The points that this call has added, up to 100,000. */
+  readonly points: MonitorPoint[];
 }
 
 /** A model that has been written. */
@@ -672,6 +904,81 @@ export interface ParseResult {
   readonly manifestPath: string | null;
 }
 
+/**
+ * What became of one node, test, source or outside job. It is a row of the table
+ * `node_results`.
+ */
+export interface PastResult {
+  /** Its invocation. */
+  readonly invocationId: string;
+  /** The verb of that. */
+  readonly command: string;
+  /** The node's `unique_id`, or `job.` and an outside job's name. */
+  readonly nodeId: string;
+  /** The node's name. */
+  readonly name: string;
+  /** What the node is. An outside job is an operation. */
+  readonly resourceType: ResourceType;
+  /** Who answered for it then. */
+  readonly owner: string | null;
+  /** How it ended. */
+  readonly status: Status;
+  /** What was done, or the error. */
+  readonly message: string;
+  /** What the plan was. */
+  readonly planAction: Action | null;
+  /** Why. */
+  readonly planReason: string | null;
+  /** The call's `now`. */
+  readonly logicalTime: Date;
+  /** When it ended. */
+  readonly finishedAt: Date;
+  /** How long it took. */
+  readonly seconds: number;
+  /** The rows written, where the warehouse says. */
+  readonly rowsAffected: number | null;
+  /** What a test counted. */
+  readonly failures: number | null;
+  /** The bytes read, where the warehouse says. */
+  readonly bytesProcessed: number | null;
+  /** The bytes charged for. */
+  readonly bytesBilled: number | null;
+  /** The time of all the warehouse's workers together. */
+  readonly slotMilliseconds: number | null;
+  /** The database of the relation that it wrote. */
+  readonly relationDatabase: string | null;
+  /** The schema of that. */
+  readonly relationSchema: string | null;
+  /** The name of that. */
+  readonly relationName: string | null;
+  /** When the row was written, by the wall clock. */
+  readonly recordedAt: Date;
+}
+
+/** One invocation. It is a row of the table `invocations`. */
+export interface PastRun {
+  /** The id that templates and artifacts saw. */
+  readonly invocationId: string;
+  /** The verb, such as `build`. */
+  readonly command: string;
+  /** How it ended. */
+  readonly status: RunStatus;
+  /** The call's `now`. */
+  readonly logicalTime: Date;
+  /** When it started. */
+  readonly startedAt: Date;
+  /** How long it took. */
+  readonly seconds: number;
+  /** How many results it had. */
+  readonly nodes: number;
+  /** How many of them are failures or errors. */
+  readonly failed: number;
+  /** What stopped it, if it could not run. */
+  readonly message: string | null;
+  /** When the row was written, by the wall clock. */
+  readonly recordedAt: Date;
+}
+
 /** What `build` would do with one node. */
 export interface PlannedNode {
   /** The node's `unique_id`. */
@@ -710,6 +1017,12 @@ export interface PlannedParent {
   readonly origin: ParentOrigin;
 }
 
+/** What a person says of a point. */
+export type PointMark = "normal" | "anomaly";
+
+/** What a monitor made of a point. */
+export type PointVerdict = "learning" | "normal" | "anomaly" | "tolerated" | "new_level";
+
 /** The first rows that a node gives, for people to look at. `query` gives exact Arrow data. */
 export interface Preview {
   /** The node's `unique_id`. */
@@ -723,6 +1036,36 @@ export interface Preview {
   /** The rows. A value that JSON cannot hold exactly is text. */
   readonly rows: unknown[][];
 }
+
+/** A relation that may be removed. */
+export interface Prunable {
+  /** Its schema and its name, by which options name it. */
+  readonly name: string;
+  /** What it is. */
+  readonly kind: RelationKind;
+  /** Why it is listed. */
+  readonly reason: PruneReason;
+  /** What this call did. */
+  readonly action: PruneAction;
+  /** When weirline last built it, if the history says. */
+  readonly builtAt: Date | null;
+  /** For an archive: from when `apply` drops it. */
+  readonly expiresAt: Date | null;
+  /** Why it failed. */
+  readonly error: Diagnostic | null;
+}
+
+/** What a call did with a relation. */
+export type PruneAction = "kept" | "archived" | "restored" | "dropped" | "failed";
+
+/** Why a relation is listed. */
+export type PruneReason = "orphan" | "unknown" | "stale" | "archive";
+
+/** Whether a node was built in time. */
+export type Punctuality = "on_time" | "late" | "pending" | "missed";
+
+/** What a relation is. */
+export type RelationKind = "table" | "view" | "materialized_view";
 
 /** What a template gives. */
 export interface Rendered {
@@ -761,6 +1104,27 @@ export interface RunResult {
   readonly seconds: number;
 }
 
+/** How an invocation ended. */
+export type RunStatus = "running" | "success" | "failure" | "cancelled";
+
+/** What one worker does at a time: a node with its tests. */
+export interface RunTask {
+  /** The node's `unique_id`, which `run_nodes` takes. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** The tasks that must have succeeded first. */
+  readonly parents: string[];
+}
+
+/** What to answer Slack. */
+export interface SlackAnswer {
+  /** The HTTP status: 200, or 401 if the request is not Slack's. */
+  readonly status: number;
+  /** The points that the click has marked. */
+  readonly marked: MonitorPoint[];
+}
+
 /** The age of one source. */
 export interface SourceAge {
   /** The source's `unique_id`. */
@@ -784,6 +1148,28 @@ export type Status =
   | "cancelled"
   | "partial_success"
   | "no_op";
+
+/** The statistics of one table. */
+export interface TableProfile {
+  /** The node's `unique_id`. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** How many rows it has. */
+  readonly rows: number;
+  /** Its columns, in order. */
+  readonly columns: ColumnProfile[];
+}
+
+/** A message that has not reached its channel. */
+export interface Undelivered {
+  /** The channel's name. */
+  readonly channel: string;
+  /** The alert's one line. */
+  readonly summary: string;
+  /** Why not, if this call has tried. */
+  readonly error: string | null;
+}
 
 /** How one thing depends on another. */
 export type Usage =

@@ -1,4 +1,4 @@
-"""Serves the engine's requests from the host's own connections and credentials."""
+"""Serves the engine's requests from the host's own connections, credentials and callbacks."""
 
 import contextlib
 import itertools
@@ -8,8 +8,12 @@ from collections.abc import Callable, Mapping
 from datetime import date, time
 from typing import Any
 
+from weirline._generated.results import Alert
+from weirline._records import decode
+
 Connect = Callable[[], Any]
 Credentials = Callable[[], Mapping[str, Any]]
+Channels = Mapping[str, Callable[[Alert], object]]
 
 # The names in PEP 249 of a failure of the connection, and not of a statement.
 _LOST = {"InterfaceError", "ConnectionError"}
@@ -18,7 +22,10 @@ _LOST = {"InterfaceError", "ConnectionError"}
 class Host:
     """Called with a request from any of the engine's threads. It never raises."""
 
-    def __init__(self, connect: Connect | None, credentials: Credentials | None) -> None:
+    def __init__(self, connect: Connect | None, credentials: Credentials | None, channels: Channels | None) -> None:
+        self._callbacks = {f"channel:{name}": _channel(it) for name, it in (channels or {}).items()}
+        given = {"connect": connect, "credentials": credentials}
+        self.names = [name for name, it in given.items() if it] + list(self._callbacks)
         self.connect = connect
         self.credentials = credentials
         self._ids = itertools.count()
@@ -42,6 +49,8 @@ class Host:
                 number = next(self._ids)
                 self._connections[number] = self.connect()
                 return {"id": number}
+            case "call":
+                return {"value": self._callbacks[asked["name"]](asked["argument"])}
             case "query":
                 return self._query(asked["id"], asked["sql"])
             case "cancel":
@@ -69,6 +78,13 @@ class Host:
         if cursor := self._running.get(number):
             owner = cursor if hasattr(cursor, "cancel") else self._connections[number]
             owner.cancel()
+
+
+def _channel(send: Callable[[Alert], object]) -> Callable[[Any], object]:
+    def call(alert: Any) -> None:
+        send(decode(Alert, json.dumps(alert)))
+
+    return call
 
 
 def _cell(value: object) -> object:

@@ -95,6 +95,28 @@ impl Console {
         });
     }
 
+    /// The verb's result, if text was asked for.
+    pub(super) fn table<const N: usize>(
+        &self,
+        header: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
+        let mut table = comfy_table::Table::new();
+        table
+            .load_style(comfy_table::presets::NOTHING)
+            .set_header(header);
+        table.add_rows(
+            rows.into_iter()
+                .map(|row| row.map(|it| it.replace(char::is_control, " "))),
+        );
+        table
+            .column_iter_mut()
+            .for_each(|it| _ = it.set_padding((0, 2)));
+        if !self.is_json() && !table.is_empty() {
+            self.lines(table.lines().map(|it| it.trim_end().to_owned()));
+        }
+    }
+
     /// A line about the work. It is the result as text, and only a log beside a JSON document.
     pub(super) fn report(&self, line: String) {
         match self.format {
@@ -154,4 +176,21 @@ impl Console {
 /// As in `1 model` and `2 models`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The word by which JSON gives a value of an enum.
+pub(super) fn word(value: impl Serialize) -> String {
+    serde_json::json!(value)
+        .as_str()
+        .unwrap_or_default()
+        .replace('_', " ")
+}
+
+pub(super) fn minute(instant: jiff::Timestamp) -> String {
+    instant.strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// Nothing for what is absent.
+pub(super) fn or_blank<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    value.map(show).unwrap_or_default()
 }

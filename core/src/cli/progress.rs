@@ -224,12 +224,10 @@ pub(super) fn summary(run: &RunResult, console: &Console) -> String {
         _ => "Failed after",
     };
     let mut summary = format!("{verdict} {:.2}s: {}", run.seconds, tallies.join(", "));
-    let failed = run.results.iter().filter(|result| {
-        matches!(
-            result.status,
-            Status::Fail | Status::Error | Status::PartialSuccess
-        )
-    });
+    let failed = run
+        .results
+        .iter()
+        .filter(|result| result.status.is_failure());
     for (position, result) in failed.clone().take(NAMED_FAILURES + 1).enumerate() {
         summary += &match position {
             NAMED_FAILURES => format!("\n  and {} more", failed.clone().count() - position),

@@ -35,9 +35,9 @@ const TYPES: [ResourceType; 11] = [
 
 /// Fills the fields that the options of every call have, after those given.
 macro_rules! call_options {
-    ($call:ident, $name:ident { $($fields:tt)* }) => {
+    ($call:ident, $name:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {
         $name {
-            $($fields)*
+            $($field $(: $value)?,)*
             timeout: $call.timeout,
             debug: $call.debug,
             warn_error: $call.warn_error,
@@ -47,9 +47,9 @@ macro_rules! call_options {
             ..Default::default()
         }
     };
-    ($call:ident, $selection:ident, $name:ident { $($fields:tt)* }) => {
+    ($call:ident, $selection:ident, $name:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {
         call_options!($call, $name {
-            $($fields)*
+            $($field $(: $value)?,)*
             select: $selection.select.clone(),
             exclude: $selection.exclude.clone(),
             selector: $selection.selector.clone(),

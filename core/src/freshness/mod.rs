@@ -64,7 +64,6 @@ pub(crate) fn check(work: &Independent<'_>, runs_hooks: bool) -> Result<Freshnes
         sources.extend(age);
     }
     results.extend(hooks(HookTime::After));
-    runtime.pool.close();
     let seconds = started.elapsed().as_secs_f64();
     let run = RunResult::of(runtime.invocation.id.clone(), results, seconds);
     Ok(FreshnessResult { run, sources })

@@ -129,6 +129,19 @@ impl Dag {
         order
     }
 
+    /// The length of the longest chain of parents above each node.
+    pub(crate) fn depths(&self) -> Vec<usize> {
+        let mut depths = vec![0; self.len()];
+        for node in self.order() {
+            depths[node] = self
+                .parents(node)
+                .map(|it| depths[it] + 1)
+                .max()
+                .unwrap_or(0);
+        }
+        depths
+    }
+
     /// `start`, and what is at most `depth` steps from it.
     pub(super) fn reach(
         &self,

@@ -93,6 +93,7 @@ impl Method {
                 (node.has_body() || matches!(kind, Kind::Source(_)))
                     && values.any(|own| config_is(own, key, value))
             }
+            (Rule::RunSchedule(cron), _) => node.schedule().is_some_and(|it| it.cron == *cron),
             (Rule::ResourceType, _) => node.resource_type().name() == value,
             (Rule::TestType, Kind::GenericTest(_)) => {
                 matches!(value, "generic" | "schema" | "data")

@@ -3,9 +3,9 @@
 use super::earlier::Comparison;
 use super::pattern::{Pattern, QualifiedName};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
-use crate::manifest::ResourceType;
+use crate::manifest::{ResourceType, Schedule};
 
-const METHODS: [&str; 23] = [
+const METHODS: [&str; 24] = [
     "fqn",
     "tag",
     "path",
@@ -22,6 +22,7 @@ const METHODS: [&str; 23] = [
     "group",
     "metric",
     "result",
+    "run_schedule",
     "saved_query",
     "selector",
     "semantic_model",
@@ -98,6 +99,8 @@ pub(super) enum Rule {
     Result,
     SourceStatus,
     Changed,
+    /// Holds the cron of the value.
+    RunSchedule(String),
 }
 
 impl Rule {
@@ -109,6 +112,7 @@ impl Rule {
             "fqn" => Ok(Self::Fqn(QualifiedName::new(value))),
             "tag" => Ok(Self::Tag(Pattern::new(value))),
             "changed" => Ok(Self::Changed),
+            "run_schedule" => run_schedule(value),
             "path" => Ok(Self::Path),
             "file" => Ok(Self::File(Pattern::new(value))),
             "source" => source(value),
@@ -208,4 +212,16 @@ fn unknown(what: &str, name: &str, known: &[&str]) -> Error {
     Diagnostic::new(Code::InvalidSelector, message)
         .with_near_match(name, known.iter().copied(), &otherwise)
         .into()
+}
+
+/// A selector has no spaces, so `_` may stand for one.
+fn run_schedule(value: &str) -> Result<Rule> {
+    let unknown = || {
+        let problem = Diagnostic::new(Code::InvalidSelector, format!("'{value}' is no schedule"));
+        problem.with_hint(
+            "write it as in run_schedule:hourly, run_schedule:15_minutes or run_schedule:0_6_*_*_*",
+        )
+    };
+    let schedule = Schedule::parse(&value.replace('_', " ")).ok_or_else(unknown)?;
+    Ok(Rule::RunSchedule(schedule.cron))
 }

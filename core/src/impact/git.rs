@@ -20,7 +20,7 @@ pub(crate) struct Commit<'a> {
     loaded: &'a Loaded,
 }
 
-struct Git<'a> {
+pub(super) struct Git<'a> {
     folder: &'a Path,
     host: &'a Host,
 }
@@ -88,7 +88,7 @@ impl<'a> Commit<'a> {
 }
 
 impl<'a> Git<'a> {
-    fn new(loaded: &'a Loaded, folder: &'a Path) -> Self {
+    pub(super) fn new(loaded: &'a Loaded, folder: &'a Path) -> Self {
         let host = &loaded.setup.host;
         Self { folder, host }
     }
@@ -151,7 +151,7 @@ impl<'a> Git<'a> {
     }
 
     /// What a command prints, unless it fails.
-    fn answer(&self, arguments: &[&str]) -> Option<String> {
+    pub(super) fn answer(&self, arguments: &[&str]) -> Option<String> {
         Some(self.text(arguments).ok()?.trim_end().to_owned())
     }
 

@@ -4,6 +4,7 @@
 //! both sides ──render──▶ edits ──read──▶ each node's own delta ──spread──▶ what is affected
 //! ```
 
+mod authorship;
 mod broken;
 mod delta;
 mod edit;
@@ -16,6 +17,7 @@ mod templates;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+pub(crate) use authorship::Authorship;
 pub(crate) use git::Commit;
 pub use result::{BrokenRead, ChangeKind, DataDiff, ImpactResult, ImpactedNode};
 

@@ -73,18 +73,13 @@ impl Analysis {
         let manifest = Arc::clone(&loaded.manifest);
         let flavour = loaded.environment.dialect().flavour();
         let count = manifest.nodes.len();
-        let mut depths = vec![0; count];
-        for index in loaded.dag.order() {
-            let above = manifest.parents[index].iter().map(|&it| depths[it] + 1);
-            depths[index] = above.max().unwrap_or(0);
-        }
         Self {
             compiler: render::compiler(loaded, invocation, warehouse),
             relations: Relations::new(&manifest, flavour),
             keeps_statements: false,
             rendered: (0..count).map(|_| OnceLock::new()).collect(),
             readings: (0..count).map(|_| None).collect(),
-            depths,
+            depths: loaded.dag.depths(),
             manifest,
             flavour,
         }

@@ -12,19 +12,25 @@ use super::{Kind, Materialization, Node, Strategy, key_parts};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 
 /// The configs whose lines are kept, for mistakes that show only against the warehouse.
-pub(crate) const PLACED_CONFIGS: [&str; 16] = [
+pub(crate) const PLACED_CONFIGS: [&str; 22] = [
+    "alert_channel",
     "arrival_lag",
     "batch_size",
     "blue_green",
     "changes_from",
     "consumers",
+    "deadline",
     "entity_key",
     "event_time",
     "full_refresh",
     "full_refresh_schedule",
     "loaded_at_field",
     "lookback_window",
+    "monitor_bucket",
+    "monitor_delay",
+    "monitors",
     "on_logic_change",
+    "run_schedule",
     "test_before_publish",
     "tie_break",
     "time_zone",
@@ -131,7 +137,7 @@ impl Node {
     }
 
     /// The error for a config that is missing, or is not `expected`.
-    fn needs(&self, key: &str, expected: &str, example: &str) -> Error {
+    pub(super) fn needs(&self, key: &str, expected: &str, example: &str) -> Error {
         let message = match self.config.explicit(key) {
             Some(value) => format!("'{key}' must be {expected}, and is {value}"),
             None => format!("this model needs the config '{key}': {expected}"),
@@ -162,8 +168,6 @@ impl Node {
         self.event_time()?;
         let config = &self.config;
         let bucket = config.explicit("batch_size").map(Bucket::deserialize);
-        let zone = config.explicit("time_zone");
-        let zone = zone.map(|name| TimeZone::get(name.as_str().unwrap_or_default()));
         Ok(Lookback {
             length: self.duration("lookback_window")?,
             bucket: bucket.unwrap_or(Ok(Bucket::Day)).map_err(|_| {
@@ -173,13 +177,21 @@ impl Node {
                     "batch_size='day'",
                 )
             })?,
-            zone: zone.unwrap_or(Ok(TimeZone::UTC)).map_err(|_| {
-                self.needs(
-                    "time_zone",
-                    "the name of a time zone",
-                    "time_zone='America/Chicago'",
-                )
-            })?,
+            zone: self.time_zone()?,
+        })
+    }
+
+    pub(super) fn time_zone(&self) -> Result<TimeZone> {
+        let name = self.config.explicit("time_zone");
+        let zone = name.map_or(Ok(TimeZone::UTC), |it| {
+            TimeZone::get(it.as_str().unwrap_or_default())
+        });
+        zone.map_err(|_| {
+            self.needs(
+                "time_zone",
+                "the name of a time zone",
+                "time_zone='America/Chicago'",
+            )
         })
     }
 

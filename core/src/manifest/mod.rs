@@ -9,12 +9,14 @@ mod config_upkeep;
 mod dashboard;
 mod interface;
 mod macros;
+mod monitors;
 mod node;
 mod owners;
 mod policy;
 mod properties;
 mod repository;
 mod resolve;
+mod schedule;
 pub(crate) mod state;
 mod unit_test;
 
@@ -32,17 +34,22 @@ pub(crate) use config_history::{
 pub(crate) use config_upkeep::{Bucket, ChangedKeys, ChangesFrom, Lookback, PLACED_CONFIGS};
 pub(crate) use dashboard::{Dashboard, DashboardField, Dashboards, FieldRead};
 pub(crate) use macros::{BUILT_IN, BUILT_IN_PATH, DocBlock, MacroDefinition, Macros};
+pub(crate) use monitors::Monitors;
 pub use node::ResourceType;
 pub(crate) use node::{
     GenericTest, Kind, Language, Location, Node, NodeId, Origin, Package, Source, Version,
 };
 pub(crate) use owners::Owners;
-pub(crate) use policy::Policy;
+pub use policy::AlertSeverity;
+pub(crate) use policy::{AlertPolicy, ChannelPolicy, Late, OneOrMore, Policy, Route};
+#[cfg(feature = "alerts")]
+pub(crate) use policy::{MailPolicy, MailSecurity};
 pub(crate) use properties::{
     ColumnProperties, Constraint, ConstraintKind, Group, MacroProperties, Properties,
 };
 pub(crate) use repository::Repository;
 pub(crate) use resolve::{Names, Reference, Target, find_doc};
+pub(crate) use schedule::{Deadline, Schedule, length};
 pub(crate) use unit_test::{Fixture, Given, GivenInput, Overrides, UnitTest};
 
 /// The position of an enabled node in `Manifest::nodes`.

@@ -129,6 +129,11 @@ impl Parser<'_> {
         node.config
             .yield_to(&self.environment.macros, &node.origin.package.name);
         validate::check(&node, &self.environment.macros, &mut unit.problems.errors);
+        validate::check_operation(
+            &node,
+            &self.environment.policy.alerts,
+            &mut unit.problems.errors,
+        );
         node = self.locate(node, unit);
         node.relation = self
             .environment

@@ -2,18 +2,52 @@
 
 use std::sync::Arc;
 
-use super::Problems;
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+
 use super::disk::Disk;
 use super::reader::Reader;
-use crate::context::Base;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::manifest::{Origin, Policy};
+use super::{Loaded, Problems, Setup};
+use crate::context::{Base, Invocation};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::manifest::{AlertPolicy, Late, Origin, Policy};
+use crate::template::Source;
 use crate::yaml::{Yaml, YamlValue};
 
 const FILE: &str = "weirline.yml";
 
+/// The keys whose values are `Late`.
+const LATE: [&str; 8] = [
+    "url",
+    "signing_secret",
+    "routing_key",
+    "headers",
+    "host",
+    "user",
+    "password",
+    "api_key",
+];
+
 /// `project` is the root's dbt_project.yml.
 pub(super) fn read(
+    disk: &mut Disk,
+    base: &Arc<Base>,
+    project: &Origin,
+    problems: &mut Problems,
+) -> Policy {
+    let earlier = problems.errors.len();
+    let policy = read_file(disk, base, project, problems);
+    // A webhook's address is a secret, and may stand on any line.
+    for problem in &mut problems.errors[earlier..] {
+        problem.excerpt.take_if(|line| {
+            line.contains("://") || LATE.iter().any(|it| line.contains(&format!("{it}:")))
+        });
+    }
+    policy
+}
+
+fn read_file(
     disk: &mut Disk,
     base: &Arc<Base>,
     project: &Origin,
@@ -37,9 +71,19 @@ pub(super) fn read(
             "max_rebuild_rows",
             "lookml",
             "check",
+            "history",
+            "prune",
+            "alerts",
+            "openlineage",
         ],
     );
+    let alerts = section(reader, &document, "alerts").unwrap_or_default();
+    check_channels(reader, &document, &alerts);
     Policy {
+        alerts,
+        history: section(reader, &document, "history").unwrap_or_default(),
+        prune: section(reader, &document, "prune").unwrap_or_default(),
+        openlineage: section(reader, &document, "openlineage"),
         check: document.get("check").map(|it| (origin.clone(), it.clone())),
         lookml: reader.text(&document, "lookml"),
         state_schema: reader.text(&document, "state_schema"),
@@ -74,4 +118,120 @@ fn whole_number(reader: &mut Reader<'_>, parent: &Yaml, key: &str) -> Option<u64
         reader.error(line, message, format!("for example: {key}: 50000000"));
     }
     number
+}
+
+fn section<T: DeserializeOwned>(reader: &mut Reader<'_>, document: &Yaml, key: &str) -> Option<T> {
+    let yaml = document
+        .get(key)
+        .filter(|it| !matches!(it.value, YamlValue::Null))?;
+    let cause = match serde_path_to_error::deserialize(reader.json_except(yaml, &LATE)) {
+        Ok(section) => return Some(section),
+        Err(cause) => cause,
+    };
+    let step = |yaml: &'_ Yaml, segment: &Segment| match segment {
+        Segment::Map { key } => yaml.get(key).cloned(),
+        Segment::Seq { index } => yaml.items().get(*index).cloned(),
+        _ => None,
+    };
+    let place = cause
+        .path()
+        .iter()
+        .fold(yaml.clone(), |yaml, it| step(&yaml, it).unwrap_or(yaml));
+    // serde quotes a text that it refuses.
+    let words = cause.inner().to_string();
+    let words = words.split(' ').filter(|it| !it.contains("://")).join(" ");
+    let path = format!("{key}.{}", cause.path());
+    reader.error(
+        place.line,
+        format!("{}: {words}", path.trim_end_matches('.')),
+        "docs/settings.md lists the settings",
+    );
+    None
+}
+
+fn check_channels(reader: &mut Reader<'_>, document: &Yaml, alerts: &AlertPolicy) {
+    let Some(written) = document.get("alerts") else {
+        return;
+    };
+    let routes = written.get("routes").map_or(&[][..], Yaml::items);
+    for (route, written) in alerts.routes.iter().zip(routes) {
+        for problem in route
+            .channel
+            .0
+            .iter()
+            .filter_map(|it| unknown_channel(alerts, it))
+        {
+            reader
+                .problems
+                .errors
+                .push(reader.origin.place(problem, written.line));
+        }
+    }
+}
+
+pub(super) fn unknown_channel(alerts: &AlertPolicy, name: &str) -> Option<Diagnostic> {
+    let problem = || {
+        Diagnostic::new(
+            Code::InvalidConfig,
+            format!("{FILE} has no channel '{name}'"),
+        )
+    };
+    let known = alerts.channels.keys().map(String::as_str);
+    (!alerts.channels.contains_key(name))
+        .then(|| problem().with_near_match(name, known, "add it under alerts.channels"))
+}
+
+impl Loaded {
+    pub(crate) fn setting(
+        &self,
+        Late(text): &Late,
+        invocation: &Arc<Invocation>,
+    ) -> Result<String> {
+        let base = Base::new(&self.environment.foundation, invocation, self.setup.name());
+        let rendered = base.render_native(Source {
+            path: FILE,
+            text,
+            first_line: 1,
+        });
+        let rendered = rendered
+            .map_err(|error| error.map(|it| Diagnostic::new(it.code, it.message).in_file(FILE)))?;
+        Ok(rendered
+            .as_str()
+            .map_or_else(|| rendered.to_string(), |it| it.trim().to_owned()))
+    }
+
+    /// A setting that is masked from now on.
+    pub(crate) fn secret(&self, text: &Late, invocation: &Arc<Invocation>) -> Result<String> {
+        let secret = self.setting(text, invocation)?;
+        self.environment.foundation.secrets.add(&secret);
+        match secret.is_empty() {
+            true => Err(Diagnostic::new(
+                Code::InvalidProject,
+                format!("a secret of {FILE} is empty"),
+            )
+            .in_file(FILE)
+            .into()),
+            false => Ok(secret),
+        }
+    }
+}
+
+impl Setup {
+    pub(crate) fn keeps_history(&self) -> bool {
+        let is_off = |it: &str| ["0", "false", "off", "no"].contains(&&*it.to_lowercase());
+        self.policy.history.enabled && !self.host.var("WEIRLINE_HISTORY").is_some_and(is_off)
+    }
+
+    pub(crate) fn needs_history(&self, purpose: &str) -> Result<()> {
+        let problem = Diagnostic::new(
+            Code::InvalidOption,
+            format!("the history is switched off, and is needed {purpose}"),
+        );
+        let hint = "remove history.enabled from weirline.yml, and unset WEIRLINE_HISTORY";
+        if self.keeps_history() {
+            Ok(())
+        } else {
+            Err(problem.with_hint(hint).into())
+        }
+    }
 }

@@ -10,6 +10,25 @@ use crate::manifest::{
 /// What is wrong, and what to do about it.
 type Mistake = (&'static str, &'static str);
 
+/// How it is scheduled and watched. With no channels, `alert_channel` may be a config of the project's own.
+pub(super) fn check_operation(
+    node: &Node,
+    alerts: &crate::manifest::AlertPolicy,
+    errors: &mut Vec<Diagnostic>,
+) {
+    if !node.config.enabled() {
+        return;
+    }
+    errors.extend(node.operating_mistakes());
+    let named = node
+        .config
+        .texts("alert_channel")
+        .into_iter()
+        .filter(|_| !alerts.channels.is_empty());
+    let unknown = named.filter_map(|it| super::policy::unknown_channel(alerts, it));
+    errors.extend(unknown.map(|it| node.place_at_config("alert_channel", it)));
+}
+
 pub(super) fn check(node: &Node, macros: &Macros, errors: &mut Vec<Diagnostic>) {
     let mistake = match node.kind {
         Kind::Snapshot if node.config.enabled() => snapshot(&node.config),

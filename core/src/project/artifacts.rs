@@ -123,7 +123,7 @@ impl Artifacts<'_> {
     }
 
     /// Writes beside the file and renames, so that no reader ever sees half of it.
-    fn replace(
+    pub(super) fn replace(
         &self,
         name: impl AsRef<Path>,
         write: impl FnOnce(&mut BufWriter<fs::File>) -> io::Result<()>,

@@ -32,8 +32,14 @@ impl Project {
     /// Recomputes a range of event time in the selected models, in the order of the graph. Tables
     /// and views among them are built as usual. If it is interrupted, the same call carries on.
     pub fn backfill(&self, options: BackfillOptions) -> Result<RunResult> {
-        self.with_backfill(&options, |run| {
-            let result = run.execute()?;
+        self.with_backfill(&options, |run, call, loaded| {
+            let result = self.reported(
+                call,
+                loaded,
+                &run.compiler.runtime.pool,
+                "backfill",
+                run.execute(),
+            )?;
             // After a node's own failure, its cause is put right, and that may concern its parents.
             let mut errors = result.results.iter().filter_map(|it| it.error.as_ref());
             if !result.cancelled && !errors.any(|it| it.code == Code::Connection) {
@@ -45,13 +51,13 @@ impl Project {
 
     /// Says what [`backfill`](Self::backfill) would do with each selected model, and changes nothing.
     pub fn plan_backfill(&self, options: BackfillOptions) -> Result<Vec<PlannedNode>> {
-        self.with_backfill(&options, |run| run.predict(false))
+        self.with_backfill(&options, |run, _, _| run.predict(false))
     }
 
     fn with_backfill<T: Send>(
         &self,
         options: &BackfillOptions,
-        work: impl FnOnce(&Run<'_>) -> Result<T> + Send,
+        work: impl FnOnce(&Run<'_>, &super::call::Call, &crate::parse::Loaded) -> Result<T> + Send,
     ) -> Result<T> {
         let span = range(options)?;
         let asked = Asked {
@@ -63,12 +69,13 @@ impl Project {
             threads: options.threads,
             empty: false,
             retry: None,
+            tasks: None,
         };
-        self.with_run(asked, |mut run, _, _| {
+        self.with_run(asked, |mut run, call, loaded| {
             run.maintenance.allow_row_loss = options.allow_row_loss;
             let backfill = Backfill::new(&run.compiler.runtime, run.dag, span, !options.restart);
             run.maintenance.purpose = Purpose::Backfill(backfill);
-            work(&run)
+            work(&run, call, loaded)
         })
     }
 }

@@ -61,6 +61,10 @@ impl Call {
         })
     }
 
+    pub(super) fn verb(&self) -> &str {
+        self.intent.verb()
+    }
+
     pub(super) fn emit(&self, event: Event) {
         // The receiver is gone only if the caller's listener panicked.
         let _ = self.messages.send(Message::Event(event));
@@ -196,7 +200,9 @@ impl Project {
         let started_at = host::wall_clock();
         let reports = messages.clone();
         let invocation = Invocation {
-            id: uuid::Uuid::new_v4().to_string(),
+            id: shared
+                .invocation_id
+                .map_or_else(|| uuid::Uuid::new_v4().to_string(), str::to_owned),
             now: set_clock.unwrap_or(started_at),
             started_at,
             full_refresh: flags.0["full_refresh"] == true,

@@ -33,7 +33,19 @@ impl Project {
                 };
                 let arguments = &call.invocation.arguments;
                 let runs_hooks = flags::read(arguments, "source_freshness_run_project_hooks")?;
-                let result = freshness::check(&work, runs_hooks)?;
+                let (checked, pool) = (
+                    freshness::check(&work, runs_hooks),
+                    &work.compiler.runtime.pool,
+                );
+                let run = self.reported(
+                    call,
+                    loaded,
+                    pool,
+                    "source freshness",
+                    checked.clone().map(|it| it.run),
+                );
+                pool.close();
+                let result = run.and(checked)?;
                 if options.write_artifacts {
                     let artifacts = self.artifacts(call, loaded);
                     artifacts.write_manifest(&|_| None)?;

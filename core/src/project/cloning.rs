@@ -50,7 +50,14 @@ impl Project {
                 threads: threads(options.threads, loaded)?,
                 emit: &|event| call.emit(event),
             };
-            self.recorded(call, loaded, clones.make(&work)?, options.write_artifacts)
+            let result = self.reported(
+                call,
+                loaded,
+                &call.pool(loaded),
+                "clone",
+                clones.make(&work),
+            )?;
+            self.recorded(call, loaded, result, options.write_artifacts)
         })
     }
 }

@@ -78,6 +78,8 @@ impl fmt::Debug for Listener {
 #[derive(Clone, Copy)]
 pub(super) struct Shared<'a> {
     pub(super) vars: &'a Vars,
+    /// For a call that carries on an invocation.
+    pub(super) invocation_id: Option<&'a str>,
     pub(super) now: Option<Timestamp>,
     pub(super) timeout: Option<f64>,
     pub(super) debug: bool,

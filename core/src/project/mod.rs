@@ -1,8 +1,10 @@
 //! `Project`, the facade that every caller uses.
 
+mod alerting;
 mod artifacts;
 mod backfilling;
 mod call;
+mod callbacks;
 mod checking;
 mod clean;
 mod cloning;
@@ -14,20 +16,27 @@ mod deps;
 mod diffing;
 mod earlier;
 mod flags;
+mod history;
 mod impact;
 mod init;
 mod lineage;
+#[cfg(feature = "alerts")]
+mod lineage_events;
 mod listing;
+mod monitoring;
 mod operation;
 mod option_sets;
 mod options;
 mod production;
+mod pruning;
 mod querying;
 mod rendering;
+mod reporting;
 mod results;
 mod retrying;
 mod running;
 mod scaffolding;
+mod scheduling;
 mod selection;
 mod standards;
 mod tables;
@@ -43,17 +52,24 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+pub use alerting::{AlertOptions, Digest, DigestOptions, SlackAnswer, SlackOptions};
 pub use backfilling::BackfillOptions;
 pub use control::{Cancel, Listener};
 pub use deps::{DepsOptions, DepsResult};
 pub use diffing::DiffOptions;
+pub use history::{AdviseOptions, History, HistoryOptions, JobStatus, RecordOptions};
 pub use impact::ImpactOptions;
 pub use lineage::LineageOptions;
+pub use monitoring::{MarkOptions, MonitorOptions, ProfileOptions};
 pub use options::*;
+pub use pruning::PruneOptions;
 pub use querying::RowStream;
 pub use rendering::{RenderOptions, Rendered};
 pub use results::*;
 pub use scaffolding::{BaseEventOptions, NewModel};
+pub use scheduling::{
+    AirflowExport, BeginOptions, BegunRun, ExportOptions, FinishOptions, NodesOptions,
+};
 pub use standards::CheckOptions;
 pub use verifying::VerifyOptions;
 
@@ -81,6 +97,7 @@ struct Inner {
     loaded: Mutex<Option<Arc<Loaded>>>,
     /// Held for a whole reload, so that an older look at the disk never replaces a newer one.
     reloading: Mutex<()>,
+    alerting: Mutex<()>,
     calls: Calls,
 }
 
@@ -124,6 +141,7 @@ impl Project {
             loader,
             loaded: Mutex::default(),
             reloading: Mutex::default(),
+            alerting: Mutex::default(),
             calls: Calls::default(),
         };
         Ok(Self {

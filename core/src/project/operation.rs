@@ -61,7 +61,18 @@ impl Project {
             let results = vec![NodeResult { id, ..result }];
             let seconds = started.elapsed().as_secs_f64();
             let run = RunResult::of(call.invocation.id.clone(), results, seconds);
-            let run = self.recorded(call, loaded, run, options.write_artifacts)?;
+            let run = Ok(run);
+            // A macro that needs no warehouse leaves no trace in one.
+            if compiler.runtime.pool.has_connected() {
+                self.report(
+                    call,
+                    loaded,
+                    &compiler.runtime.pool,
+                    super::reporting::Report::of(call.occasion("run-operation"), &run),
+                );
+                compiler.runtime.pool.close();
+            }
+            let run = self.recorded(call, loaded, run?, options.write_artifacts)?;
             Ok((run, value))
         })
     }

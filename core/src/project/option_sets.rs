@@ -34,6 +34,7 @@ macro_rules! call_options {
             pub(super) fn shared(&self) -> super::control::Shared<'_> {
                 super::control::Shared {
                     vars: &self.vars,
+                    invocation_id: None,
                     now: self.now,
                     timeout: self.timeout,
                     debug: self.debug,

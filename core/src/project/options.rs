@@ -49,6 +49,9 @@ pub struct OpenOptions {
     /// The host's own connections, credentials or dialect, for the project's target.
     #[serde(skip)]
     pub hosting: crate::warehouse::Hosting,
+    /// The host's own alert channels, for those of weirline.yml that have `type: host`.
+    #[serde(skip)]
+    pub channels: crate::Channels,
 }
 
 /// Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items.
@@ -163,6 +166,8 @@ selecting_options! {
     RunOptions {
         /// Rebuilds incremental models and seeds from nothing.
         pub full_refresh: bool,
+        /// Keeps only the nodes whose `run_schedule` has ticked since they were last built, with their tests.
+        pub due: bool,
         /// Lets a rebuild that weirline decides on go ahead, even if it loses history.
         pub allow_row_loss: bool,
         /// Publishes a table only if it passes its tests, unless its config says otherwise.

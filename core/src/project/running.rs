@@ -27,6 +27,24 @@ pub(super) struct Asked<'a> {
     pub(super) threads: Option<usize>,
     pub(super) empty: bool,
     pub(super) retry: Option<&'a Retry>,
+    /// Keeps only the nodes of these tasks.
+    pub(super) tasks: Option<&'a [String]>,
+}
+
+impl<'a> Asked<'a> {
+    pub(super) fn of(verb: Verb, options: &'a RunOptions, shared: Shared<'a>) -> Self {
+        Self {
+            verb,
+            intent: Intent::of(verb, options),
+            shared,
+            state: options.state(),
+            selection: options.selection(),
+            threads: options.threads,
+            empty: options.empty,
+            retry: None,
+            tasks: None,
+        }
+    }
 }
 
 impl Project {
@@ -67,7 +85,19 @@ impl Project {
             return Err(Error::new(Code::InvalidOption, "only plan takes estimate"));
         }
         self.with_options(verb, options, retry, |run, call, loaded| {
-            self.recorded(call, loaded, run.execute()?, options.write_artifacts)
+            let command = format!(
+                "{}{}",
+                call.verb(),
+                if options.empty { " --empty" } else { "" }
+            );
+            let result = self.reported(
+                call,
+                loaded,
+                &run.compiler.runtime.pool,
+                &command,
+                run.execute(),
+            )?;
+            self.recorded(call, loaded, result, options.write_artifacts)
         })
     }
 
@@ -92,17 +122,13 @@ impl Project {
             .map(|it| it.clock)
             .or(options.now)
             .or(self.inner.options.now);
-        let intent = Intent::of(verb, options);
-        let asked = Asked {
-            verb,
-            intent: intent.with("batches_as_of", clock.map(|it| it.to_string())),
-            shared: options.shared(),
-            state: options.state(),
-            selection: options.selection(),
-            threads: options.threads,
-            empty: options.empty,
+        let mut asked = Asked {
             retry,
+            ..Asked::of(verb, options, options.shared())
         };
+        asked.intent = asked
+            .intent
+            .with("batches_as_of", clock.map(|it| it.to_string()));
         self.with_run(asked, |mut run, call, loaded| {
             run.store_failures = options.store_failures;
             run.event_time = TimeSpan {
@@ -124,7 +150,13 @@ impl Project {
         self.call(asked.intent, asked.shared, |call| {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
             let past = self.past(asked.state, loaded);
-            let scope = scope(call, loaded, &past, (verb, asked.selection, retry))?;
+            let mut scope = scope(call, loaded, &past, (verb, asked.selection, retry))?;
+            if let Some(tasks) = asked.tasks {
+                scope.nodes = super::scheduling::members(loaded, &scope.nodes, tasks)?;
+            }
+            if retry.is_none() && flags::read(&call.invocation.arguments, "due")? {
+                scope.nodes = self.only_due(call, loaded, &scope.nodes)?;
+            }
             let mut compiler = self.compiler_for(call, loaded, scope)?;
             let order = upstream::order(&compiler);
             compiler.bindings.empty = asked.empty;
@@ -151,7 +183,21 @@ impl Project {
                 needs_start_hooks: flag("skip_nodes_if_on_run_start_fails")?,
                 emit: &|event| call.emit(event),
             };
-            work(run, call, loaded)
+            let outcome = work(run, call, loaded);
+            compiler.runtime.pool.close();
+            outcome
+        })
+    }
+
+    /// A scheduled run that cannot reach the warehouse is an incident, even before it has a node.
+    fn only_due(&self, call: &Call, loaded: &Loaded, selected: &[usize]) -> Result<Vec<usize>> {
+        loaded.setup.needs_history("to know what is due")?;
+        let pool = call.pool(loaded);
+        let due = super::reporting::with_logbook(&pool, loaded, |it| {
+            crate::schedule::to_build(it, &loaded.manifest, selected, call.invocation.now)
+        });
+        due.inspect_err(|error| {
+            drop(self.reported(call, loaded, &pool, call.verb(), Err(error.clone())))
         })
     }
 
@@ -215,7 +261,7 @@ fn scope(
     })
 }
 
-fn runs(verb: Verb, node: &Node) -> bool {
+pub(super) fn runs(verb: Verb, node: &Node) -> bool {
     let own_verb = match node.resource_type() {
         _ if node.is_ephemeral() || node.is_empty() => return false,
         ResourceType::Model => Verb::Run,

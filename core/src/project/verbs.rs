@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use super::callbacks::Callbacks;
 use crate::run::catching_panics;
 use crate::*;
 
@@ -106,6 +107,38 @@ verbs! {
         lineage(LineageOptions) -> LineageResult;
         /// Compares the project with a git commit, and says what each change reaches.
         impact(ImpactOptions) -> ImpactResult;
+        /// Gives the ids of the selected nodes whose `run_schedule` has ticked since they were last built.
+        due(ListOptions) -> Vec<String>;
+        /// Begins a `build` whose tasks the caller schedules, and fires `on-run-start`.
+        begin_run(BeginOptions) -> BegunRun;
+        /// Builds some tasks of a run that has begun, in this process or any other.
+        run_nodes(NodesOptions) -> RunResult;
+        /// Ends a run that has begun: fires `on-run-end`, and gives each node's last result.
+        finish_run(FinishOptions) -> RunResult;
+        /// Writes the file from which `weirline.airflow` makes a DAG for each schedule.
+        airflow_export(ExportOptions) -> AirflowExport;
+        /// Reads the history of this target from the warehouse.
+        history(HistoryOptions) -> History;
+        /// Adds an outside job to the history, and opens or ends its incident.
+        record(RecordOptions) -> PastResult;
+        /// Measures the new buckets of the tables that have `monitors`, and judges them.
+        monitor(MonitorOptions) -> MonitorResult;
+        /// Says that points are normal or anomalies, which changes the intervals of later ones.
+        monitor_mark(MarkOptions) -> Vec<MonitorPoint>;
+        /// Gives the statistics of each column of the selected tables.
+        profile(ProfileOptions) -> Vec<TableProfile>;
+        /// Lists the open incidents, and the alerts that wait. It changes nothing.
+        incidents(AlertOptions) -> Incidents;
+        /// Checks the deadlines, and sends the alerts that wait.
+        alert(AlertOptions) -> Incidents;
+        /// Says when the selected nodes landed, against their deadlines.
+        digest(DigestOptions) -> Digest;
+        /// Answers a click on a button of an anomaly's Slack message, if Slack has signed it.
+        answer_slack(SlackOptions) -> SlackAnswer;
+        /// Lists the relations that no node produces, and archives or restores them if asked.
+        prune(PruneOptions) -> Vec<Prunable>;
+        /// Ranks savings from the history, by owner.
+        advise(AdviseOptions) -> Vec<Advice>;
     }
     folder {
         /// Checks a folder's project, profile and connection, step by step.
@@ -151,12 +184,13 @@ impl JsonProject {
         options: &str,
         controls: &Controls,
         python: Option<Arc<dyn PythonRunner>>,
-        hosting: warehouse::Hosting,
+        host: &Callbacks,
     ) -> Result<Self> {
         let load_events = Arc::<Mutex<Vec<Event>>>::default();
         let queue = Arc::clone(&load_events);
         let mut options: OpenOptions = read_options(options)?;
-        (options.python, options.hosting) = (python, hosting);
+        options.python = python;
+        host.lend_to(&mut options);
         options.on_event = Some(Listener::new(move |event| queue.lock().push(event.clone())));
         let project = contain(|| Project::open(folder, options));
         deliver(&load_events, controls);

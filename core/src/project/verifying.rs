@@ -5,6 +5,7 @@ use jiff::Span;
 use super::Project;
 use super::flags::Intent;
 use super::option_sets::selecting_options;
+use super::reporting::Report;
 use super::running::Asked;
 use crate::context::Verb;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
@@ -47,8 +48,9 @@ impl Project {
             threads: None,
             empty: false,
             retry: None,
+            tasks: None,
         };
-        self.with_run(asked, |mut run, _, loaded| {
+        self.with_run(asked, |mut run, call, loaded| {
             let names: Vec<_> = loaded
                 .manifest
                 .nodes
@@ -64,6 +66,14 @@ impl Project {
                 return Err(problem
                     .with_hint("only those can drift from their full build")
                     .into());
+            }
+            if options.replay.is_none() {
+                self.report(
+                    call,
+                    loaded,
+                    &run.compiler.runtime.pool,
+                    Report::of_verdicts(call.occasion("verify"), &result),
+                );
             }
             Ok(result)
         })

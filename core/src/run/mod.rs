@@ -41,7 +41,9 @@ pub(crate) use clone::Clones;
 pub use event::Event;
 pub(crate) use hooks::run_hooks;
 pub(crate) use independent::{Finding, Independent, thread_pool, timed};
-pub(crate) use maintain::{Backfill, Maintenance, Purpose, behind, is_transparent, preview_span};
+pub(crate) use maintain::{
+    Backfill, Maintenance, Purpose, behind, is_transparent, preview_span, twin_of,
+};
 pub use outcome::{NodeResult, RunResult, Status};
 pub use parents::{ParentOrigin, PlannedParent};
 pub use predict::PlannedNode;

@@ -36,6 +36,10 @@ pub enum Status {
 }
 
 impl Status {
+    pub(crate) fn is_failure(self) -> bool {
+        matches!(self, Self::Error | Self::Fail | Self::PartialSuccess)
+    }
+
     /// Whether what is downstream may run.
     pub fn is_ok(self) -> bool {
         matches!(self, Self::Success | Self::Pass | Self::Warn | Self::NoOp)

@@ -49,12 +49,32 @@ struct Progress {
 
 impl Run<'_> {
     pub(crate) fn execute(&self) -> Result<RunResult> {
+        self.execute_with_hooks(true)
+    }
+
+    /// A part of a run that `begin` has opened.
+    pub(crate) fn execute_nodes(&self) -> Result<RunResult> {
+        self.execute_with_hooks(false)
+    }
+
+    /// Creates the schemas of a run whose nodes other calls execute, and fires its first hooks.
+    pub(crate) fn begin(&self) -> Result<Vec<NodeResult>> {
+        schemas::create_missing(self.compiler, self.store_failures)?;
+        Ok(Hooks::new(self.compiler, HookTime::Before, self.emit).run(&[]))
+    }
+
+    pub(crate) fn end(&self, results: &[NodeResult]) -> Vec<NodeResult> {
+        Hooks::new(self.compiler, HookTime::After, self.emit).run(results)
+    }
+
+    fn execute_with_hooks(&self, has_hooks: bool) -> Result<RunResult> {
         let started = Instant::now();
         let runtime = &self.compiler.runtime;
         let (invocation, selected) = (&runtime.invocation, runtime.selected.len());
         // As in dbt, a run with nothing to do has no hooks either.
-        let [opening, closing] = [HookTime::Before, HookTime::After]
-            .map(|time| Hooks::new(self.compiler, time, self.emit).only_if(selected > 0));
+        let [opening, closing] = [HookTime::Before, HookTime::After].map(|time| {
+            Hooks::new(self.compiler, time, self.emit).only_if(has_hooks && selected > 0)
+        });
         let threads = self.threads.clamp(1, selected.max(1));
         (self.emit)(Event::RunStarted {
             invocation_id: invocation.id.clone(),
@@ -79,7 +99,6 @@ impl Run<'_> {
             invocation.stop.withdraw();
         }
         results.extend(closing.run(&results));
-        runtime.pool.close();
         let success = results.iter().all(|result| result.status.is_ok());
         Ok(RunResult {
             success,
@@ -190,12 +209,7 @@ impl Run<'_> {
                 &format!("{} {cause}", self.node(index).name),
             );
         }
-        if self.fail_fast
-            && matches!(
-                status,
-                Status::Error | Status::Fail | Status::PartialSuccess
-            )
-        {
+        if self.fail_fast && status.is_failure() {
             progress.failed_fast = true;
             self.compiler.runtime.invocation.stop.request();
         }

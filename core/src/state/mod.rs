@@ -6,6 +6,7 @@
 mod census;
 mod journal;
 mod ledger;
+mod logbook;
 mod record;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use ledger::Ledger;
 
 pub(crate) use census::{Census, Counter, SMALL_TABLE};
 pub(crate) use journal::Reader;
+pub(crate) use logbook::{Entry, Logbook};
 pub(crate) use record::{
     Arrivals, Backfilled, Cursor, Fingerprint, Log, Mark, Record, Regions, Tracked,
 };
@@ -44,19 +46,22 @@ pub(crate) struct Stores {
     opened: Mutex<HashMap<Schema, Result<Store>>>,
 }
 
+fn schema_name(environment: &Environment) -> Identifier {
+    let default = || format!("{}_weirline", environment.warehouse.schema);
+    let name = environment
+        .policy
+        .state_schema
+        .clone()
+        .unwrap_or_else(default);
+    environment
+        .dialect()
+        .identifier(&name, environment.quoting.schema)
+}
+
 impl Stores {
     pub(crate) fn new(environment: &Environment) -> Self {
-        let default = || format!("{}_weirline", environment.warehouse.schema);
-        let name = environment
-            .policy
-            .state_schema
-            .clone()
-            .unwrap_or_else(default);
-        let schema = environment
-            .dialect()
-            .identifier(&name, environment.quoting.schema);
         Self {
-            schema,
+            schema: schema_name(environment),
             opened: Mutex::default(),
         }
     }

@@ -17,8 +17,6 @@ mod credentials;
 mod dialect;
 mod duckdb;
 mod hosting;
-#[cfg(feature = "cloud")]
-mod http;
 mod index;
 mod inserting;
 mod key_set;
@@ -73,6 +71,8 @@ pub(crate) use script::{edited_tables, names_table, split};
 pub(crate) use session::{Fetched, Session};
 pub(crate) use steps::is_scratch_name;
 pub(crate) use stop::Stop;
+#[cfg(feature = "alerts")]
+pub(crate) use stop::Watched;
 pub use types::Family;
 pub(crate) use types::find_column;
 
@@ -126,6 +126,22 @@ impl Warehouse {
         Self {
             connector: Arc::new(connection::Disconnected),
             ..self.clone()
+        }
+    }
+
+    /// A URI for the server, as OpenLineage names one. It holds no secret.
+    #[cfg(feature = "alerts")]
+    pub(crate) fn address(&self) -> String {
+        let field = |key: &str| {
+            self.target_fields
+                .get(key)
+                .filter(|it| !it.is_null())
+                .map(capabilities::as_sql)
+        };
+        let server = || Some(format!("{}:{}", field("host")?, field("port")?));
+        match field("account").or_else(server).or_else(|| field("path")) {
+            Some(place) => format!("{}://{place}", self.dialect.name()),
+            None => self.dialect.name().to_owned(),
         }
     }
 

@@ -23,6 +23,7 @@ pub(crate) struct Pool {
     protection: OnceLock<Protection>,
     /// What the warehouse's clock showed, and when.
     pub(super) clock: OnceLock<(Timestamp, Instant)>,
+    has_connected: AtomicBool,
     idle: Mutex<Vec<Open>>,
     /// One listing for each schema, by folded names.
     listings: Mutex<HashMap<SchemaKey, HashMap<String, RelationKind>>>,
@@ -51,6 +52,7 @@ impl Pool {
             log,
             protection: OnceLock::new(),
             clock: OnceLock::new(),
+            has_connected: AtomicBool::new(false),
             idle: Mutex::default(),
             listings: Mutex::default(),
             listings_stale: AtomicBool::new(false),
@@ -71,6 +73,15 @@ impl Pool {
             self.idle.lock().extend(open);
         }
         result
+    }
+
+    /// Other connections to the same warehouse, for what must follow a cancelled call.
+    pub(crate) fn unstoppable(&self) -> Arc<Self> {
+        Self::new(Arc::clone(&self.warehouse), Arc::default(), None)
+    }
+
+    pub(crate) fn has_connected(&self) -> bool {
+        self.has_connected.load(Ordering::Relaxed)
     }
 
     /// From now on, its sessions refuse to change these tables.
@@ -105,6 +116,7 @@ impl Pool {
             .warehouse
             .connector
             .connect(&|| self.stop.is_requested())?;
+        self.has_connected.store(true, Ordering::Relaxed);
         Ok(Open {
             _watched: self.stop.watch(connection.interrupt()),
             connection,

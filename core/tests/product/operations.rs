@@ -55,7 +55,10 @@ fn an_unknown_macro_is_an_error_with_a_near_match() {
 fn a_transaction_that_the_macro_leaves_open_is_rolled_back() {
     let sandbox = shop();
     assert!(call(&sandbox, "loose", json!({})).success);
-    assert_eq!(sandbox.rows("from information_schema.tables"), json!([]));
+    assert_eq!(
+        sandbox.rows("from information_schema.tables where table_schema = 'main'"),
+        json!([])
+    );
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn what_one_builds_is_seen_by_later_nodes() {
     sandbox.build();
     assert_eq!(sandbox.rows("from b"), json!([["table", 3]]));
     let described = "select t.table_name, t.comment, c.comment, index_count
-        from duckdb_tables() t join duckdb_columns() c using (table_oid)";
+        from duckdb_tables() t join duckdb_columns() c using (table_oid) where t.schema_name = 'main'";
     assert_eq!(
         sandbox.rows(described),
         json!([["a", "it's a", "count", 1]])
@@ -102,7 +102,7 @@ fn one_that_fails_leaves_the_table_as_it_was_and_no_transaction_open() {
     );
     assert_eq!(sandbox.rows("from a"), json!([[1]]));
     assert_eq!(
-        sandbox.rows("select table_name from duckdb_tables()"),
+        sandbox.rows("select table_name from duckdb_tables() where schema_name = 'main'"),
         json!([["a"]])
     );
 
@@ -250,7 +250,7 @@ fn a_built_in_one_cannot_be_started_from_inside_itself() {
     let sandbox = Sandbox::new(&[("macros/own.sql", own), ("models/a.sql", &model(""))]);
     sandbox.build();
     assert_eq!(
-        sandbox.rows("select table_name from duckdb_tables()"),
+        sandbox.rows("select table_name from duckdb_tables() where schema_name = 'main'"),
         json!([["a"]])
     );
 

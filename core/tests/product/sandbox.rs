@@ -124,8 +124,13 @@ impl Sandbox {
     /// Options that keep the user's own ~/.dbt out of the test.
     pub fn options(&self) -> OpenOptions {
         let home = [("HOME".to_owned(), self.path().display().to_string())];
+        // The statements of the history would make each of these tests half as long again.
+        let is_slow = self.database.target()["type"] != "duckdb"
+            && self.database.target()["type"] != "postgres";
+        let quiet = (is_slow && !self.path().join("weirline.yml").exists())
+            .then(|| ("WEIRLINE_HISTORY".to_owned(), "off".to_owned()));
         OpenOptions {
-            env: home.into(),
+            env: home.into_iter().chain(quiet).collect(),
             ..OpenOptions::default()
         }
     }

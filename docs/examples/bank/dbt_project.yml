@@ -12,12 +12,14 @@ vars:
 
 seeds:
   bank:
+    +run_schedule: hourly
     events:
       +schema: raw
 
 models:
   bank:
     +meta: {owner: Data platform}
+    +run_schedule: hourly
     base:
       +materialized: incremental
       +incremental_strategy: merge
@@ -27,4 +29,5 @@ models:
     marts:
       +materialized: table
       +tags: [daily]
+      +run_schedule: daily
       +meta: {owner: Finance analytics}

@@ -9,6 +9,9 @@ from typing import Any
 
 from weirline._blocking import BlockingProject, OnEvent, StrPath, call_on_folder
 from weirline._generated.results import (
+    Advice,
+    AirflowExport,
+    BegunRun,
     ChangedPaths,
     CheckFormat,
     CheckResult,
@@ -17,25 +20,37 @@ from weirline._generated.results import (
     DebugResult,
     DepsResult,
     Diff,
+    Digest,
     FreshnessResult,
     Graph,
+    History,
     ImpactResult,
+    Incidents,
     IndirectSelection,
+    JobStatus,
     LineageResult,
+    MonitorPoint,
+    MonitorResult,
     NewModel,
     Node,
     OperationResult,
     ParseResult,
+    PastResult,
     PlannedNode,
+    PointMark,
     Preview,
+    Prunable,
     Rendered,
     ResourceType,
     RunResult,
     Selectors,
+    SlackAnswer,
+    TableProfile,
+    TaskGrouping,
     VerifyResult,
     WarningNames,
 )
-from weirline._hosting import Connect, Credentials, Host
+from weirline._hosting import Channels, Connect, Credentials, Host
 from weirline._native import Cancel, Rows
 
 
@@ -59,6 +74,7 @@ class Project(BlockingProject):
         invocation_command: str | None = None,
         connect: Connect | None = None,
         credentials: Credentials | None = None,
+        channels: Channels | None = None,
         on_event: OnEvent | None = None,
     ) -> None:
         """Loads the project in a folder.
@@ -88,6 +104,8 @@ class Project(BlockingProject):
                 it.
             credentials: Asked before each node for keys of the profile, such as `token`, to lay
                 over the others.
+            channels: By name, what sends an alert for each channel that has `type: host` in
+                weirline.yml.
             on_event: Hears the warnings and logs of this load and of every `reload`.
         """
         super().__init__(
@@ -106,7 +124,7 @@ class Project(BlockingProject):
                 "invocation_command": invocation_command,
             },
             on_event,
-            Host(connect, credentials),
+            Host(connect, credentials, channels),
         )
 
     def parse(
@@ -551,6 +569,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        due: bool = False,
         allow_row_loss: bool = False,
         test_before_publish: bool = False,
         fail_fast: bool | None = None,
@@ -586,6 +605,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            due: Keeps only the nodes whose `run_schedule` has ticked since they were last built,
+                with their tests.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
             test_before_publish: Publishes a table only if it passes its tests, unless its config
@@ -626,6 +647,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "due": due,
                 "allow_row_loss": allow_row_loss,
                 "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
@@ -663,6 +685,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        due: bool = False,
         allow_row_loss: bool = False,
         test_before_publish: bool = False,
         fail_fast: bool | None = None,
@@ -698,6 +721,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            due: Keeps only the nodes whose `run_schedule` has ticked since they were last built,
+                with their tests.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
             test_before_publish: Publishes a table only if it passes its tests, unless its config
@@ -738,6 +763,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "due": due,
                 "allow_row_loss": allow_row_loss,
                 "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
@@ -775,6 +801,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        due: bool = False,
         allow_row_loss: bool = False,
         test_before_publish: bool = False,
         fail_fast: bool | None = None,
@@ -810,6 +837,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            due: Keeps only the nodes whose `run_schedule` has ticked since they were last built,
+                with their tests.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
             test_before_publish: Publishes a table only if it passes its tests, unless its config
@@ -850,6 +879,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "due": due,
                 "allow_row_loss": allow_row_loss,
                 "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
@@ -887,6 +917,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        due: bool = False,
         allow_row_loss: bool = False,
         test_before_publish: bool = False,
         fail_fast: bool | None = None,
@@ -922,6 +953,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            due: Keeps only the nodes whose `run_schedule` has ticked since they were last built,
+                with their tests.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
             test_before_publish: Publishes a table only if it passes its tests, unless its config
@@ -962,6 +995,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "due": due,
                 "allow_row_loss": allow_row_loss,
                 "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
@@ -999,6 +1033,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        due: bool = False,
         allow_row_loss: bool = False,
         test_before_publish: bool = False,
         fail_fast: bool | None = None,
@@ -1034,6 +1069,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            due: Keeps only the nodes whose `run_schedule` has ticked since they were last built,
+                with their tests.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
             test_before_publish: Publishes a table only if it passes its tests, unless its config
@@ -1074,6 +1111,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "due": due,
                 "allow_row_loss": allow_row_loss,
                 "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
@@ -1111,6 +1149,7 @@ class Project(BlockingProject):
         resource_types: Sequence[ResourceType] | None = None,
         exclude_resource_types: Sequence[ResourceType] | None = None,
         full_refresh: bool = False,
+        due: bool = False,
         allow_row_loss: bool = False,
         test_before_publish: bool = False,
         fail_fast: bool | None = None,
@@ -1146,6 +1185,8 @@ class Project(BlockingProject):
             resource_types: Keeps only these kinds of node.
             exclude_resource_types: Leaves out these kinds of node.
             full_refresh: Rebuilds incremental models and seeds from nothing.
+            due: Keeps only the nodes whose `run_schedule` has ticked since they were last built,
+                with their tests.
             allow_row_loss: Lets a rebuild that weirline decides on go ahead, even if it loses
                 history.
             test_before_publish: Publishes a table only if it passes its tests, unless its config
@@ -1186,6 +1227,7 @@ class Project(BlockingProject):
                 "resource_types": resource_types,
                 "exclude_resource_types": exclude_resource_types,
                 "full_refresh": full_refresh,
+                "due": due,
                 "allow_row_loss": allow_row_loss,
                 "test_before_publish": test_before_publish,
                 "fail_fast": fail_fast,
@@ -2154,6 +2196,1008 @@ class Project(BlockingProject):
                 "warn_error_options": warn_error_options,
             },
             ImpactResult,
+            on_event,
+            cancel,
+        )
+
+    def due(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[str]:
+        """Gives the ids of the selected nodes whose `run_schedule` has ticked since they were
+        last built.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "due",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[str],
+            on_event,
+            cancel,
+        )
+
+    def begin_run(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        tasks: Sequence[str] | None = None,
+        full_refresh: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> BegunRun:
+        """Begins a `build` whose tasks the caller schedules, and fires `on-run-start`.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            tasks: Keeps only these tasks of the selection, by id.
+            full_refresh: Rebuilds incremental models and seeds from nothing.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "begin_run",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "tasks": tasks,
+                "full_refresh": full_refresh,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            BegunRun,
+            on_event,
+            cancel,
+        )
+
+    def run_nodes(
+        self,
+        *,
+        ticket: str = "",
+        nodes: Sequence[str] | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Builds some tasks of a run that has begun, in this process or any other.
+
+        Args:
+            ticket: From `begin_run`.
+            nodes: The ids of tasks. Each node runs with its tests.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "run_nodes",
+            {
+                "ticket": ticket,
+                "nodes": nodes,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
+            on_event,
+            cancel,
+        )
+
+    def finish_run(
+        self,
+        *,
+        ticket: str = "",
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Ends a run that has begun: fires `on-run-end`, and gives each node's last result.
+
+        Args:
+            ticket: From `begin_run`.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "finish_run",
+            {
+                "ticket": ticket,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
+            on_event,
+            cancel,
+        )
+
+    def airflow_export(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        output_path: StrPath | None = None,
+        group_by: TaskGrouping | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> AirflowExport:
+        """Writes the file from which `weirline.airflow` makes a DAG for each schedule.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            output_path: The file to write. By default airflow.json in the target folder.
+            group_by: What one task builds. By default a model, or in a DAG of over 500 a group.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "airflow_export",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "output_path": output_path,
+                "group_by": group_by,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            AirflowExport,
+            on_event,
+            cancel,
+        )
+
+    def history(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        invocation: str | None = None,
+        job: str | None = None,
+        limit: int | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> History:
+        """Reads the history of this target from the warehouse.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            invocation: Gives the results of this invocation, by its id or the start of that.
+            job: Gives the results of this outside job.
+            limit: The most invocations to give, or with a selection the most results of each node.
+                By default 20.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "history",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "invocation": invocation,
+                "job": job,
+                "limit": limit,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            History,
+            on_event,
+            cancel,
+        )
+
+    def record(
+        self,
+        *,
+        job: str = "",
+        status: JobStatus | None = None,
+        message: str | None = None,
+        seconds: float | None = None,
+        rows: int | None = None,
+        owner: str | None = None,
+        feeds: Selectors | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> PastResult:
+        """Adds an outside job to the history, and opens or ends its incident.
+
+        Args:
+            job: The job's name, such as that of a loader.
+            status: How it ended. By default `success`.
+            message: What it did, or its error. An alert carries this as it is.
+            seconds: How long it took.
+            rows: How many rows it wrote.
+            owner: Who answers for it. By default the owner of what it feeds.
+            feeds: The sources that it loads, as a selector. Its incidents say what they block, and
+                follow their routes.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "record",
+            {
+                "job": job,
+                "status": status,
+                "message": message,
+                "seconds": seconds,
+                "rows": rows,
+                "owner": owner,
+                "feeds": feeds,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            PastResult,
+            on_event,
+            cancel,
+        )
+
+    def monitor(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        since: datetime | str | None = None,
+        threads: int | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> MonitorResult:
+        """Measures the new buckets of the tables that have `monitors`, and judges them.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            since: Measures the buckets from this time on again, as after a backfill.
+            threads: How many tables may be scanned at once. By default the profile's `threads`.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "monitor",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "since": since,
+                "threads": threads,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            MonitorResult,
+            on_event,
+            cancel,
+        )
+
+    def monitor_mark(
+        self,
+        *,
+        ids: Sequence[str] | None = None,
+        mark: PointMark | None = None,
+        user: str | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[MonitorPoint]:
+        """Says that points are normal or anomalies, which changes the intervals of later ones.
+
+        Args:
+            ids: The ids of the points.
+            mark: What they are.
+            user: Who says so.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "monitor_mark",
+            {
+                "ids": ids,
+                "mark": mark,
+                "user": user,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[MonitorPoint],
+            on_event,
+            cancel,
+        )
+
+    def profile(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[TableProfile]:
+        """Gives the statistics of each column of the selected tables.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "profile",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[TableProfile],
+            on_event,
+            cancel,
+        )
+
+    def incidents(
+        self,
+        *,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> Incidents:
+        """Lists the open incidents, and the alerts that wait. It changes nothing.
+
+        Args:
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "incidents",
+            {
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            Incidents,
+            on_event,
+            cancel,
+        )
+
+    def alert(
+        self,
+        *,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> Incidents:
+        """Checks the deadlines, and sends the alerts that wait.
+
+        Args:
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "alert",
+            {
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            Incidents,
+            on_event,
+            cancel,
+        )
+
+    def digest(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        send: Sequence[str] | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> Digest:
+        """Says when the selected nodes landed, against their deadlines.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            send: Also sends it to these channels of weirline.yml.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "digest",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "send": send,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            Digest,
+            on_event,
+            cancel,
+        )
+
+    def answer_slack(
+        self,
+        *,
+        body: str = "",
+        timestamp: str = "",
+        signature: str = "",
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> SlackAnswer:
+        """Answers a click on a button of an anomaly's Slack message, if Slack has signed it.
+
+        Args:
+            body: The body, exactly as it came.
+            timestamp: The header `X-Slack-Request-Timestamp`.
+            signature: The header `X-Slack-Signature`.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "answer_slack",
+            {
+                "body": body,
+                "timestamp": timestamp,
+                "signature": signature,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            SlackAnswer,
+            on_event,
+            cancel,
+        )
+
+    def prune(
+        self,
+        *,
+        stale: str | None = None,
+        apply: bool = False,
+        names: Sequence[str] | None = None,
+        restore: str | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[Prunable]:
+        """Lists the relations that no node produces, and archives or restores them if asked.
+
+        Args:
+            stale: Also lists the models that have not been built for this long, as in `60 days`.
+            apply: Archives the orphans that weirline built, and drops the archives that are past
+                their grace period.
+            names: With `apply`: stale models and unknown tables to archive too, as `name` or
+                `schema.name`.
+            restore: An archive to bring back, by the name that it had.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "prune",
+            {
+                "stale": stale,
+                "apply": apply,
+                "names": names,
+                "restore": restore,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[Prunable],
+            on_event,
+            cancel,
+        )
+
+    def advise(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        period: str | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[Advice]:
+        """Ranks savings from the history, by owner.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            period: How much of the history counts. By default `30 days`.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "advise",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "period": period,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[Advice],
             on_event,
             cancel,
         )

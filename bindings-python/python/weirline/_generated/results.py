@@ -14,8 +14,17 @@ from weirline._records import Record
 
 __all__ = [
     "Action",
+    "Advice",
+    "AdviceKind",
+    "AirflowDag",
+    "AirflowExport",
+    "AirflowTask",
+    "Alert",
+    "AlertSeverity",
+    "AlertState",
     "Batch",
     "BatchResults",
+    "BegunRun",
     "BrokenRead",
     "Cause",
     "ChangeKind",
@@ -26,6 +35,7 @@ __all__ = [
     "CheckSeverity",
     "Code",
     "Column",
+    "ColumnProfile",
     "CompatResult",
     "Compiled",
     "Cost",
@@ -40,21 +50,29 @@ __all__ = [
     "DiffKind",
     "DiffRow",
     "DiffSide",
+    "Digest",
     "Event",
     "Finding",
     "FindingKind",
     "FreshnessResult",
     "Graph",
+    "History",
     "ImpactResult",
     "ImpactedNode",
+    "IncidentKind",
+    "Incidents",
     "IndirectSelection",
     "InstalledPackage",
+    "JobStatus",
+    "Landing",
     "LineageEntry",
     "LineageLink",
     "LineageResult",
     "LogEvent",
     "LogLevel",
     "MacroFrame",
+    "MonitorPoint",
+    "MonitorResult",
     "NewModel",
     "Node",
     "NodeFinishedEvent",
@@ -63,16 +81,31 @@ __all__ = [
     "OperationResult",
     "ParentOrigin",
     "ParseResult",
+    "PastResult",
+    "PastRun",
     "PlannedNode",
     "PlannedParent",
+    "PointMark",
+    "PointVerdict",
     "Preview",
+    "Prunable",
+    "PruneAction",
+    "PruneReason",
+    "Punctuality",
+    "RelationKind",
     "Rendered",
     "ResourceType",
     "RunResult",
     "RunStartedEvent",
+    "RunStatus",
+    "RunTask",
     "Selectors",
+    "SlackAnswer",
     "SourceAge",
     "Status",
+    "TableProfile",
+    "TaskGrouping",
+    "Undelivered",
     "Usage",
     "Verdict",
     "VerifiedModel",
@@ -80,6 +113,129 @@ __all__ = [
     "WarningEvent",
     "WarningNames",
 ]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Advice(Record):
+    """One thing worth doing.
+
+    Attributes:
+        kind: What could be done.
+        id: The model's `unique_id`.
+        name: The model's name.
+        owner: Who answers for it.
+        message: What to do, and why.
+        provable: For `make_incremental`: whether `incremental_strategy='auto'` can prove a key.
+        runs: How often it was built in the period.
+        seconds: How long that took in all.
+        bytes_billed: What it was charged for in all, where the warehouse says.
+        share: Its share of the project's bytes billed, or else of its time, from 0 to 1.
+    """
+
+    kind: AdviceKind
+    id: str
+    name: str
+    owner: str | None
+    message: str
+    provable: bool | None
+    runs: int
+    seconds: float
+    bytes_billed: int
+    share: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class AirflowDag(Record):
+    """The nodes of one schedule.
+
+    Attributes:
+        id: The project's name and the schedule's.
+        cron: When it runs, in UTC. The DAG of the nodes with no schedule has none.
+        tasks: Each after its parents.
+    """
+
+    id: str
+    cron: str | None
+    tasks: list[AirflowTask]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class AirflowExport(Record):
+    """What `weirline.airflow` reads.
+
+    Attributes:
+        output_path: Where it was written.
+        dags: One for each schedule.
+    """
+
+    output_path: str
+    dags: list[AirflowDag]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class AirflowTask(Record):
+    """One task of a DAG.
+
+    Attributes:
+        id: Its name in Airflow.
+        nodes: The `unique_id`s of what it runs, each with its tests.
+        parents: The positions of the tasks before it.
+        waits: The `unique_id`s of the nodes of other DAGs that must not be due.
+    """
+
+    id: str
+    nodes: list[str]
+    parents: list[int]
+    waits: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Alert(Record):
+    """One message about an incident. It holds no secret, and no value of a row.
+
+    Attributes:
+        incident_id: The same in each alert of one incident.
+        state: What it announces.
+        kind: What has gone wrong.
+        severity: How much that matters.
+        project: The project's name.
+        target: The profile's target.
+        node_id: The `unique_id` of the node, or `job.` and an outside job's name.
+        name: The node's name.
+        summary: One line.
+        detail: The error, or what was measured.
+        related: Other things that have gone wrong for the same cause.
+        blocks: The names of the first of the nodes downstream, exposures first.
+        blocked: How many nodes are downstream.
+        owner: Who answers for the node.
+        editor: Who last changed its file, from git.
+        slack_user: That person's id in Slack, from weirline.yml.
+        source_url: A link to its file.
+        compiled_url: A link to its compiled SQL.
+        anomalies: The ids of the open anomalies, which `monitor mark` takes.
+        occurred_at: When it was seen.
+    """
+
+    incident_id: str
+    state: AlertState
+    kind: IncidentKind
+    severity: AlertSeverity
+    project: str
+    target: str
+    node_id: str
+    name: str
+    summary: str
+    detail: str
+    related: list[str]
+    blocks: list[str]
+    blocked: int
+    owner: str | None
+    editor: str | None
+    slack_user: str | None
+    source_url: str | None
+    compiled_url: str | None
+    anomalies: list[str]
+    occurred_at: datetime
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -106,6 +262,26 @@ class BatchResults(Record):
 
     successful: list[Batch]
     failed: list[Batch]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class BegunRun(Record):
+    """A run that has begun.
+
+    Attributes:
+        ticket: What `run_nodes` and `finish_run` take, in any process. It holds no vars and no
+            secret.
+        invocation_id: The id that every node's templates see.
+        success: The hooks of `on-run-start` have succeeded.
+        hooks: Their results.
+        tasks: What is to be done, each after its parents.
+    """
+
+    ticket: str
+    invocation_id: str
+    success: bool
+    hooks: list[NodeResult]
+    tasks: list[RunTask]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -205,6 +381,31 @@ class Column(Record):
     name: str
     data_type: str | None
     description: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ColumnProfile(Record):
+    """The statistics of one column. Only numbers have the last four.
+
+    Attributes:
+        name: The column's name.
+        data_type: Its type in the warehouse.
+        null_share: The share of the rows in which it is NULL, from 0 to 1.
+        distinct: How many different values it has. Nested values are not counted.
+        min: The least value.
+        max: The greatest value.
+        mean: The mean.
+        deviation: The standard deviation of the population.
+    """
+
+    name: str
+    data_type: str
+    null_share: float | None
+    distinct: int | None
+    min: float | None
+    max: float | None
+    mean: float | None
+    deviation: float | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -455,6 +656,21 @@ class DiffSide(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Digest(Record):
+    """When nodes landed, against their deadlines.
+
+    Attributes:
+        success: None is late, and none has missed its deadline.
+        landings: One for each node.
+        text: The report in words, as a channel gets it.
+    """
+
+    success: bool
+    landings: list[Landing]
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class RunStartedEvent(Record):
     """The selection is known, and nodes are about to run.
 
@@ -584,6 +800,19 @@ class Graph(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class History(Record):
+    """What has run, the latest first.
+
+    Attributes:
+        runs: The invocations. With a selection or a job, those of the results.
+        results: The results of the selected nodes, the job or the invocation. Otherwise none.
+    """
+
+    runs: list[PastRun]
+    results: list[PastResult]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class ImpactResult(Record):
     """What the working tree changes against a commit, and what that reaches.
 
@@ -645,6 +874,21 @@ class ImpactedNode(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Incidents(Record):
+    """The incidents of a target.
+
+    Attributes:
+        open: Those that are open, each as it was announced.
+        sent: How many messages this call has delivered.
+        undelivered: The messages that wait for a later call.
+    """
+
+    open: list[Alert]
+    sent: int
+    undelivered: list[Undelivered]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class InstalledPackage(Record):
     """One package that a project uses, by itself or through another.
 
@@ -659,6 +903,29 @@ class InstalledPackage(Record):
     source: str
     version: str | None
     newer_version: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Landing(Record):
+    """One node in its current period: since the last tick of its schedule, or since midnight.
+
+    Attributes:
+        id: The node's `unique_id`.
+        name: The node's name.
+        owner: Who answers for it.
+        status: Whether it was built in time.
+        since: When the period began.
+        deadline: When it had to land, if it has a deadline.
+        landed_at: When its first build of the period ended.
+    """
+
+    id: str
+    name: str
+    owner: str | None
+    status: Punctuality
+    since: datetime
+    deadline: datetime | None
+    landed_at: datetime | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -723,6 +990,55 @@ class MacroFrame(Record):
     name: str
     path: str
     line: int | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class MonitorPoint(Record):
+    """One metric of one table in one bucket of time. It is a row of the table `monitor_points`.
+
+    Attributes:
+        id: What `monitor mark` takes.
+        node_id: The `unique_id` of the model or source.
+        metric: `volume`, `freshness`, `schema`, `<column>.<statistic>`, or a metric's own name.
+        bucket_start: When the bucket starts.
+        bucket_seconds: How long it is.
+        observed: The value. A bucket with no rows has none for its columns.
+        expected: The forecast.
+        lower_bound: The least value that is normal.
+        upper_bound: The greatest.
+        verdict: What the monitor made of it.
+        mark: What a person has said of it. The table `monitor_marks` holds these.
+        detail: For `schema`: the columns and their types, as JSON.
+    """
+
+    id: str
+    node_id: str
+    metric: str
+    bucket_start: datetime
+    bucket_seconds: int
+    observed: float | None
+    expected: float | None
+    lower_bound: float | None
+    upper_bound: float | None
+    verdict: PointVerdict
+    mark: PointMark | None
+    detail: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class MonitorResult(Record):
+    """What became of a `monitor`.
+
+    Attributes:
+        run: A result for each table. It has the status `fail` with an open anomaly, `warn` with too
+            little history to judge, and `error` if it could not be measured.
+        anomalies: The anomalies that no healthy point has followed.
+        points: The points that this call has added, up to 100,000.
+    """
+
+    run: RunResult
+    anomalies: list[MonitorPoint]
+    points: list[MonitorPoint]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -862,6 +1178,89 @@ class ParseResult(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class PastResult(Record):
+    """What became of one node, test, source or outside job. It is a row of the table
+    `node_results`.
+
+    Attributes:
+        invocation_id: Its invocation.
+        command: The verb of that.
+        node_id: The node's `unique_id`, or `job.` and an outside job's name.
+        name: The node's name.
+        resource_type: What the node is. An outside job is an operation.
+        owner: Who answered for it then.
+        status: How it ended.
+        message: What was done, or the error.
+        plan_action: What the plan was.
+        plan_reason: Why.
+        logical_time: The call's `now`.
+        finished_at: When it ended.
+        seconds: How long it took.
+        rows_affected: The rows written, where the warehouse says.
+        failures: What a test counted.
+        bytes_processed: The bytes read, where the warehouse says.
+        bytes_billed: The bytes charged for.
+        slot_milliseconds: The time of all the warehouse's workers together.
+        relation_database: The database of the relation that it wrote.
+        relation_schema: The schema of that.
+        relation_name: The name of that.
+        recorded_at: When the row was written, by the wall clock.
+    """
+
+    invocation_id: str
+    command: str
+    node_id: str
+    name: str
+    resource_type: ResourceType
+    owner: str | None
+    status: Status
+    message: str
+    plan_action: Action | None
+    plan_reason: str | None
+    logical_time: datetime
+    finished_at: datetime
+    seconds: float
+    rows_affected: int | None
+    failures: int | None
+    bytes_processed: int | None
+    bytes_billed: int | None
+    slot_milliseconds: int | None
+    relation_database: str | None
+    relation_schema: str | None
+    relation_name: str | None
+    recorded_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class PastRun(Record):
+    """One invocation. It is a row of the table `invocations`.
+
+    Attributes:
+        invocation_id: The id that templates and artifacts saw.
+        command: The verb, such as `build`.
+        status: How it ended.
+        logical_time: The call's `now`.
+        started_at: When it started.
+        seconds: How long it took.
+        nodes: How many results it had.
+        failed: How many of them are failures or errors.
+        message: What stopped it, if it could not run.
+        recorded_at: When the row was written, by the wall clock.
+    """
+
+    invocation_id: str
+    command: str
+    status: RunStatus
+    logical_time: datetime
+    started_at: datetime
+    seconds: float
+    nodes: int
+    failed: int
+    message: str | None
+    recorded_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class PlannedNode(Record):
     """What `build` would do with one node.
 
@@ -930,6 +1329,29 @@ class Preview(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Prunable(Record):
+    """A relation that may be removed.
+
+    Attributes:
+        name: Its schema and its name, by which options name it.
+        kind: What it is.
+        reason: Why it is listed.
+        action: What this call did.
+        built_at: When weirline last built it, if the history says.
+        expires_at: For an archive: from when `apply` drops it.
+        error: Why it failed.
+    """
+
+    name: str
+    kind: RelationKind
+    reason: PruneReason
+    action: PruneAction
+    built_at: datetime | None
+    expires_at: datetime | None
+    error: Diagnostic | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class Rendered(Record):
     """What a template gives.
 
@@ -963,6 +1385,34 @@ class RunResult(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class RunTask(Record):
+    """What one worker does at a time: a node with its tests.
+
+    Attributes:
+        id: The node's `unique_id`, which `run_nodes` takes.
+        name: The node's name.
+        parents: The tasks that must have succeeded first.
+    """
+
+    id: str
+    name: str
+    parents: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class SlackAnswer(Record):
+    """What to answer Slack.
+
+    Attributes:
+        status: The HTTP status: 200, or 401 if the request is not Slack's.
+        marked: The points that the click has marked.
+    """
+
+    status: int
+    marked: list[MonitorPoint]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class SourceAge(Record):
     """The age of one source.
 
@@ -978,6 +1428,38 @@ class SourceAge(Record):
     max_loaded_at: datetime | None
     snapshotted_at: datetime
     age_seconds: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class TableProfile(Record):
+    """The statistics of one table.
+
+    Attributes:
+        id: The node's `unique_id`.
+        name: The node's name.
+        rows: How many rows it has.
+        columns: Its columns, in order.
+    """
+
+    id: str
+    name: str
+    rows: int
+    columns: list[ColumnProfile]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Undelivered(Record):
+    """A message that has not reached its channel.
+
+    Attributes:
+        channel: The channel's name.
+        summary: The alert's one line.
+        error: Why not, if this call has tried.
+    """
+
+    channel: str
+    summary: str
+    error: str | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -1020,6 +1502,15 @@ Action: TypeAlias = Literal[
     "build", "rebuild", "increment", "replace_window", "replace_keys", "test", "nothing", "fail"
 ]
 """What is done with a node."""
+
+AdviceKind: TypeAlias = Literal["make_incremental", "unread", "widen_window"]
+"""What could be done with a model."""
+
+AlertSeverity: TypeAlias = Literal["warn", "error"]
+"""How much an incident matters."""
+
+AlertState: TypeAlias = Literal["opened", "resolved", "report"]
+"""What an alert announces."""
 
 Cause: TypeAlias = Literal[
     "routine",
@@ -1091,14 +1582,40 @@ Event: TypeAlias = RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogE
 FindingKind: TypeAlias = Literal["blocked", "graph", "sql", "behaviour", "not_compared"]
 """What a finding means for a move from dbt."""
 
+IncidentKind: TypeAlias = Literal[
+    "failure", "test", "freshness", "anomaly", "drift", "deadline", "job"
+]
+"""What has gone wrong."""
+
 IndirectSelection: TypeAlias = Literal["eager", "cautious", "buildable", "empty"]
 """When a test is selected along with the nodes that it refers to."""
+
+JobStatus: TypeAlias = Literal["success", "warn", "error"]
+"""How an outside job ended."""
 
 LogLevel: TypeAlias = Literal["debug", "info"]
 """How much a log line matters."""
 
 ParentOrigin: TypeAlias = Literal["built", "target", "production", "state"]
 """Where a parent's rows come from."""
+
+PointMark: TypeAlias = Literal["normal", "anomaly"]
+"""What a person says of a point."""
+
+PointVerdict: TypeAlias = Literal["learning", "normal", "anomaly", "tolerated", "new_level"]
+"""What a monitor made of a point."""
+
+PruneAction: TypeAlias = Literal["kept", "archived", "restored", "dropped", "failed"]
+"""What a call did with a relation."""
+
+PruneReason: TypeAlias = Literal["orphan", "unknown", "stale", "archive"]
+"""Why a relation is listed."""
+
+Punctuality: TypeAlias = Literal["on_time", "late", "pending", "missed"]
+"""Whether a node was built in time."""
+
+RelationKind: TypeAlias = Literal["table", "view", "materialized_view"]
+"""What a relation is."""
 
 ResourceType: TypeAlias = Literal[
     "model",
@@ -1116,6 +1633,9 @@ ResourceType: TypeAlias = Literal[
 ]
 """What a node is."""
 
+RunStatus: TypeAlias = Literal["running", "success", "failure", "cancelled"]
+"""How an invocation ended."""
+
 Selectors: TypeAlias = str | Sequence[str]
 """Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items."""
 
@@ -1123,6 +1643,9 @@ Status: TypeAlias = Literal[
     "success", "pass", "warn", "fail", "error", "skipped", "cancelled", "partial_success", "no_op"
 ]
 """How a node ended."""
+
+TaskGrouping: TypeAlias = Literal["model", "group"]
+"""What one task of a DAG builds."""
 
 Usage: TypeAlias = Literal[
     "copy", "transformation", "filter", "join", "group", "order", "rows", "exposure", "unknown"

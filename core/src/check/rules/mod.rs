@@ -26,6 +26,7 @@ mod not_analysed;
 mod owner;
 mod primary_key;
 mod required_meta;
+mod schedule;
 mod test_coverage;
 mod undeclared_table;
 mod unique_key;
@@ -52,6 +53,7 @@ pub(super) const RULES: &[&Rule] = &[
     &owner::RULE,
     &primary_key::RULE,
     &required_meta::RULE,
+    &schedule::RULE,
     &test_coverage::RULE,
     &undeclared_table::RULE,
     &unique_key::RULE,

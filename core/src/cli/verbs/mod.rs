@@ -1,5 +1,8 @@
 //! The verbs. Each has a line here, and its flags and output in a file of its own.
 
+mod advise;
+mod airflow;
+mod alert;
 mod backfill;
 mod check;
 mod cloning;
@@ -9,13 +12,16 @@ mod deps;
 mod diff;
 mod folder;
 mod freshness;
+mod history;
 mod impact;
 mod lineage;
 mod list;
+mod monitor;
 mod new;
 mod operation;
 mod parse;
 mod plan;
+mod prune;
 mod retry;
 mod run;
 mod show;
@@ -115,6 +121,34 @@ verbs! {
     /// Show what has changed since a git commit, and what that reaches
     #[command(after_help = impact::EXAMPLES)]
     Impact(impact::Flags) => impact::impact;
+    /// Show what has run
+    #[command(after_help = history::EXAMPLES)]
+    History(history::Flags) => history::history;
+    /// Add an outside job, such as a loader's, to the history
+    #[command(after_help = history::RECORD_EXAMPLES)]
+    Record(history::Record) => history::record;
+    /// Measure the tables that have monitors, and judge each new point
+    #[command(after_help = monitor::EXAMPLES)]
+    Monitor(monitor::Flags) => monitor::monitor;
+    /// Print the statistics of a table's columns
+    #[command(after_help = monitor::PROFILE_EXAMPLES)]
+    Profile(Select) => monitor::profile;
+    /// List the open incidents
+    Incidents(NoFlags) => |_, session| alert::incidents(Project::incidents, session);
+    /// Check the deadlines, and send the alerts that wait
+    Alert(NoFlags) => |_, session| alert::incidents(Project::alert, session);
+    /// Report when models landed, against their deadlines
+    #[command(after_help = alert::EXAMPLES)]
+    Digest(alert::Digest) => alert::digest;
+    /// List the relations that no node produces, and archive them
+    #[command(after_help = prune::EXAMPLES)]
+    Prune(prune::Flags) => prune::prune;
+    /// Rank savings from the history, by owner
+    #[command(after_help = advise::EXAMPLES)]
+    Advise(advise::Flags) => advise::advise;
+    /// Run the project from Airflow
+    #[command(subcommand)]
+    Airflow(airflow::Airflow) => airflow::export;
     /// Delete the project's clean-targets
     Clean(NoFlags) => |_, session| folder::clean(session);
 }

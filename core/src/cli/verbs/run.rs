@@ -13,6 +13,7 @@ use crate::run::RunResult;
 pub(super) const EXAMPLES: &str = "\
 Examples:
   weirline build -s orders+ --exclude tag:slow
+  weirline build -t prod --due
   weirline build -t prod --full-refresh --vars '{days: 30}'";
 
 #[derive(Debug, Args)]
@@ -22,6 +23,9 @@ pub(crate) struct Run {
     /// Rebuild incremental models and seeds from nothing
     #[arg(long, short)]
     full_refresh: bool,
+    /// Only the nodes whose run_schedule has ticked since they were last built
+    #[arg(long)]
+    due: bool,
     /// Let a rebuild that weirline decides on lose history
     #[arg(long)]
     allow_row_loss: bool,
@@ -62,6 +66,7 @@ pub(super) fn options(flags: &Run, call: &Call, session: &Session) -> Result<Run
         selection,
         RunOptions {
             full_refresh: session.full_refresh(flags.full_refresh)?,
+            due: flags.due,
             allow_row_loss: flags.allow_row_loss,
             test_before_publish: flags.test_before_publish,
             fail_fast: variables.either("fail-fast", common.fail_fast, common.no_fail_fast)?,

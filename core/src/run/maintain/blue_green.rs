@@ -17,7 +17,7 @@ const SUFFIX: &str = "__incremental";
 const TABLE: RelationKind = RelationKind::Table;
 
 /// Where the twin of a published table is.
-pub(in crate::run) fn twin_of(dialect: &dyn Dialect, table: &Relation) -> Relation {
+pub(crate) fn twin_of(dialect: &dyn Dialect, table: &Relation) -> Relation {
     let name = &table.name.name;
     match dialect.capabilities().max_name_length {
         Some(most) if name.len() + SUFFIX.len() > most => {

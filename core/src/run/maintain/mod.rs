@@ -37,7 +37,7 @@ use crate::plan::{self, Action, Cause, Decision, Step};
 use crate::state::Stores;
 
 pub(crate) use backfill::Backfill;
-pub(super) use blue_green::twin_of;
+pub(crate) use blue_green::twin_of;
 pub(crate) use bounds::preview_span;
 pub(crate) use follow::{behind, is_transparent};
 

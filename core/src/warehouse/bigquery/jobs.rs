@@ -12,9 +12,9 @@ use serde_json::{Value as Json, json};
 use super::profile::Profile;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::sql::Flavour;
-use crate::warehouse::http::{Backoff, Client, Reply};
 use crate::warehouse::script;
 use crate::warehouse::stop::cancelled;
+use crate::web::http::{Backoff, Client, Reply};
 
 /// About three minutes in all. Rate limits are counted over ten seconds.
 const RETRIES: u32 = 12;

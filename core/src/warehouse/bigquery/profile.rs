@@ -10,10 +10,10 @@ use super::token::Tokens;
 use crate::diagnostic::Result;
 use crate::host::Host;
 use crate::warehouse::cloud::{Account, number, required, text};
-use crate::warehouse::http::Client;
 use crate::warehouse::keys::Object;
 use crate::warehouse::{Connection, Site};
 use crate::web;
+use crate::web::http::Client;
 
 const ENDPOINT: &str = "https://bigquery.googleapis.com";
 

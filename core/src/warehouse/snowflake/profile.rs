@@ -15,10 +15,10 @@ use serde_json::Value as Json;
 use super::session::{Session, Settings};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::cloud::{Account, required, text};
-use crate::warehouse::http::Client;
 use crate::warehouse::keys::{self, Object};
 use crate::warehouse::{Connection, Site};
 use crate::web;
+use crate::web::http::Client;
 
 const PREFIX: &str = "adbc.snowflake.sql.";
 const TOKEN: &str = "client_option.auth_token";

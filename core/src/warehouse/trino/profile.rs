@@ -14,10 +14,10 @@ use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::warehouse::capabilities::as_sql;
 use crate::warehouse::cloud::{self, Account, required, text};
-use crate::warehouse::http::Client;
 use crate::warehouse::keys::{self, Object};
 use crate::warehouse::{Connection, Site};
 use crate::web;
+use crate::web::http::Client;
 
 /// About 25 seconds in all, which outlasts the restart of a gateway.
 const DEFAULT_RETRIES: u32 = 8;

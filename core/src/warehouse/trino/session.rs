@@ -14,9 +14,9 @@ use crate::sql::Flavour;
 use crate::warehouse::cells::{Page, Pages};
 use crate::warehouse::connection::texts;
 use crate::warehouse::hosting::cell_text;
-use crate::warehouse::http::{Client, Reply};
 use crate::warehouse::stop::cancelled;
 use crate::warehouse::{Column, Connection, Interrupt, Rows, script};
+use crate::web::http::{Client, Reply};
 
 const TRANSACTION: &str = "x-trino-transaction-id";
 const SOURCE: &str = "x-trino-source";

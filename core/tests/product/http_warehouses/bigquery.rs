@@ -25,6 +25,7 @@ fn sandbox(server: &Server, keys: Value) -> Sandbox {
         &model("materialized='table'", "select 1 as n"),
     )]);
     sandbox.write_target(&target);
+    sandbox.write("weirline.yml", "history: {enabled: false}");
     sandbox
 }
 

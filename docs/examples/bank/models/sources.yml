@@ -14,5 +14,8 @@ sources:
         description: An account was frozen, made active again or closed.
       - name: payment_settled
         description: A transfer into or out of an account settled.
+        config:
+          event_time: occurred_at
+          monitors: [volume, freshness, schema]
       - name: card_event
         description: A card transaction was authorised, declined, settled or reversed.

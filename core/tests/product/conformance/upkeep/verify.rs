@@ -45,7 +45,8 @@ pub fn catalog(story: &Story) -> Value {
     story.rows(
         "select schema_name, table_name from information_schema.schemata
          left join information_schema.tables on table_schema = schema_name and table_catalog = catalog_name
-         where schema_name not like 'pg%' and schema_name <> 'information_schema' order by 1, 2",
+         where schema_name not like 'pg%' and schema_name <> 'information_schema'
+             and coalesce(table_name, '') <> 'incidents' order by 1, 2",
     )
 }
 

@@ -5,6 +5,7 @@ models:
     description: One row for each account, as it stands now.
     config:
       tags: [finance]
+      monitors: [volume, columns]
     columns:
       - name: account_id
         data_tests: [unique, not_null]
@@ -25,6 +26,7 @@ models:
     description: One row for each account and day on which money moved.
     config:
       tags: [finance]
+      deadline: "23:59"
     columns:
       - name: balance
         description: "{{ doc('balance') }}"
@@ -32,6 +34,8 @@ models:
 
   - name: daily_payments
     description: Payments by day and scheme.
+    config:
+      monitors: [{name: total, sql: sum(amount)}]
     columns:
       - name: scheme
         data_tests: [not_null]

@@ -1,4 +1,4 @@
-//! Requests to a warehouse's API, sent again where that is safe, until they are interrupted.
+//! Requests to a service, sent again where that is safe, until they are interrupted.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,68 +9,88 @@ use ureq::Agent;
 use ureq::http::{HeaderMap, Request};
 use ureq::tls::TlsConfig;
 
-use super::Interrupt;
-use super::stop::cancelled;
 use crate::diagnostic::{Code, Error, Result};
 use crate::host::Host;
-use crate::web;
+
+pub(crate) type Interrupt = Arc<dyn Fn() + Send + Sync>;
 
 /// How long a server may stay silent. Every request is answered or renewed well within it.
-const PATIENCE: Option<Duration> = Some(Duration::from_secs(120));
+const PATIENCE: Duration = Duration::from_secs(120);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(32);
 const MOST_BYTES: u64 = 1 << 30;
 
-pub(super) struct Client {
+pub(crate) struct Client {
     agent: Agent,
     /// For messages, such as "Trino at example.com".
     server: String,
+    first_pause: Duration,
     is_interrupted: Arc<AtomicBool>,
 }
 
-pub(super) struct Reply {
-    pub(super) status: u16,
-    pub(super) headers: HeaderMap,
-    pub(super) body: Vec<u8>,
+pub(crate) struct Reply {
+    pub(crate) status: u16,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Vec<u8>,
 }
 
 /// The waits between attempts, each about twice the one before.
-pub(super) struct Backoff {
+pub(crate) struct Backoff {
     pause: Duration,
     left: u32,
 }
 
 impl Client {
-    pub(super) fn new(server: String, scheme: &str, host: &Host, tls: TlsConfig) -> Result<Self> {
+    pub(crate) fn new(server: String, scheme: &str, host: &Host, tls: TlsConfig) -> Result<Self> {
+        Self::with_patience(server, (scheme, host, tls), PATIENCE, FIRST_PAUSE)
+    }
+
+    /// For a service that answers at once, and wants a second between attempts.
+    pub(crate) fn brisk(server: String, scheme: &str, host: &Host, tls: TlsConfig) -> Result<Self> {
+        Self::with_patience(
+            server,
+            (scheme, host, tls),
+            Duration::from_secs(10),
+            Duration::from_secs(1),
+        )
+    }
+
+    fn with_patience(
+        server: String,
+        (scheme, host, tls): (&str, &Host, TlsConfig),
+        patience: Duration,
+        first_pause: Duration,
+    ) -> Result<Self> {
         // A redirect would carry credentials to wherever it points.
-        let config = web::agent(scheme, host, tls)?
+        let config = super::agent(scheme, host, tls)?
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))
-            .timeout_per_read(PATIENCE)
-            .timeout_per_write(PATIENCE);
+            .timeout_per_read(Some(patience))
+            .timeout_per_write(Some(patience));
         Ok(Self {
             agent: config.build().new_agent(),
             server,
+            first_pause,
             is_interrupted: Arc::default(),
         })
     }
 
-    pub(super) fn interrupt(&self) -> Interrupt {
+    pub(crate) fn interrupt(&self) -> Interrupt {
         let flag = Arc::clone(&self.is_interrupted);
         Arc::new(move || flag.store(true, Ordering::SeqCst))
     }
 
     /// Forgets an interrupt that came while nothing ran.
-    pub(super) fn begin(&self) {
+    pub(crate) fn begin(&self) {
         self.is_interrupted.store(false, Ordering::SeqCst);
     }
 
-    pub(super) fn is_interrupted(&self) -> bool {
+    pub(crate) fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Ordering::SeqCst)
     }
 
-    pub(super) fn send_once(
+    pub(crate) fn send_once(
         &self,
         method: &str,
         url: &str,
@@ -98,13 +118,16 @@ impl Client {
 
     /// For a request that has the same effect however often it arrives. It is sent again after a
     /// broken connection, or a reply that `is_passing`.
-    pub(super) fn repeat(
+    pub(crate) fn repeat(
         &self,
         retries: u32,
         is_passing: impl Fn(&Reply) -> bool,
         send: impl Fn() -> Result<Reply>,
     ) -> Result<Reply> {
-        let mut backoff = Backoff::new(retries);
+        let mut backoff = Backoff {
+            pause: self.first_pause,
+            left: retries,
+        };
         loop {
             let outcome = send();
             let asked = match &outcome {
@@ -119,21 +142,21 @@ impl Client {
     }
 
     /// False if no attempt is left.
-    pub(super) fn wait(&self, backoff: &mut Backoff, asked: Option<Duration>) -> Result<bool> {
+    pub(crate) fn wait(&self, backoff: &mut Backoff, asked: Option<Duration>) -> Result<bool> {
         let Some(pause) = backoff.next() else {
             return Ok(false);
         };
         let (started, pause) = (Instant::now(), asked.unwrap_or(pause));
         while started.elapsed() < pause {
             if self.is_interrupted() {
-                return Err(cancelled());
+                return Err(Error::new(Code::Cancelled, "the request was cancelled"));
             }
             std::thread::sleep(Duration::from_millis(10));
         }
         Ok(true)
     }
 
-    pub(super) fn read<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
+    pub(crate) fn read<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
         serde_json::from_slice(&reply.body).map_err(|cause| {
             self.lost(&format!(
                 "its reply cannot be read ({:?})",
@@ -142,7 +165,7 @@ impl Client {
         })
     }
 
-    pub(super) fn lost(&self, cause: &dyn std::fmt::Display) -> Error {
+    pub(crate) fn lost(&self, cause: &dyn std::fmt::Display) -> Error {
         Error::new(
             Code::Connection,
             format!("the connection to {} failed: {cause}", self.server),
@@ -151,7 +174,7 @@ impl Client {
 }
 
 impl Reply {
-    fn retry_after(&self) -> Option<Duration> {
+    pub(crate) fn retry_after(&self) -> Option<Duration> {
         let seconds = self
             .headers
             .get("retry-after")?
@@ -163,7 +186,7 @@ impl Reply {
     }
 
     /// The start of a body that is not the API's own, such as a proxy's page.
-    pub(super) fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         let text = String::from_utf8_lossy(&self.body);
         let line: String = text
             .trim()
@@ -176,7 +199,7 @@ impl Reply {
 }
 
 impl Backoff {
-    pub(super) fn new(retries: u32) -> Self {
+    pub(crate) fn new(retries: u32) -> Self {
         Self {
             pause: FIRST_PAUSE,
             left: retries,

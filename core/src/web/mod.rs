@@ -1,5 +1,10 @@
 //! An HTTP client that follows a project's environment: its proxies and its certificates.
 
+#[cfg(feature = "alerts")]
+mod endpoint;
+#[cfg(any(feature = "alerts", feature = "cloud"))]
+pub(crate) mod http;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +15,8 @@ use ureq::{Agent, Proxy};
 
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host::Host;
+#[cfg(feature = "alerts")]
+pub(crate) use endpoint::Endpoint;
 
 pub(crate) fn agent(
     scheme: &str,
@@ -23,13 +30,17 @@ pub(crate) fn agent(
 }
 
 pub(crate) fn tls(host: &Host) -> Result<TlsConfigBuilder> {
-    let names = ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"];
-    let roots = match variable(host, &names) {
-        Some(path) => RootCerts::new_with_certs(&certificates(Path::new(path))?),
-        None => RootCerts::WebPki,
-    };
+    let roots = own_roots(host)?.map_or(RootCerts::WebPki, |it| RootCerts::new_with_certs(&it));
     let builder = TlsConfig::builder().root_certs(roots);
     Ok(builder.unversioned_rustls_crypto_provider(Arc::new(cryptography())))
+}
+
+/// The authorities that the environment names, in place of the usual ones.
+pub(crate) fn own_roots(host: &Host) -> Result<Option<Vec<Certificate<'static>>>> {
+    let names = ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"];
+    variable(host, &names)
+        .map(|it| certificates(Path::new(it)))
+        .transpose()
 }
 
 pub(crate) fn certificates(path: &Path) -> Result<Vec<Certificate<'static>>> {

@@ -1,0 +1,426 @@
+//! The life of incidents. Their table only gains rows: one when an incident opens, and one when it ends.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::compose::{Composer, Draft};
+use super::delivery::Delivery;
+use super::observation::Observation;
+use super::{Alert, AlertState, IncidentKind, Incidents, Post};
+use crate::diagnostic::Result;
+use crate::host;
+use crate::lineage::with_descendants;
+use crate::manifest::{AlertSeverity, Kind, Node};
+use crate::monitor;
+use crate::parse::Loaded;
+use crate::state::{Entry, Logbook};
+use crate::warehouse::SeedType::{self, Text, Timestamp as Time};
+
+const MOST_RELATED: usize = 15;
+
+/// A change in an incident's state, and the message that tells of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Notice {
+    pub(super) notice_id: String,
+    pub(super) incident_id: String,
+    state: AlertState,
+    kind: IncidentKind,
+    severity: AlertSeverity,
+    node_id: String,
+    owner: Option<String>,
+    summary: String,
+    /// The incident that explains this one, and whose alert stands for both.
+    root_id: Option<String>,
+    occurred_at: Timestamp,
+    #[serde(with = "as_text")]
+    pub(super) channels: BTreeSet<String>,
+    #[serde(with = "as_text")]
+    pub(super) alert: Alert,
+    recorded_at: Timestamp,
+}
+
+impl Entry for Notice {
+    const TABLE: &'static str = "incidents";
+    const COLUMNS: &'static [(&'static str, SeedType)] = &[
+        ("notice_id", Text),
+        ("incident_id", Text),
+        ("state", Text),
+        ("kind", Text),
+        ("severity", Text),
+        ("node_id", Text),
+        ("owner", Text),
+        ("summary", Text),
+        ("root_id", Text),
+        ("occurred_at", Time),
+        ("channels", Text),
+        ("alert", Text),
+        ("recorded_at", Time),
+    ];
+}
+
+/// A field that its column holds as JSON.
+mod as_text {
+    use super::*;
+
+    pub(super) fn serialize<S: serde::Serializer>(
+        value: &impl Serialize,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&json!(value).to_string())
+    }
+
+    pub(super) fn deserialize<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>(
+        from: D,
+    ) -> Result<T, D::Error> {
+        serde_json::from_str(&String::deserialize(from)?).map_err(serde::de::Error::custom)
+    }
+}
+
+impl Notice {
+    fn new(alert: Alert, channels: BTreeSet<String>, root_id: Option<String>) -> Self {
+        Self {
+            notice_id: uuid::Uuid::new_v4().simple().to_string(),
+            incident_id: alert.incident_id.clone(),
+            state: alert.state,
+            kind: alert.kind,
+            severity: alert.severity,
+            node_id: alert.node_id.clone(),
+            owner: alert.owner.clone(),
+            summary: alert.summary.clone(),
+            occurred_at: alert.occurred_at,
+            recorded_at: host::wall_clock(),
+            root_id,
+            channels,
+            alert,
+        }
+    }
+}
+
+/// Keeps the incidents of one target.
+pub(crate) struct Desk<'a> {
+    pub(crate) loaded: &'a Loaded,
+    pub(crate) logbook: &'a Logbook<'a>,
+    pub(crate) target_path: &'a str,
+    pub(crate) now: Timestamp,
+}
+
+/// The latest notice of each incident that is open.
+fn open(notices: &[Notice]) -> Vec<&Notice> {
+    let latest = IndexMap::<_, _>::from_iter(notices.iter().map(|it| (&it.incident_id, it)));
+    latest
+        .into_values()
+        .filter(|it| it.state == AlertState::Opened)
+        .collect()
+}
+
+impl Desk<'_> {
+    fn notices(&self) -> Result<Vec<Notice>> {
+        self.logbook.read("true order by recorded_at")
+    }
+
+    /// It changes nothing and sends nothing.
+    pub(crate) fn look(&self) -> Result<Incidents> {
+        let notices = self.notices()?;
+        Ok(Incidents {
+            undelivered: Delivery::waiting(self.logbook, &notices)?,
+            ..listed(&notices)
+        })
+    }
+
+    /// The points that an incident was announced with and, while it is open, those that have joined them.
+    pub(crate) fn anomalies_of(&self, incident_id: &str) -> Result<Vec<String>> {
+        let own = self.logbook.among("incident_id", [incident_id]);
+        let notices: Vec<Notice> = self.logbook.read(&format!("{own} order by recorded_at"))?;
+        let mut ids = notices
+            .iter()
+            .flat_map(|it| it.alert.anomalies.clone())
+            .collect_vec();
+        let tables = monitor::read_current(
+            self.logbook,
+            &self
+                .logbook
+                .among("node_id", open(&notices).iter().map(|it| &it.node_id)),
+        )?;
+        let announced =
+            |points: &&Vec<monitor::MonitorPoint>| points.iter().any(|it| ids.contains(&it.id));
+        let series = tables.values().flat_map(|it| it.values()).filter(announced);
+        let joined = series
+            .flat_map(|it| monitor::open_anomalies(it))
+            .map(|it| it.id)
+            .collect_vec();
+        ids.extend(joined);
+        Ok(ids.into_iter().unique().collect())
+    }
+
+    /// Opens and resolves incidents by what was seen, and delivers all that waits.
+    pub(crate) fn handle(&self, seen: &[Observation], post: &Post<'_>) -> Result<Incidents> {
+        let mut notices = self.notices()?;
+        if !self.changes(&notices, seen, false).is_empty() {
+            self.logbook.prepare::<Notice>()?;
+            self.in_turn(|| {
+                notices = self.notices()?;
+                let added = self.changes(&notices, seen, true);
+                self.logbook.append(&added)?;
+                notices.extend(added);
+                Ok(())
+            })?;
+        }
+        if Delivery::waiting(self.logbook, &notices)?.is_empty() {
+            return Ok(listed(&notices));
+        }
+        self.logbook.prepare::<Delivery>()?;
+        let (sent, undelivered) = self.in_turn(|| Delivery::make(self.logbook, &notices, post))?;
+        Ok(Incidents {
+            sent,
+            undelivered,
+            ..listed(&notices)
+        })
+    }
+
+    /// For when the warehouse cannot be reached: tells of each problem, and remembers nothing.
+    pub(crate) fn announce(&self, seen: &[Observation], post: &Post<'_>) -> Incidents {
+        let mut notices = self.changes(&[], seen, true);
+        for notice in &mut notices {
+            // So that a service which knows incidents by their ids takes repeats as one.
+            notice.alert.incident_id =
+                crate::state::digest([self.logbook.project, self.logbook.target, &notice.node_id]);
+        }
+        let letters = notices
+            .iter()
+            .flat_map(|notice| notice.channels.iter().map(move |it| (notice, it)));
+        let (sent, undelivered) = post.send_all(letters);
+        Incidents {
+            sent: sent.len() as u64,
+            undelivered,
+            ..listed(&notices)
+        }
+    }
+
+    /// Workers of one run would otherwise each send what waits.
+    fn in_turn<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let session = self.logbook.session;
+        session.lock(&self.logbook.table::<Notice>())?;
+        let done = work()?;
+        session.commit().map(|()| done)
+    }
+
+    fn changes(&self, notices: &[Notice], seen: &[Observation], is_final: bool) -> Vec<Notice> {
+        let (standing, composer) = (open(notices), Composer::new(self.loaded, self.target_path));
+        let by_subject =
+            HashMap::from_iter(standing.iter().map(|it| ((it.kind, &*it.node_id), *it)));
+        let gone = standing
+            .iter()
+            .filter(|it| self.is_gone(&it.node_id) && it.kind != IncidentKind::Job);
+        let (mut ended, mut troubled) = (gone.copied().collect_vec(), Vec::new());
+        for seen in seen.iter().unique_by(|it| (it.kind, &it.node_id)) {
+            let known = by_subject.get(&(seen.kind, &*seen.node_id)).copied();
+            let was_told = |since| {
+                notices.iter().any(|it| {
+                    (it.kind, &it.node_id) == (seen.kind, &seen.node_id) && it.occurred_at >= since
+                })
+            };
+            match seen
+                .problem
+                .as_ref()
+                .filter(|it| !it.is_over_since.is_some_and(was_told))
+            {
+                Some(problem) => troubled.push((seen, problem, known)),
+                None => ended.extend(known),
+            }
+        }
+        let is_open = |id: &String| {
+            standing.iter().any(|it| it.incident_id == *id)
+                && ended.iter().all(|it| it.incident_id != *id)
+        };
+        let mut drafts = Vec::new();
+        for (seen, problem, known) in troubled {
+            if known.is_none_or(|it| {
+                problem.severity > it.severity || it.root_id.as_ref().is_some_and(|it| !is_open(it))
+            }) {
+                let mut draft = composer.draft(seen, problem, self.now);
+                if let Some(known) = known {
+                    draft.alert.incident_id.clone_from(&known.incident_id);
+                    draft.channels.extend(known.channels.iter().cloned());
+                }
+                drafts.push(draft);
+            }
+        }
+        let roots = standing
+            .iter()
+            .copied()
+            .filter(|it| it.root_id.is_none() && is_open(&it.incident_id))
+            .collect_vec();
+        let mut added = ended
+            .iter()
+            .map(|it| {
+                Notice::new(
+                    it.alert.resolved(self.now),
+                    it.channels.clone(),
+                    it.root_id.clone(),
+                )
+            })
+            .collect_vec();
+        added.extend(self.opened(drafts, &roots, is_final.then_some(&composer)));
+        added
+    }
+
+    fn is_gone(&self, id: &str) -> bool {
+        let manifest = &self.loaded.manifest;
+        !id.starts_with("project.")
+            && manifest.find(id).is_none()
+            && manifest.disabled.iter().all(|it| it.id.as_str() != id)
+    }
+
+    /// A problem gets no alert of its own if an incident explains it, is as severe, and reaches
+    /// everyone whom it would.
+    fn opened(
+        &self,
+        mut drafts: Vec<Draft<'_>>,
+        older: &[&Notice],
+        composer: Option<&Composer<'_>>,
+    ) -> Vec<Notice> {
+        // What is upstream of another reaches more.
+        drafts.sort_by_key(|it| {
+            (
+                std::cmp::Reverse((it.reach.len(), it.alert.severity)),
+                it.alert.node_id.clone(),
+            )
+        });
+        let (mut roots, mut members) = (Vec::<Draft>::new(), Vec::new());
+        for draft in drafts {
+            let covers = |severity, channels| {
+                severity >= draft.alert.severity && draft.channels.is_subset(channels)
+            };
+            let old = older
+                .iter()
+                .find(|it| covers(it.severity, &it.channels) && self.still_explains(it, &draft));
+            let new = roots
+                .iter()
+                .position(|it| covers(it.alert.severity, &it.channels) && explains(it, &draft));
+            match (old, new) {
+                (Some(root), _) => members.push(Notice::new(
+                    draft.alert,
+                    BTreeSet::new(),
+                    Some(root.incident_id.clone()),
+                )),
+                (None, Some(position)) => {
+                    let root = &mut roots[position].alert;
+                    root.related.extend(
+                        (root.related.len() < MOST_RELATED).then(|| draft.alert.summary.clone()),
+                    );
+                    members.push(Notice::new(
+                        draft.alert,
+                        BTreeSet::new(),
+                        Some(root.incident_id.clone()),
+                    ));
+                }
+                (None, None) => roots.push(draft),
+            }
+        }
+        for root in roots.iter_mut().filter(|it| !it.channels.is_empty()) {
+            composer.inspect(|it| it.add_links(root));
+        }
+        let roots = roots
+            .into_iter()
+            .map(|it| Notice::new(it.alert, it.channels, None));
+        roots.chain(members).collect()
+    }
+
+    /// An incident of an earlier call explains only what is sure to follow from it. Otherwise a
+    /// fault that nobody mends would hide all new ones below it.
+    fn still_explains(&self, root: &Notice, draft: &Draft<'_>) -> bool {
+        use IncidentKind::{Anomaly, Failure, Freshness};
+        let is_above = |index| {
+            draft
+                .subjects
+                .iter()
+                .any(|it| with_descendants(self.loaded, &[index]).contains(it))
+        };
+        root.incident_id != draft.alert.incident_id
+            && matches!(
+                (root.kind, draft.alert.kind),
+                (Failure | Freshness, Anomaly)
+            )
+            && self
+                .loaded
+                .manifest
+                .find(&root.node_id)
+                .is_some_and(is_above)
+    }
+}
+
+/// For two problems that one call has found.
+fn explains(root: &Draft<'_>, other: &Draft<'_>) -> bool {
+    let is_below = other
+        .subjects
+        .iter()
+        .any(|it| root.reach.binary_search(it).is_ok());
+    let cause = |it: &'_ Draft| {
+        it.alert
+            .detail
+            .rsplit_once(" (")
+            .map_or(&*it.alert.detail, |it| it.0)
+            .to_owned()
+    };
+    root.alert.kind == other.alert.kind
+        && match (
+            root.alert.kind,
+            root.node.map(|it| &it.kind),
+            other.node.map(|it| &it.kind),
+        ) {
+            (IncidentKind::Failure, ..) => {
+                cause(root) == cause(other) && !cause(root).contains('…')
+            }
+            (IncidentKind::Test, ..) => {
+                root.subjects == other.subjects || is_below && is_same_check(root.node, other.node)
+            }
+            (IncidentKind::Freshness, Some(Kind::Source(a)), Some(Kind::Source(b))) => {
+                a.source_name == b.source_name
+            }
+            _ => is_below,
+        }
+}
+
+fn is_same_check(a: Option<&Node>, b: Option<&Node>) -> bool {
+    match (a.map(|it| &it.kind), b.map(|it| &it.kind)) {
+        (Some(Kind::GenericTest(a)), Some(Kind::GenericTest(b))) => {
+            (&a.name, &a.column) == (&b.name, &b.column)
+        }
+        _ => false,
+    }
+}
+
+/// An incident whose root has ended stands for itself.
+fn listed(notices: &[Notice]) -> Incidents {
+    let open = open(notices);
+    let is_explained = |it: &Notice| {
+        open.iter()
+            .any(|root| Some(&root.incident_id) == it.root_id.as_ref())
+    };
+    Incidents {
+        open: open
+            .iter()
+            .filter(|it| !is_explained(it))
+            .map(|it| it.alert.clone())
+            .collect(),
+        ..Incidents::default()
+    }
+}
+
+/// An open incident stays, however old.
+pub(crate) fn expire(logbook: &Logbook<'_>, cutoff: Timestamp) -> Result<()> {
+    let (rows, old) = (
+        logbook.rows::<Notice>(),
+        logbook.compare("occurred_at", "<", cutoff),
+    );
+    logbook.delete::<Notice>(&format!(
+        "incident_id in (select incident_id from {rows} and state = 'resolved' and {old})"
+    ))?;
+    logbook.delete::<Delivery>(&format!("notice_id not in (select notice_id from {rows})"))
+}

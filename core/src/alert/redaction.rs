@@ -1,0 +1,79 @@
+//! Takes the values of rows out of an error, which warehouses quote in many ways.
+//!
+//! An error about names is kept. Of any other, only the words that the node's own SQL has, or that
+//! errors are made of, are.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+use regex::{Captures, Regex};
+
+use crate::diagnostic::{Code, Diagnostic};
+
+const WORDS: &str = "a added after all allowed already an and any are argument array as at attempted bad batch be because
+before bigint bool boolean by bytes can cannot cast casting character check closed column columns connection constraint
+contains conversion convert converted could data date datetime day deadlock decimal denied destination detected did disk
+divide division does double due duplicate during error exceeded exceeds exception execution exists expected failed failure
+field file float for foreign format found from full function has have hook in index input insert int int32 int64 integer
+internal interval into invalid io is it json key large length limit limits lock long loss malformed match matched maximum
+memory merge more multiple must negative no not null number numeric of on one only operation or out overflow parse parsing
+post pre precision primary python query quota raised range recognized relation resources result returned row rows runtime
+same scalar scale second size smallint source space specified statement string subquery supported syntax table target text
+than the this time timed timeout timestamp to token too transaction type unable unexpected unique unknown update used uuid
+valid value values varchar varying violated violates violation was when where while with write zero";
+
+/// How the messages start, or what they say, that come before any row has been read.
+static ABOUT_NAMES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x)^(a\ (pre|post)-hook\ failed:\ )?(
+        (Binder|Catalog|Parser)\ Error: | SQL\ compilation\ error | Unrecognized\ name: | Not\ found: | Access\ Denied: | Syntax\ error:
+        | syntax\ error\ at | mismatched\ input | permission\ denied\ for | operator\ does\ not\ exist
+        | (relation|column|function|schema|type|Table|Schema|Column)\ \S+\ (does\ not\ exist|cannot\ be\ resolved)$)"#,
+    )
+});
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^\s'"`,:;()\[\]{}=]+"#));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is a valid constant")
+}
+
+/// The first line of an error, and its place. `sql` is what the node's author wrote.
+pub(crate) fn without_values(problem: &Diagnostic, sql: &str) -> String {
+    let line = problem.message.lines().next().unwrap_or_default();
+    let may_quote_rows = matches!(
+        problem.code,
+        Code::Warehouse
+            | Code::TemplateError
+            | Code::PythonModel
+            | Code::InvalidData
+            | Code::InvalidSeed
+            | Code::InvalidConfig
+            | Code::Internal
+    );
+    let text = match may_quote_rows && !ABOUT_NAMES.is_match(line) {
+        true => filtered(line, sql),
+        false => line.to_owned(),
+    };
+    match (&problem.path, problem.line) {
+        (Some(path), Some(line)) => format!("{text} ({path}:{line})"),
+        _ => text,
+    }
+}
+
+fn filtered(line: &str, sql: &str) -> String {
+    static GAPS: LazyLock<Regex> = LazyLock::new(|| pattern("…( …)+"));
+    let sql = sql.to_lowercase();
+    let names = sql.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let known = HashSet::from_iter(WORDS.split_whitespace().chain(names));
+    let word = |found: &Captures| {
+        let lower = found[0].to_lowercase();
+        let mut parts = lower.split(['-', '.']);
+        if parts.all(|it| it.is_empty() || known.contains(it)) {
+            found[0].to_owned()
+        } else {
+            "…".to_owned()
+        }
+    };
+    GAPS.replace_all(&WORD.replace_all(line, word), "…")
+        .into_owned()
+}
