@@ -173,8 +173,10 @@ impl Pruning<'_> {
                 _ if stale.contains(&key) => PruneReason::Stale,
                 _ if produced.contains(&key) => continue,
                 Some(ResourceType::Snapshot) => continue,
-                Some(_) => PruneReason::Orphan,
-                None => PruneReason::Unknown,
+                _ if write.is_some_and(|it| self.is_left_behind(it, &archives)) => {
+                    PruneReason::Orphan
+                }
+                _ => PruneReason::Unknown,
             };
             let original = archive.map_or(stored, |it| it.relation_name.clone());
             let listed = Prunable {
@@ -193,6 +195,37 @@ impl Pruning<'_> {
             });
         }
         Ok(candidates)
+    }
+
+    /// Not if its name has been archived since, for then a person has restored it or made another.
+    /// Nor if its node still exists, and other vars may give that this name.
+    fn is_left_behind(&self, write: &PastResult, archives: &[Archive]) -> bool {
+        let is_later = |it: &Archive| {
+            it.archived_at >= write.finished_at
+                && Some(&it.relation_schema) == write.relation_schema.as_ref()
+                && write
+                    .relation_name
+                    .as_ref()
+                    .is_some_and(|name| name.eq_ignore_ascii_case(&it.relation_name))
+        };
+        let reads_vars = |node: &Node| {
+            let is_set_so = |key: &&str| {
+                node.unrendered_config
+                    .get(*key)
+                    .is_some_and(|it| it.to_string().contains("var(") || node.code.contains("var("))
+            };
+            ["alias", "schema", "database"].iter().any(is_set_so)
+        };
+        !archives.iter().any(is_later)
+            && !self
+                .manifest
+                .find(&write.node_id)
+                .is_some_and(|it| reads_vars(&self.manifest.nodes[it]))
+    }
+
+    /// A clock that is set back does not shorten the grace.
+    fn archiving_time(&self) -> Timestamp {
+        self.now.max(crate::host::wall_clock())
     }
 
     /// What the schemas hold that nodes are built in, or have been. Each has its name as it is stored.
@@ -359,7 +392,7 @@ impl Pruning<'_> {
             } else if candidate.listed.reason == PruneReason::Orphan || chosen.contains(&position) {
                 let archived = self.archive(candidate);
                 candidate.listed.expires_at = self
-                    .now
+                    .archiving_time()
                     .checked_add(self.grace)
                     .ok()
                     .filter(|_| archived.is_ok());
@@ -400,7 +433,7 @@ impl Pruning<'_> {
             relation_schema,
             relation_name: candidate.original.clone(),
             archived_as,
-            archived_at: self.now,
+            archived_at: self.archiving_time(),
         }])?;
         session
             .execute(

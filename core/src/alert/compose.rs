@@ -57,6 +57,7 @@ impl Alert {
             slack_user: None,
             source_url: None,
             compiled_url: None,
+            metrics: Vec::new(),
             anomalies: Vec::new(),
             occurred_at: now,
         }
@@ -134,6 +135,7 @@ impl<'a> Composer<'a> {
                 .clone()
                 .or_else(|| about.iter().find_map(|it| self.owners.of(it))),
             anomalies: problem.anomalies.clone(),
+            metrics: problem.metrics.clone(),
             ..Alert::new(self.loaded, seen.kind, secrets.mask(&problem.summary), now)
         };
         Draft {

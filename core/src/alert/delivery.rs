@@ -46,14 +46,11 @@ impl Entry for Delivery {
     ];
 }
 
-type Letter<'a> = (&'a Notice, &'a String);
+pub(super) type Letter<'a> = (&'a Notice, &'a String);
 
 impl Delivery {
     fn letters<'a>(logbook: &Logbook<'_>, notices: &'a [Notice]) -> Result<Vec<Letter<'a>>> {
-        let mut letters = notices
-            .iter()
-            .flat_map(|notice| notice.channels.iter().map(move |it| (notice, it)))
-            .collect_vec();
+        let mut letters = notices.iter().flat_map(Notice::letters).collect_vec();
         if !letters.is_empty() {
             let made: Vec<Self> = logbook.read("true")?;
             let made = HashSet::from_iter(made.iter().map(|it| (&it.notice_id, &it.channel)));
@@ -76,13 +73,17 @@ impl Delivery {
         post: &Post<'_>,
     ) -> Result<(u64, Vec<Undelivered>)> {
         let (sent, undelivered) = post.send_all(Self::letters(logbook, notices)?);
+        Self::record(logbook, &sent)?;
+        Ok((sent.len() as u64, undelivered))
+    }
+
+    pub(super) fn record(logbook: &Logbook<'_>, sent: &[Letter<'_>]) -> Result<()> {
         let delivery = |(notice, channel): &Letter| Self {
             notice_id: notice.notice_id.clone(),
             channel: (*channel).clone(),
             recorded_at: host::wall_clock(),
         };
-        logbook.append(&sent.iter().map(delivery).collect_vec())?;
-        Ok((sent.len() as u64, undelivered))
+        logbook.append(&sent.iter().map(delivery).collect_vec())
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::compose::{Composer, Draft};
-use super::delivery::Delivery;
+use super::delivery::{Delivery, Letter};
 use super::observation::Observation;
 use super::{Alert, AlertState, IncidentKind, Incidents, Post};
 use crate::diagnostic::Result;
@@ -83,6 +83,10 @@ mod as_text {
 }
 
 impl Notice {
+    pub(super) fn letters(&self) -> impl Iterator<Item = Letter<'_>> {
+        self.channels.iter().map(move |it| (self, it))
+    }
+
     fn new(alert: Alert, channels: BTreeSet<String>, root_id: Option<String>) -> Self {
         Self {
             notice_id: uuid::Uuid::new_v4().simple().to_string(),
@@ -111,7 +115,7 @@ pub(crate) struct Desk<'a> {
 }
 
 /// The latest notice of each incident that is open.
-fn open(notices: &[Notice]) -> Vec<&Notice> {
+pub(super) fn open(notices: &[Notice]) -> Vec<&Notice> {
     let latest = IndexMap::<_, _>::from_iter(notices.iter().map(|it| (&it.incident_id, it)));
     latest
         .into_values()
@@ -121,7 +125,7 @@ fn open(notices: &[Notice]) -> Vec<&Notice> {
 
 impl Desk<'_> {
     fn notices(&self) -> Result<Vec<Notice>> {
-        self.logbook.read("true order by recorded_at")
+        self.logbook.read("true order by recorded_at, state")
     }
 
     /// It changes nothing and sends nothing.
@@ -136,7 +140,9 @@ impl Desk<'_> {
     /// The points that an incident was announced with and, while it is open, those that have joined them.
     pub(crate) fn anomalies_of(&self, incident_id: &str) -> Result<Vec<String>> {
         let own = self.logbook.among("incident_id", [incident_id]);
-        let notices: Vec<Notice> = self.logbook.read(&format!("{own} order by recorded_at"))?;
+        let notices: Vec<Notice> = self
+            .logbook
+            .read(&format!("{own} order by recorded_at, state"))?;
         let mut ids = notices
             .iter()
             .flat_map(|it| it.alert.anomalies.clone())
@@ -160,6 +166,7 @@ impl Desk<'_> {
 
     /// Opens and resolves incidents by what was seen, and delivers all that waits.
     pub(crate) fn handle(&self, seen: &[Observation], post: &Post<'_>) -> Result<Incidents> {
+        self.adopt_unkept()?;
         let mut notices = self.notices()?;
         if !self.changes(&notices, seen, false).is_empty() {
             self.logbook.prepare::<Notice>()?;
@@ -183,25 +190,6 @@ impl Desk<'_> {
         })
     }
 
-    /// For when the warehouse cannot be reached: tells of each problem, and remembers nothing.
-    pub(crate) fn announce(&self, seen: &[Observation], post: &Post<'_>) -> Incidents {
-        let mut notices = self.changes(&[], seen, true);
-        for notice in &mut notices {
-            // So that a service which knows incidents by their ids takes repeats as one.
-            notice.alert.incident_id =
-                crate::state::digest([self.logbook.project, self.logbook.target, &notice.node_id]);
-        }
-        let letters = notices
-            .iter()
-            .flat_map(|notice| notice.channels.iter().map(move |it| (notice, it)));
-        let (sent, undelivered) = post.send_all(letters);
-        Incidents {
-            sent: sent.len() as u64,
-            undelivered,
-            ..listed(&notices)
-        }
-    }
-
     /// Workers of one run would otherwise each send what waits.
     fn in_turn<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let session = self.logbook.session;
@@ -210,13 +198,16 @@ impl Desk<'_> {
         session.commit().map(|()| done)
     }
 
-    fn changes(&self, notices: &[Notice], seen: &[Observation], is_final: bool) -> Vec<Notice> {
+    pub(super) fn changes(
+        &self,
+        notices: &[Notice],
+        seen: &[Observation],
+        is_final: bool,
+    ) -> Vec<Notice> {
         let (standing, composer) = (open(notices), Composer::new(self.loaded, self.target_path));
         let by_subject =
             HashMap::from_iter(standing.iter().map(|it| ((it.kind, &*it.node_id), *it)));
-        let gone = standing
-            .iter()
-            .filter(|it| self.is_gone(&it.node_id) && it.kind != IncidentKind::Job);
+        let gone = standing.iter().filter(|it| self.is_gone(it));
         let (mut ended, mut troubled) = (gone.copied().collect_vec(), Vec::new());
         for seen in seen.iter().unique_by(|it| (it.kind, &it.node_id)) {
             let known = by_subject.get(&(seen.kind, &*seen.node_id)).copied();
@@ -225,11 +216,10 @@ impl Desk<'_> {
                     (it.kind, &it.node_id) == (seen.kind, &seen.node_id) && it.occurred_at >= since
                 })
             };
-            match seen
-                .problem
-                .as_ref()
-                .filter(|it| !it.is_over_since.is_some_and(was_told))
-            {
+            match seen.problem.as_ref().filter(|it| {
+                !it.is_over_since
+                    .is_some_and(|it| known.is_some() || was_told(it))
+            }) {
                 Some(problem) => troubled.push((seen, problem, known)),
                 None => ended.extend(known),
             }
@@ -238,16 +228,31 @@ impl Desk<'_> {
             standing.iter().any(|it| it.incident_id == *id)
                 && ended.iter().all(|it| it.incident_id != *id)
         };
-        let mut drafts = Vec::new();
+        let (mut drafts, mut over) = (Vec::new(), Vec::new());
         for (seen, problem, known) in troubled {
             if known.is_none_or(|it| {
-                problem.severity > it.severity || it.root_id.as_ref().is_some_and(|it| !is_open(it))
+                problem.severity > it.severity
+                    || !topics(&problem.metrics).is_subset(&topics(&it.alert.metrics))
+                    || it.root_id.as_ref().is_some_and(|it| !is_open(it))
             }) {
                 let mut draft = composer.draft(seen, problem, self.now);
                 if let Some(known) = known {
                     draft.alert.incident_id.clone_from(&known.incident_id);
                     draft.channels.extend(known.channels.iter().cloned());
+                    draft.alert.metrics = known
+                        .alert
+                        .metrics
+                        .iter()
+                        .chain(&problem.metrics)
+                        .unique()
+                        .cloned()
+                        .collect();
                 }
+                over.extend(
+                    problem
+                        .is_over_since
+                        .map(|_| draft.alert.incident_id.clone()),
+                );
                 drafts.push(draft);
             }
         }
@@ -256,25 +261,37 @@ impl Desk<'_> {
             .copied()
             .filter(|it| it.root_id.is_none() && is_open(&it.incident_id))
             .collect_vec();
-        let mut added = ended
+        let end = |it: &Notice| {
+            Notice::new(
+                it.alert.resolved(self.now),
+                it.channels.clone(),
+                it.root_id.clone(),
+            )
+        };
+        let mut added = ended.iter().copied().map(end).collect_vec();
+        let opened = self.opened(drafts, &roots, is_final.then_some(&composer));
+        let ends = opened
             .iter()
-            .map(|it| {
-                Notice::new(
-                    it.alert.resolved(self.now),
-                    it.channels.clone(),
-                    it.root_id.clone(),
-                )
-            })
+            .filter(|it| over.contains(&it.incident_id))
+            .map(end)
             .collect_vec();
-        added.extend(self.opened(drafts, &roots, is_final.then_some(&composer)));
+        added.extend(opened.into_iter().chain(ends));
         added
     }
 
-    fn is_gone(&self, id: &str) -> bool {
+    /// Whether nothing is left that could end an incident.
+    fn is_gone(&self, notice: &Notice) -> bool {
         let manifest = &self.loaded.manifest;
-        !id.starts_with("project.")
-            && manifest.find(id).is_none()
-            && manifest.disabled.iter().all(|it| it.id.as_str() != id)
+        match (
+            notice.kind,
+            manifest.find(&notice.node_id).map(|it| &manifest.nodes[it]),
+        ) {
+            (IncidentKind::Job, _) => false,
+            (_, None) => !notice.node_id.starts_with("project."),
+            (IncidentKind::Anomaly, Some(node)) => node.monitors().is_ok_and(|it| it.is_none()),
+            (IncidentKind::Deadline, Some(node)) => node.config.explicit("deadline").is_none(),
+            _ => false,
+        }
     }
 
     /// A problem gets no alert of its own if an incident explains it, is as severe, and reaches
@@ -289,6 +306,7 @@ impl Desk<'_> {
         drafts.sort_by_key(|it| {
             (
                 std::cmp::Reverse((it.reach.len(), it.alert.severity)),
+                it.alert.kind == IncidentKind::Deadline,
                 it.alert.node_id.clone(),
             )
         });
@@ -368,6 +386,10 @@ fn explains(root: &Draft<'_>, other: &Draft<'_>) -> bool {
             .map_or(&*it.alert.detail, |it| it.0)
             .to_owned()
     };
+    let blocks = matches!(root.alert.kind, IncidentKind::Failure | IncidentKind::Test);
+    if blocks && other.alert.kind == IncidentKind::Deadline {
+        return is_below;
+    }
     root.alert.kind == other.alert.kind
         && match (
             root.alert.kind,
@@ -387,6 +409,15 @@ fn explains(root: &Draft<'_>, other: &Draft<'_>) -> bool {
         }
 }
 
+/// Metrics that fail together: the rows, the columns, the schema, and each that is written in SQL.
+fn topics(metrics: &[String]) -> BTreeSet<&str> {
+    BTreeSet::from_iter(metrics.iter().map(|metric| match &**metric {
+        "freshness" => "volume",
+        _ if metric.contains('.') => "columns",
+        other => other,
+    }))
+}
+
 fn is_same_check(a: Option<&Node>, b: Option<&Node>) -> bool {
     match (a.map(|it| &it.kind), b.map(|it| &it.kind)) {
         (Some(Kind::GenericTest(a)), Some(Kind::GenericTest(b))) => {
@@ -397,7 +428,7 @@ fn is_same_check(a: Option<&Node>, b: Option<&Node>) -> bool {
 }
 
 /// An incident whose root has ended stands for itself.
-fn listed(notices: &[Notice]) -> Incidents {
+pub(super) fn listed(notices: &[Notice]) -> Incidents {
     let open = open(notices);
     let is_explained = |it: &Notice| {
         open.iter()

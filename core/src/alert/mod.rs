@@ -8,6 +8,7 @@ mod incidents;
 mod observation;
 mod redaction;
 mod slack_request;
+mod unkept;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -76,7 +77,7 @@ pub enum IncidentKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AlertState {
-    /// An incident has begun, or has become more severe.
+    /// An incident has begun, or has become more severe, or has spread to other metrics.
     Opened,
     /// It has ended.
     Resolved,
@@ -126,6 +127,8 @@ pub struct Alert {
     pub compiled_url: Option<String>,
     /// The ids of the open anomalies, which `monitor mark` takes.
     pub anomalies: Vec<String>,
+    /// The metrics that have had them.
+    pub metrics: Vec<String>,
     /// When it was seen.
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub occurred_at: Timestamp,

@@ -1,12 +1,13 @@
 //! What one call has seen of a node: a problem, or that all is well.
 
-use jiff::Timestamp;
+use itertools::Itertools;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{IncidentKind, without_values};
 use crate::diagnostic::Error;
 use crate::history::{Landing, Punctuality};
-use crate::manifest::{AlertSeverity, Manifest, Node, ResourceType};
-use crate::monitor::{self, Series};
+use crate::manifest::{AlertSeverity, Kind, Manifest, Node, ResourceType};
+use crate::monitor::{self, MonitorPoint, Series};
 use crate::plan::moment;
 use crate::run::{NodeResult, Status};
 use crate::verify::{Verdict, VerifiedModel};
@@ -28,6 +29,7 @@ pub(super) struct Problem {
     pub(super) summary: String,
     pub(super) detail: String,
     pub(super) anomalies: Vec<String>,
+    pub(super) metrics: Vec<String>,
     /// It is over already, and is news only if no incident has opened since this time.
     pub(super) is_over_since: Option<Timestamp>,
 }
@@ -52,6 +54,7 @@ impl Observation {
             summary,
             detail,
             anomalies: Vec::new(),
+            metrics: Vec::new(),
             is_over_since: None,
         });
         self
@@ -109,17 +112,39 @@ impl Observation {
         }
     }
 
-    pub(crate) fn of_series(node: &Node, series: &Series) -> Self {
+    pub(crate) fn of_series(node: &Node, series: &Series, passed: &[MonitorPoint]) -> Self {
         let seen = Self::fine(IncidentKind::Anomaly, node.id.as_str(), &node.short_name());
-        let lines = monitor::describe(series, false);
-        if lines.is_empty() {
-            return seen;
+        let open = Vec::from_iter(series.values().flat_map(|it| monitor::open_anomalies(it)));
+        let (mut seen, points) = match (&open[..], passed) {
+            ([], []) => return seen,
+            ([], _) => (
+                seen.but(
+                    AlertSeverity::Warn,
+                    "had an anomaly",
+                    monitor::describe_passed(passed),
+                ),
+                passed,
+            ),
+            _ => (
+                seen.but(
+                    AlertSeverity::Warn,
+                    "has an anomaly",
+                    monitor::describe(series, false).join(
+                        "
+",
+                    ),
+                ),
+                &open[..],
+            ),
+        };
+        if let Some(problem) = &mut seen.problem {
+            problem.anomalies = points.iter().map(|it| it.id.clone()).collect();
+            problem.metrics = points.iter().map(|it| it.metric.clone()).dedup().collect();
+            let ends = passed
+                .iter()
+                .map(|it| it.bucket_start + SignedDuration::from_secs(it.bucket_seconds));
+            problem.is_over_since = ends.max().filter(|_| open.is_empty());
         }
-        let mut seen = seen.but(AlertSeverity::Warn, "has an anomaly", lines.join("\n"));
-        let open = series.values().flat_map(|it| monitor::open_anomalies(it));
-        seen.problem
-            .iter_mut()
-            .for_each(|it| it.anomalies = open.clone().map(|it| it.id).collect());
         seen
     }
 
@@ -170,14 +195,15 @@ impl Observation {
 
 /// The message of a unit test or a failed batch goes on to show rows.
 fn detail(node: &Node, result: &NodeResult) -> String {
+    // Not the compiled SQL, into which a template may have written what it read from a table.
+    let column = match &node.kind {
+        Kind::GenericTest(test) => test.column.as_deref().unwrap_or_default(),
+        _ => "",
+    };
     match &result.error {
         Some(problem) => without_values(
             problem,
-            &format!(
-                "{} {}",
-                node.code,
-                result.sql.as_deref().unwrap_or_default()
-            ),
+            &format!("{} {} {column}", node.code, node.relation),
         ),
         None => result.message.lines().next().unwrap_or_default().to_owned(),
     }

@@ -1,7 +1,7 @@
 //! Takes the values of rows out of an error, which warehouses quote in many ways.
 //!
-//! An error about names is kept. Of any other, only the words that the node's own SQL has, or that
-//! errors are made of, are.
+//! Only the words that the node's own file has, or that errors are made of, are kept. An error about
+//! names also keeps all that it does not quote.
 
 use std::sync::LazyLock;
 
@@ -31,6 +31,7 @@ static ABOUT_NAMES: LazyLock<Regex> = LazyLock::new(|| {
         | (relation|column|function|schema|type|Table|Schema|Column)\ \S+\ (does\ not\ exist|cannot\ be\ resolved)$)"#,
     )
 });
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'`].*["'`]"#));
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^\s'"`,:;()\[\]{}=]+"#));
 
 fn pattern(text: &str) -> Regex {
@@ -50,9 +51,12 @@ pub(crate) fn without_values(problem: &Diagnostic, sql: &str) -> String {
             | Code::InvalidConfig
             | Code::Internal
     );
-    let text = match may_quote_rows && !ABOUT_NAMES.is_match(line) {
-        true => filtered(line, sql),
-        false => line.to_owned(),
+    let text = match (may_quote_rows, ABOUT_NAMES.is_match(line)) {
+        (true, false) => filtered(line, sql),
+        (true, true) => QUOTED
+            .replace_all(line, |it: &Captures| filtered(&it[0], sql))
+            .into_owned(),
+        (false, _) => line.to_owned(),
     };
     match (&problem.path, problem.line) {
         (Some(path), Some(line)) => format!("{text} ({path}:{line})"),

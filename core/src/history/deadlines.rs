@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BUILT, PastResult};
+use super::{BUILT, PastResult, last_times};
 use crate::diagnostic::Result;
 use crate::manifest::{Deadline, Manifest, Node, NodeIndex, Owners};
 use crate::state::Logbook;
@@ -56,7 +56,7 @@ pub(crate) fn landings(
     nodes: &[NodeIndex],
     now: Timestamp,
 ) -> Result<Vec<Landing>> {
-    judged(logbook, manifest, nodes, now, |_| now)
+    judged(logbook, manifest, nodes, now, |_, _| now)
 }
 
 /// Each node with a deadline, in the period that has most lately come to an end or a landing. For
@@ -70,10 +70,45 @@ pub(crate) fn overdue(
         it.is_refable() && it.has_relation() && it.config.explicit("deadline").is_some()
     };
     let nodes = manifest.nodes.iter().positions(has_deadline).collect_vec();
-    judged(logbook, manifest, &nodes, now, |deadline| match deadline {
-        Some(Deadline::After(allowed)) => now.checked_sub(*allowed).unwrap_or(now),
-        _ => now,
-    })
+    let mut current = judged(
+        logbook,
+        manifest,
+        &nodes,
+        now,
+        |_, deadline| match deadline {
+            Some(Deadline::After(allowed)) => now.checked_sub(*allowed).unwrap_or(now),
+            _ => now,
+        },
+    )?;
+    // No check may have come between a deadline late in the day and the end of that day.
+    let starts = HashMap::from_iter(current.iter().map(|it| (it.id.clone(), it.since)));
+    let daily = nodes
+        .into_iter()
+        .filter(|&it| matches!(manifest.nodes[it].deadline(), Ok(Some(Deadline::At(..)))));
+    let before = |node: &Node, _: Option<&Deadline>| {
+        starts
+            .get(node.id.as_str())
+            .map_or(now, |it| *it - SignedDuration::from_secs(1))
+    };
+    let mut missed = judged(logbook, manifest, &daily.collect_vec(), now, before)?;
+    missed.retain(|it| it.status != Punctuality::OnTime);
+    for (since, missed) in missed.into_iter().into_group_map_by(|it| it.since) {
+        // A model that is newer than the period was not expected in it.
+        let older = last_times(
+            logbook,
+            "finished_at",
+            &format!("{BUILT} and {}", logbook.compare("finished_at", "<", since)),
+        )?;
+        for past in missed.into_iter().filter(|it| older.contains_key(&it.id)) {
+            let is_quiet = |it: &&mut Landing| {
+                it.id == past.id && matches!(it.status, Punctuality::Pending | Punctuality::OnTime)
+            };
+            if let Some(landing) = current.iter_mut().find(is_quiet) {
+                *landing = past;
+            }
+        }
+    }
+    Ok(current)
 }
 
 fn judged(
@@ -81,7 +116,7 @@ fn judged(
     manifest: &Manifest,
     nodes: &[NodeIndex],
     now: Timestamp,
-    within: impl Fn(Option<&Deadline>) -> Timestamp,
+    within: impl Fn(&Node, Option<&Deadline>) -> Timestamp,
 ) -> Result<Vec<Landing>> {
     let nodes = nodes.iter().map(|&it| &*manifest.nodes[it]);
     let periods = nodes
@@ -125,9 +160,9 @@ fn judged(
     Ok(periods.into_iter().map(landing).collect())
 }
 
-fn period(node: &Node, within: impl Fn(Option<&Deadline>) -> Timestamp) -> Option<Period> {
+fn period(node: &Node, within: impl Fn(&Node, Option<&Deadline>) -> Timestamp) -> Option<Period> {
     let (schedule, deadline) = (node.schedule(), node.deadline().ok()?);
-    let instant = within(deadline.as_ref());
+    let instant = within(node, deadline.as_ref());
     match (deadline, schedule) {
         (Some(deadline), schedule) => deadline
             .period(schedule.as_ref(), instant)

@@ -135,6 +135,9 @@ impl Detector {
         if baseline.healthy.len() < self.least_points() {
             return self.while_learning(earlier, value);
         }
+        if let Some(counting) = self.as_counter(earlier, step, value) {
+            return counting;
+        }
         let healthy = &baseline.healthy[baseline.healthy.len().saturating_sub(self.memory())..];
         let forecast = Forecast::new(healthy, step, self.steps_a_day);
         let noise = forecast
@@ -199,6 +202,22 @@ impl Detector {
         }
     }
 
+    /// A series that only rises, as ids do, strays from any trend. Its steps are what stays alike.
+    fn as_counter(&self, earlier: &[Past], step: i64, value: f64) -> Option<Judgement> {
+        let latest = &earlier[earlier.len().checked_sub(self.least_points())?..];
+        let rise = |(a, b): (&Past, &Past)| (b.value - a.value) / (b.step - a.step) as f64;
+        let rises = Vec::from_iter(latest.iter().zip(&latest[1..]).map(rise));
+        let last = latest.last()?;
+        let ahead = |rise: f64| last.value + rise * (step - last.step) as f64;
+        let most = ahead(3.0 * rises.iter().copied().fold(0.0, f64::max));
+        let counts = matches!(self.scale, Scale::Amount | Scale::Extreme)
+            && rises.iter().all(|it| *it > 0.0);
+        (counts && last.value < value && value <= most).then(|| Judgement {
+            verdict: PointVerdict::Normal,
+            interval: Some([last.value, ahead(median(rises.iter().copied())), most]),
+        })
+    }
+
     /// An outage never becomes the baseline: not half of a value gone, more NULLs, or staler rows.
     fn may_settle(&self, value: f64, expected: f64) -> bool {
         let expected = self.scale.natural(expected);
@@ -231,9 +250,41 @@ impl Detector {
         }
     }
 
+    /// Leaves out an outage that began before anything could be judged: empty buckets that have not
+    /// ended yet, or that lasted longer than a long weekend in a series that had been steady.
+    fn without_early_outages<'p>(&self, earlier: &'p [Past]) -> Vec<&'p Past> {
+        let unjudged = earlier
+            .iter()
+            .filter(|it| it.verdict == PointVerdict::Learning);
+        let usual = median(unjudged.map(|it| it.value.abs()).filter(|it| *it > 0.0));
+        let is_empty = |it: &Past| {
+            it.verdict == PointVerdict::Learning
+                && it.is_normal.is_none()
+                && match self.scale {
+                    Scale::Count => it.value == 0.0 && usual >= SURE_COUNT,
+                    Scale::Amount => it.value == 0.0 && usual > 0.0,
+                    Scale::Age(grace) => it.value > 4.0 * grace,
+                    Scale::Share | Scale::Extreme => false,
+                }
+        };
+        let (weekend, mut kept) = (LONG_WEEKEND * self.steps_a_day, Vec::new());
+        let (mut end, mut steady) = (0, 0);
+        for run in earlier.chunk_by(|a, b| is_empty(a) == is_empty(b)) {
+            end += run.len();
+            let goes_on = earlier
+                .get(end)
+                .is_none_or(|it| it.verdict == PointVerdict::Anomaly);
+            if !(is_empty(&run[0]) && (goes_on || run.len() > weekend && steady >= weekend)) {
+                kept.extend(run);
+            }
+            steady = run.len();
+        }
+        kept
+    }
+
     fn baseline(&self, earlier: &[Past]) -> Baseline {
         let mut baseline = Baseline::default();
-        for point in earlier {
+        for point in self.without_early_outages(earlier) {
             let even = self.scale.even(point.value);
             let distance = point.expected.map_or(0.0, |it| even - self.scale.even(it));
             match (point.verdict, point.is_normal) {

@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 pub use points::{MonitorPoint, PointMark, PointVerdict};
 pub(crate) use points::{Series, expire, mark, open_anomalies, read, read_current};
-pub(crate) use statistics::profile;
 pub use statistics::{ColumnProfile, TableProfile};
-pub(crate) use wording::describe;
+pub(crate) use statistics::{profile, sole_function};
+pub(crate) use wording::{describe, describe_passed};
 
 use crate::context::{Runtime, source_expression};
 use crate::diagnostic::Result;
@@ -33,7 +33,7 @@ use watch::Watch;
 #[non_exhaustive]
 pub struct MonitorResult {
     /// A result for each table. It has the status `fail` with an open anomaly, `warn` with too little
-    /// history to judge, and `error` if it could not be measured.
+    /// history to judge or an anomaly that has come and gone since the last call, and `error` if it could not be measured.
     pub run: RunResult,
     /// The anomalies that no healthy point has followed.
     pub anomalies: Vec<MonitorPoint>,
@@ -46,6 +46,8 @@ pub(crate) struct Watched {
     /// Each series, from the point before its open anomalies.
     pub(crate) series: Series,
     pub(crate) added: Vec<MonitorPoint>,
+    /// The anomalies that have come and gone since the last call.
+    pub(crate) passed: Vec<MonitorPoint>,
 }
 
 /// What follows `from` for a node's rows.
@@ -92,6 +94,7 @@ fn watch_one(
         .as_ref()
         .map_or("true".to_owned(), |it| format!("not ({it})"));
     let stored = read(&logbook, &format!("{own} and {kept}"))?.remove(node.id.as_str());
+    let is_first = stored.is_none();
     watch.update(stored.unwrap_or_default(), runtime.invocation.now)?;
     session.begin()?;
     if let Some(again) = again {
@@ -100,7 +103,8 @@ fn watch_one(
     logbook.append(&watch.added)?;
     session.commit()?;
 
-    let (status, message) = conclusion(&watch, monitors.freshness);
+    let passed = if is_first { Vec::new() } else { watch.passed() };
+    let (status, message) = conclusion(&watch, &passed, monitors.freshness);
     let Watch {
         mut series, added, ..
     } = watch;
@@ -110,13 +114,28 @@ fn watch_one(
             .rposition(|it| it.observed.is_some() && !it.is_anomaly());
         points.drain(..last_healthy.unwrap_or(0));
     }
-    Ok((status, message, Watched { series, added }))
+    Ok((
+        status,
+        message,
+        Watched {
+            series,
+            added,
+            passed,
+        },
+    ))
 }
 
-fn conclusion(watch: &Watch<'_>, wants_freshness: bool) -> (Status, String) {
+fn conclusion(
+    watch: &Watch<'_>,
+    passed: &[MonitorPoint],
+    wants_freshness: bool,
+) -> (Status, String) {
     let anomalies = describe(&watch.series, true);
     if !anomalies.is_empty() {
         return (Status::Fail, anomalies.join("\n"));
+    }
+    if !passed.is_empty() {
+        return (Status::Warn, describe_passed(passed));
     }
     // A column that is always NULL has no mean, however long it is watched.
     let is_learning = |(metric, points): &(&String, &Vec<MonitorPoint>)| match points

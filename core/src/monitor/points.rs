@@ -58,7 +58,9 @@ pub struct MonitorPoint {
     pub bucket_start: Timestamp,
     /// How long it is.
     pub bucket_seconds: i64,
-    /// The value. A bucket with no rows has none for its columns.
+    /// How many rows it has.
+    pub bucket_rows: Option<i64>,
+    /// The value. A bucket with no rows has only counts and sums.
     pub observed: Option<f64>,
     /// The forecast.
     pub expected: Option<f64>,
@@ -91,6 +93,7 @@ impl Entry for MonitorPoint {
         ("metric", Text),
         ("bucket_start", Time),
         ("bucket_seconds", BigInteger),
+        ("bucket_rows", BigInteger),
         ("observed", Number),
         ("expected", Number),
         ("lower_bound", Number),
@@ -119,10 +122,12 @@ impl MonitorPoint {
     }
 
     /// Whether its value may be that of a single row.
-    pub(crate) fn is_of_a_column(&self) -> bool {
-        [".min", ".max", ".mean", ".deviation"]
-            .iter()
-            .any(|it| self.metric.ends_with(it))
+    pub(crate) fn may_be_a_value(&self) -> bool {
+        let statistic = self.metric.rsplit_once('.').map(|it| it.1);
+        !matches!(
+            (&*self.metric, statistic),
+            ("volume" | "freshness", _) | (_, Some("null_share" | "distinct"))
+        )
     }
 }
 

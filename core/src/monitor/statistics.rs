@@ -52,12 +52,33 @@ pub(super) struct Aggregate {
     pub(super) metric: String,
     pub(super) scale: Scale,
     pub(super) sql: String,
+    /// Whether a bucket with no rows has zero for it, and not nothing.
+    pub(super) adds_up: bool,
 }
 
 impl Aggregate {
-    pub(super) fn new(dialect: &dyn Dialect, metric: String, scale: Scale, sql: &str) -> Self {
+    fn new(dialect: &dyn Dialect, metric: String, scale: Scale, sql: &str) -> Self {
         let sql = format!("cast(({sql}\n) as {})", dialect.seed_type(SeedType::Number));
-        Self { metric, scale, sql }
+        Self {
+            metric,
+            scale,
+            sql,
+            adds_up: scale == Scale::Count,
+        }
+    }
+
+    pub(super) fn written(dialect: &dyn Dialect, metric: String, sql: &str) -> Self {
+        let function = sole_function(sql).unwrap_or_default();
+        let scale = if function.starts_with("count") {
+            Scale::Count
+        } else {
+            Scale::Amount
+        };
+        let aggregate = Self::new(dialect, metric, scale, sql);
+        Self {
+            adds_up: aggregate.adds_up || function == "sum",
+            ..aggregate
+        }
     }
 
     /// Each is named `<column>.<statistic>`.
@@ -94,6 +115,19 @@ impl Aggregate {
         };
         all.into_iter().map(named).collect()
     }
+}
+
+/// The name of the function in lower case, if one call of it is all of an expression.
+pub(crate) fn sole_function(sql: &str) -> Option<String> {
+    let (name, rest) = sql.trim().split_once('(')?;
+    let mut depth = 1;
+    let end = rest.find(|it| {
+        depth += i32::from(it == '(') - i32::from(it == ')');
+        depth == 0
+    })?;
+    let after = rest[end + 1..].trim_start().to_lowercase();
+    (after.is_empty() || after.starts_with("filter") && !after.contains('/'))
+        .then(|| name.trim().to_lowercase())
 }
 
 pub(super) fn number(text: Option<&String>) -> Option<f64> {

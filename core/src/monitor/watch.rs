@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::detector::{Detector, Judgement, Past, Scale};
-use super::points::Series;
+use super::points::{Series, open_anomalies};
 use super::scan::{Measured, Scan};
 use super::statistics::Aggregate;
 use super::{MonitorPoint, PointMark, PointVerdict};
@@ -92,6 +92,27 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    /// The added anomalies of the series that are healthy now, and whose last earlier point was too.
+    pub(super) fn passed(&self) -> Vec<MonitorPoint> {
+        let of_series = |added: &[MonitorPoint]| {
+            let all = &self.series[&added[0].metric];
+            let before = all[..all.len() - added.len()]
+                .iter()
+                .rfind(|it| it.observed.is_some());
+            let is_news =
+                before.is_some_and(|it| !it.is_anomaly()) && open_anomalies(all).is_empty();
+            added
+                .iter()
+                .filter(|it| is_news && it.is_anomaly())
+                .cloned()
+                .collect_vec()
+        };
+        self.added
+            .chunk_by(|a, b| a.metric == b.metric)
+            .flat_map(of_series)
+            .collect()
+    }
+
     fn aggregates(&self) -> Result<Vec<Aggregate>> {
         let dialect = self.scan.session.dialect();
         let named = |name: &String| {
@@ -119,7 +140,7 @@ impl<'a> Watch<'a> {
             .monitors
             .metrics
             .iter()
-            .map(|(name, sql)| Aggregate::new(dialect, name.clone(), Scale::Amount, sql));
+            .map(|(name, sql)| Aggregate::written(dialect, name.clone(), sql));
         Ok(columns
             .into_iter()
             .flat_map(|it| Aggregate::of_column(dialect, it))
@@ -202,7 +223,10 @@ impl<'a> Watch<'a> {
             },
         );
         for (position, aggregate) in aggregates.iter().enumerate() {
-            let value = |step| *buckets.get(&step)?.values.get(position)?;
+            let value = |step| match buckets.get(&step) {
+                Some(bucket) => *bucket.values.get(position)?,
+                None => aggregate.adds_up.then_some(0.0),
+            };
             self.extend(
                 &aggregate.metric,
                 aggregate.scale,
@@ -239,6 +263,7 @@ impl<'a> Watch<'a> {
                 interval: None,
             });
             let point = MonitorPoint {
+                bucket_rows: Some(rows(step) as i64),
                 observed,
                 lower_bound: interval.map(|it| it[0]),
                 expected: interval.map(|it| it[1]),
@@ -300,6 +325,7 @@ impl<'a> Watch<'a> {
             metric: metric.to_owned(),
             bucket_start,
             bucket_seconds,
+            bucket_rows: None,
             observed: None,
             expected: None,
             lower_bound: None,

@@ -19,22 +19,11 @@ pub(crate) fn describe(series: &Series, shows_values: bool) -> Vec<String> {
                 .rfind(|it| it.bucket_start < first.bucket_start);
             return Some(format!("the schema has changed: {}", changes(before, last)));
         }
-        let format = if last.bucket_seconds < 86_400 {
-            "%Y-%m-%d %H:%M"
-        } else {
-            "%Y-%m-%d"
-        };
-        let when = match open.len() {
-            1 => format!("on {}", last.bucket_start.strftime(format)),
-            count => format!(
-                "in {count} buckets since {}",
-                first.bucket_start.strftime(format)
-            ),
-        };
+        let when = when(first, open.len());
         let [value, low, high] = [last.observed, last.lower_bound, last.upper_bound]
             .map(|it| it.map(|it| shown(metric, it)));
         Some(match (value, low, high) {
-            (Some(value), Some(low), Some(high)) if shows_values || !last.is_of_a_column() => {
+            (Some(value), Some(low), Some(high)) if shows_values || !last.may_be_a_value() => {
                 format!("{metric} is unusual {when}: {value}, where {low} to {high} is normal")
             }
             _ => format!("{metric} is unusual {when}"),
@@ -49,8 +38,37 @@ pub(crate) fn describe(series: &Series, shows_values: bool) -> Vec<String> {
         .collect()
 }
 
+/// A line for each metric of anomalies that were over when they were found.
+pub(crate) fn describe_passed(passed: &[MonitorPoint]) -> String {
+    let line = |points: &[MonitorPoint]| {
+        format!(
+            "{} was unusual {}, and has recovered",
+            points[0].metric,
+            when(&points[0], points.len())
+        )
+    };
+    passed
+        .chunk_by(|a, b| a.metric == b.metric)
+        .map(line)
+        .join("\n")
+}
+
+fn when(first: &MonitorPoint, count: usize) -> String {
+    let format = if first.bucket_seconds < 86_400 {
+        "%Y-%m-%d %H:%M"
+    } else {
+        "%Y-%m-%d"
+    };
+    let start = first.bucket_start.strftime(format);
+    match count {
+        1 => format!("on {start}"),
+        _ => format!("in {count} buckets since {start}"),
+    }
+}
+
 fn shown(metric: &str, value: f64) -> String {
     match metric {
+        "freshness" if value >= 3.0 * 86_400.0 => format!("{:.0} days", value / 86_400.0),
         "freshness" => format!("{:#}", SignedDuration::from_mins((value / 60.0) as i64)),
         _ if metric.ends_with(".null_share") => format!("{:.1}%", value * 100.0),
         _ if metric == "volume" || metric.ends_with(".distinct") || value.abs() >= 1000.0 => {

@@ -83,7 +83,11 @@ impl Project {
             {
                 let node = &loaded.manifest.nodes[index];
                 if let Some(watched) = watched {
-                    seen.push(Observation::of_series(node, &watched.series));
+                    seen.push(Observation::of_series(
+                        node,
+                        &watched.series,
+                        &watched.passed,
+                    ));
                     anomalies.extend(
                         watched
                             .series
@@ -163,6 +167,7 @@ impl Project {
             Some(Observation::of_series(
                 &loaded.manifest.nodes[loaded.manifest.find(id)?],
                 series,
+                &[],
             ))
         });
         self.handle(

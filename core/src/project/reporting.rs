@@ -261,8 +261,7 @@ impl Project {
                 self.handle(call, loaded, it, report.seen.clone(), now)
             })
         });
-        let hint =
-            "let this role write to the state schema; until then each run repeats its alerts";
+        let hint = "let this role write to the state schema; until then only the target folder remembers them";
         let handled = handled
             .filter(|it| has_channels || it.is_ok())
             .and_then(|it| call.warn_unless(it, "incidents cannot be kept", hint));

@@ -164,7 +164,8 @@ pub(super) fn members(
 }
 
 impl Project {
-    /// The ids of the selected nodes whose `run_schedule` has ticked since they were last built.
+    /// The ids of the selected nodes whose `run_schedule` has ticked since they were last built, or
+    /// that have one and a test that failed last time.
     pub fn due(&self, options: ListOptions) -> Result<Vec<String>> {
         self.call(Intent::of(Verb::List, &options), options.shared(), |call| {
             let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
@@ -176,7 +177,7 @@ impl Project {
             )?;
             loaded.setup.needs_history("to know what is due")?;
             let due = call.with_logbook(loaded, |it| {
-                schedule::due(it, &loaded.manifest, &selected.nodes, call.invocation.now)
+                schedule::unready(it, &loaded.manifest, &selected.nodes, call.invocation.now)
             })?;
             Ok(due
                 .into_iter()

@@ -10,7 +10,7 @@ use crate::manifest::{Manifest, NodeIndex};
 use crate::state::Logbook;
 
 /// Those of `nodes` that have a schedule and a table, and no build since its last tick.
-pub(crate) fn due(
+fn due(
     logbook: &Logbook<'_>,
     manifest: &Manifest,
     nodes: &[NodeIndex],
@@ -55,10 +55,7 @@ pub(crate) fn to_build(
     }
     // A test that failed last time skipped the children of a model that is no longer due. They
     // still are, and must meet that test again.
-    let ran = "resource_type = 'test' and status not in ('skipped', 'cancelled')";
-    let latest: Vec<PastResult> = logbook.latest(1, ["node_id", "recorded_at"], ran)?;
-    let failing = latest.iter().filter(|it| it.status.is_failure());
-    let failing = HashSet::from_iter(failing.filter_map(|it| manifest.find(&it.node_id)));
+    let failing = failing_tests(logbook, manifest)?;
     let is_wanted = |index: &NodeIndex| {
         let mut parents = manifest.parents[*index].iter();
         let is_passed_through = |it: &NodeIndex| {
@@ -75,6 +72,44 @@ pub(crate) fn to_build(
         }
     };
     Ok(selected.iter().copied().filter(is_wanted).collect())
+}
+
+/// Those of `nodes` that a reader should wait for: the due ones, and the scheduled ones with a test
+/// that failed last time.
+pub(crate) fn unready(
+    logbook: &Logbook<'_>,
+    manifest: &Manifest,
+    nodes: &[NodeIndex],
+    now: Timestamp,
+) -> Result<Vec<NodeIndex>> {
+    let tested = failing_tests(logbook, manifest)?
+        .into_iter()
+        .flat_map(|test| match manifest.attached_node(&manifest.nodes[test]) {
+            Some(subject) => vec![subject],
+            None => manifest.parents[test].clone(),
+        });
+    let is_scheduled = |it: &NodeIndex| {
+        manifest.nodes[*it].is_refable() && manifest.nodes[*it].schedule().is_some()
+    };
+    let unready = HashSet::from_iter(
+        tested
+            .filter(is_scheduled)
+            .chain(due(logbook, manifest, nodes, now)?),
+    );
+    Ok(nodes
+        .iter()
+        .copied()
+        .filter(|it| unready.contains(it))
+        .collect())
+}
+
+fn failing_tests(logbook: &Logbook<'_>, manifest: &Manifest) -> Result<HashSet<NodeIndex>> {
+    let ran = "resource_type = 'test' and status not in ('skipped', 'cancelled')";
+    let latest: Vec<PastResult> = logbook.latest(1, ["node_id", "recorded_at"], ran)?;
+    let failing = latest.iter().filter(|it| it.status.is_failure());
+    Ok(failing
+        .filter_map(|it| manifest.find(&it.node_id))
+        .collect())
 }
 
 fn ancestors(manifest: &Manifest, nodes: &HashSet<NodeIndex>) -> HashSet<NodeIndex> {

@@ -98,6 +98,10 @@ fn no_value_of_a_row_is_sent(warehouse: Warehouse) {
             ),
             ("models/d.sql", raises),
             (
+                "models/e.sql",
+                "select \"{{ run_query('select who from ' ~ ref('people')).rows[0][0] if execute }}\" from {{ ref('people') }}",
+            ),
+            (
                 "tests/t.sql",
                 "select * from {{ ref('people') }} where cast(who as boolean)",
             ),
@@ -108,7 +112,7 @@ fn no_value_of_a_row_is_sent(warehouse: Warehouse) {
     inbox.open(&sandbox).test(RunOptions::default()).unwrap();
     let alerts = inbox.take();
     let sent = serde_json::json!(alerts).to_string();
-    assert_eq!(alerts.len(), 5, "{sent}");
+    assert_eq!(alerts.len(), 6, "{sent}");
     assert!(
         ["Zelda", "Quux", "zq@", "987654321"]
             .iter()
@@ -414,6 +418,43 @@ fn drift_an_outside_job_and_a_lost_warehouse_are_incidents() {
     );
 
     sandbox.write("shop.duckdb", "not a database");
-    assert!(inbox.open(&sandbox).build(RunOptions::default()).is_err());
+    for _ in 0..2 {
+        assert!(inbox.open(&sandbox).build(RunOptions::default()).is_err());
+    }
     assert_eq!(inbox.summaries(), ["shop could not run"]);
+    sandbox.remove("shop.duckdb");
+    sandbox.execute("create table n as select 1 as n");
+    build(&sandbox, &inbox);
+    assert_eq!(inbox.summaries(), ["shop has recovered"]);
+}
+
+#[test]
+fn a_deadline_just_before_midnight_is_checked_after_it_and_a_failure_explains_one() {
+    let nightly = |sql| model("materialized='table', deadline='23:30'", sql);
+    let (sandbox, inbox) = alerting(Warehouse::DuckDb, &[("models/a.sql", &nightly("select 1"))]);
+    let alert = |time| {
+        inbox
+            .open(&sandbox)
+            .alert(AlertOptions {
+                now: now(time),
+                ..Default::default()
+            })
+            .unwrap()
+    };
+    inbox.open(&sandbox).build(on("1 22:00")).unwrap();
+    alert("2 00:05");
+    assert_eq!(inbox.take(), []);
+    alert("3 00:05");
+    inbox.open(&sandbox).build(on("3 22:00")).unwrap();
+    assert_eq!(inbox.summaries(), ["a missed its deadline", "a has landed"]);
+
+    sandbox.write("models/a.sql", nightly("select x"));
+    inbox.open(&sandbox).build(on("4 23:45")).unwrap();
+    let [alert] = &inbox.take()[..] else {
+        panic!("there is not one alert")
+    };
+    assert_eq!(
+        (&*alert.summary, &*alert.related[0]),
+        ("a failed", "a missed its deadline")
+    );
 }

@@ -114,7 +114,7 @@ fn each_metric_is_measured_by_its_bucket(warehouse: Warehouse) {
     };
     assert_eq!(series("volume"), json!([3.0, 0.0, 1.0]));
     assert_eq!(series("freshness"), json!([3_600.0, 90_000.0, 21_600.0]));
-    assert_eq!(series("total"), json!([4.0, null, 5.0]));
+    assert_eq!(series("total"), json!([4.0, 0.0, 5.0]));
     assert_eq!(series("amount.deviation"), json!([1.0, null, 0.0]));
     assert_eq!(
         sandbox
@@ -369,5 +369,84 @@ fn an_outage_is_one_incident_for_all_that_it_reaches() {
     );
     events.load(11, &[1000]);
     Events::monitor_with(&inbox.open(&events.0), 12);
+    assert_eq!(inbox.summaries(), ["raw.events has recovered"]);
+}
+
+#[test]
+fn an_outage_in_the_first_week_is_never_learnt() {
+    for days in 1..=8 {
+        let events = Events::new("monitors: [volume, freshness]");
+        events.load(0, &NEAR_1000[..days]);
+        let result = events.monitor(30);
+        assert_eq!(
+            result
+                .anomalies
+                .iter()
+                .rfind(|it| it.metric == "volume")
+                .unwrap()
+                .observed,
+            Some(0.0)
+        );
+        let late = result
+            .points
+            .iter()
+            .filter(|it| it.metric == "freshness")
+            .skip(days);
+        assert!(
+            late.into_iter()
+                .all(|it| it.verdict != PointVerdict::Normal),
+            "{days}"
+        );
+    }
+}
+
+#[test]
+fn ids_that_rise_by_uneven_steps_are_normal() {
+    let events = Events::new("monitors: [{columns: [amount]}]");
+    let counts =
+        Vec::from_iter((0..50).map(|day| NEAR_1000[day % 8] + if day % 20 < 10 { 0 } else { 150 }));
+    events.load(0, &counts);
+    events.0.execute("create or replace table events as select t, row_number() over (order by t) as amount from events");
+    let flagged = flagged(&events.monitor(50));
+    assert!(
+        !flagged.iter().any(|it| it.starts_with("amount.m")),
+        "{flagged:?}"
+    );
+}
+
+#[test]
+fn an_anomaly_between_two_calls_is_told_and_so_is_one_that_joins_another() {
+    let events = Events::new("monitors: [volume, schema, {name: top, sql: max(amount)}]");
+    let inbox = Inbox::default();
+    events.0.write("weirline.yml", TO_THE_HOST);
+    let monitor = |days| Events::monitor_with(&inbox.open(&events.0), days);
+    events.load(0, &[&NEAR_1000[..], &NEAR_1000, &[0, 1000, 1000]].concat());
+    monitor(16);
+    assert_eq!(
+        monitor(18).run.results[0].message,
+        "volume was unusual on 2030-01-17, and has recovered"
+    );
+    assert_eq!(
+        inbox.summaries(),
+        ["raw.events had an anomaly", "raw.events has recovered"]
+    );
+
+    events
+        .0
+        .execute("update events set amount = 987654 where t >= '2030-01-19'");
+    monitor(19);
+    assert_eq!(inbox.take()[0].detail, "top is unusual on 2030-01-19");
+    monitor(20);
+    monitor(21);
+    let [joined] = &inbox.take()[..] else {
+        panic!("there is not one alert")
+    };
+    assert_eq!(joined.metrics, ["top", "volume"]);
+
+    events.0.write(
+        "models/sources.yml",
+        "sources: [{name: raw, schema: main, tables: [{name: events}]}]",
+    );
+    inbox.open(&events.0).alert(Default::default()).unwrap();
     assert_eq!(inbox.summaries(), ["raw.events has recovered"]);
 }

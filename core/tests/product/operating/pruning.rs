@@ -60,7 +60,8 @@ fn an_orphan_is_archived_restored_and_in_time_dropped(warehouse: Warehouse) {
         old(Archive, Restored)
     );
     assert_eq!(listed(&sandbox, "select n from main.old"), "2");
-    prune(&sandbox, apply("2", &[]));
+    assert_eq!(prune(&sandbox, apply("2", &[])), old(Unknown, Kept));
+    prune(&sandbox, apply("2", &["old"]));
     assert_eq!(prune(&sandbox, apply("4", &[])), old(Archive, Kept));
     assert_eq!(prune(&sandbox, apply("5", &[])), old(Archive, Dropped));
     assert_eq!(names(&sandbox), "kept");
@@ -179,4 +180,41 @@ fn sources_snapshots_twins_and_the_tables_of_other_targets_are_never_touched() {
             Code::InvalidOption
         );
     }
+}
+
+#[test]
+fn a_table_that_other_vars_name_stays_and_a_clock_set_back_shortens_no_grace() {
+    use {PruneAction::*, PruneReason::*};
+    let sandbox = Sandbox::new(&[
+        (
+            "models/sales.sql",
+            &model("alias='sales_' ~ var('region', 'eu')", "select 1 as n"),
+        ),
+        ("models/old.sql", "select 1 as n"),
+    ]);
+    let vars = FromIterator::from_iter([("region".to_owned(), json!("us"))]);
+    succeeded(
+        sandbox
+            .open()
+            .build(RunOptions {
+                vars,
+                ..Default::default()
+            })
+            .unwrap(),
+    );
+    sandbox.remove("models/old.sql");
+    prune(&sandbox, apply("2001-01-01 00:00:00", &[]));
+    assert_eq!(
+        prune(
+            &sandbox,
+            PruneOptions {
+                now: None,
+                ..apply("1", &[])
+            }
+        ),
+        [
+            ("main.sales_us".to_owned(), Unknown, Kept),
+            ("main.old".to_owned(), Archive, Kept)
+        ]
+    );
 }
