@@ -12,6 +12,7 @@ export PYO3_BUILD_EXTENSION_MODULE := 1
 VENV := $(CACHE)/venv
 REQUIREMENTS := bindings-python/requirements-dev.txt
 NODE_MODULES := bindings-node/node_modules/.package-lock.json
+CATALOG_MODULES := core/catalog/node_modules/.package-lock.json
 NODE_PLATFORM := $(shell node -p 'process.platform + "-" + process.arch')
 LIBRARY_SUFFIX := $(if $(filter darwin-%,$(NODE_PLATFORM)),dylib,so)
 DUCKDB := $(CURDIR)/bindings-node/node_modules/@duckdb/node-bindings-$(NODE_PLATFORM)/libduckdb.$(LIBRARY_SUFFIX)
@@ -27,7 +28,7 @@ RUN_PYTHON := PYTHONPATH=$(CURDIR)/bindings-python/python $(VENV)/bin/python
 TYPED_PYTHON = bindings-python/python core/codegen $(shell find benches tests -name '*.py' -not -path '*/fixtures/*')
 
 .NOTPARALLEL:
-.PHONY: demo test test-rust test-python test-node test-services test-install lint format generate packages
+.PHONY: demo test test-rust test-python test-node test-catalog test-services test-install lint format generate packages
 .PHONY: build native venv claim-cache
 
 ## Builds the example project, and shows one of its marts.
@@ -37,8 +38,8 @@ demo: claim-cache $(NODE_MODULES)
 	$(DEBUG)/weirline build --project-dir $(EXAMPLE)
 	$(DEBUG)/weirline show --project-dir $(EXAMPLE) --select account_balances
 
-## Runs every Rust, Python and Node test that needs no server.
-test: test-rust test-python test-node
+## Runs every Rust, Python and Node test that needs no server, and the catalog's in Chromium.
+test: test-rust test-python test-node test-catalog
 
 test-rust: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-rust: claim-cache $(NODE_MODULES)
@@ -56,12 +57,18 @@ test-python: build
 test-node: build
 	cd bindings-node && node --test --test-reporter=spec --test-timeout=300000 test/*.test.mjs
 
+test-catalog: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
+test-catalog: export WEIRLINE_TEST_COMMAND = $(DEBUG)/weirline
+test-catalog: native $(CATALOG_MODULES)
+	cd core/catalog && node build.mjs --check
+	$(PYTHON) tests/services/with_chromium.py node --test --test-reporter=spec core/catalog/test/*.test.mjs
+
 ## Installs the packages and the crate as users do, and builds the example with each.
 test-install: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-install: packages
 	$(VENV)/bin/python tests/install/check_installs.py --profile $(PROFILE) --packages dist
 
-lint: build
+lint: build $(CATALOG_MODULES)
 	cargo fmt --all --check
 	cargo clippy $(EVERYTHING) --all-targets -- -D warnings
 	$(VENV)/bin/ruff check
@@ -69,15 +76,18 @@ lint: build
 	$(VENV)/bin/mypy $(TYPED_PYTHON)
 	$(RUN_PYTHON) -m mypy.stubtest weirline._native
 	cd bindings-node && npx biome ci --error-on-warnings && npx tsc -p test
+	cd core/catalog && npx biome ci --error-on-warnings && npx tsc
 
-format: venv $(NODE_MODULES)
+format: venv $(NODE_MODULES) $(CATALOG_MODULES)
 	cargo fmt --all
 	$(VENV)/bin/ruff check --fix-only
 	$(VENV)/bin/ruff format
 	cd bindings-node && npx biome check --write
+	cd core/catalog && npx biome check --write
 
-## Rewrites the typed Python and TypeScript surfaces from core/src/project/verbs.rs.
-generate: native
+## Rewrites the typed Python and TypeScript surfaces from core/src/project/verbs.rs, and the catalog's bundle.
+generate: native $(CATALOG_MODULES)
+	cd core/catalog && node build.mjs
 	$(VENV)/bin/python core/codegen/generate.py
 
 ## Makes both packages usable where they lie, in the debug profile.
@@ -111,8 +121,8 @@ venv:
 		$(VENV)/bin/pip install --quiet --requirement $(REQUIREMENTS) && \
 		cp $(REQUIREMENTS) $(VENV)/requirements.txt; }
 
-$(NODE_MODULES): bindings-node/package-lock.json
-	cd bindings-node && npm ci --include=dev
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --include=dev
 
 # Cargo knows a workspace's crates by relative path and file times, so it could take another
 # clone's build for this one's. Only the dependencies are kept from clone to clone.

@@ -51,3 +51,13 @@ bench-operating: claim-cache
 	$(BENCH_VENV)/bin/pip install --quiet . apache-airflow==3.3.2
 	$(BENCH_VENV)/bin/python benches/monitors.py $(BENCH_ARGS)
 	$(BENCH_VENV)/bin/python benches/operating.py
+
+# `make bench-catalog`: the site of 12,000 models, beside dbt 2.0's `parse`.
+.PHONY: bench-catalog
+bench-catalog: claim-cache $(NODE_MODULES) $(CATALOG_MODULES) $(BENCH_DBT)/bin/dbt
+	cargo build --locked --release --features cli -p weirline
+	$(PYTHON) tests/services/with_chromium.py $(PYTHON) benches/catalog.py \
+		--weirline $(CARGO_TARGET_DIR)/release/weirline \
+		--dbt $(BENCH_DBT)/bin/dbt \
+		--libduckdb $(DUCKDB) \
+		$(BENCH_ARGS)

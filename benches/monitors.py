@@ -103,7 +103,9 @@ def main() -> int:
         cells = [caught.total(), *(caught[it] for it in kinds), false_alarms]
         print(f"| {name} | {' | '.join(map(str, cells))} |")
     (caught, false_alarms), *peers = scores.values()
-    return int(not all(caught.total() > it[0].total() and 2 * false_alarms <= it[1] for it in peers))
+    return int(
+        not all(caught.total() > it[0].total() and 2 * false_alarms <= it[1] for it in peers)
+    )
 
 
 if __name__ == "__main__":

@@ -63,7 +63,9 @@ def airflow(scratch: Path) -> None:
         for model in path.glob("*.sql"):
             config = f"{{{{ config(run_schedule='{['hourly', 'daily'][number % 2]}') }}}}\n"
             model.write_text(config + model.read_text())
-    print("\n| A task for each | Tasks | File | Open and export | Make the DAGs |\n|---|--:|--:|--:|--:|")
+    print(
+        "\n| A task for each | Tasks | File | Open and export | Make the DAGs |\n|---|--:|--:|--:|--:|"
+    )
     groupings: list[weirline.TaskGrouping] = ["group", "model"]
     for grouping in groupings:
         started = time.perf_counter()
@@ -71,7 +73,9 @@ def airflow(scratch: Path) -> None:
         exported = time.perf_counter()
         tasks = sum(len(it.tasks) for it in load_dags(export.output_path).values())
         loading, size = time.perf_counter() - exported, os.path.getsize(export.output_path)
-        print(f"| {grouping} | {tasks:,} | {size / 1000:.0f} KB | {exported - started:.2f} s | {loading:.2f} s |")
+        print(
+            f"| {grouping} | {tasks:,} | {size / 1000:.0f} KB | {exported - started:.2f} s | {loading:.2f} s |"
+        )
 
 
 def main() -> int:

@@ -58,7 +58,10 @@ def generate(seed: int) -> Series:
             "spike": (1, chance.uniform(1.4, 3)),
             "drop": (1, chance.uniform(0.2, 0.7)),
             "outage": (chance.randint(2, 25), 0.0),
-            "level shift": (SHIFT_DAYS, chance.choice([chance.uniform(0.55, 0.7), chance.uniform(1.4, 2)])),
+            "level shift": (
+                SHIFT_DAYS,
+                chance.choice([chance.uniform(0.55, 0.7), chance.uniform(1.4, 2)]),
+            ),
         }[kind]
         end = DAYS if kind == "level shift" else day + length
         means[day:end] = [it * factor for it in means[day:end]]

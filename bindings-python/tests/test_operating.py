@@ -21,7 +21,9 @@ def test_the_example_is_operated(bank):
     with weirline.Project(bank, now=now) as project:
         assert project.build(due=True).success
         assert project.build(due=True).results == []
-        assert "first build" in [it.plan_reason for it in project.history(select="daily_payments").results]
+        assert "first build" in [
+            it.plan_reason for it in project.history(select="daily_payments").results
+        ]
         assert {point.metric for point in project.monitor().points} >= {"volume", "total"}
         assert project.profile(select="account_balances")[0].rows == 8
         assert project.digest(now=now.replace(hour=7)).landings[0].status == "on_time"
@@ -100,7 +102,11 @@ def test_mail_is_sent_over_tls_and_a_name_stays_out_of_its_headers(folder, mailb
     with open_with(folder, "hunter22") as project:
         project.record(job=name)
     (to, opened), (_, resolved) = mailbox.mails
-    assert (to, opened["Bcc"], opened.get_content_type()) == (["team@example.com"], None, "text/plain")
+    assert (to, opened["Bcc"], opened.get_content_type()) == (
+        ["team@example.com"],
+        None,
+        "text/plain",
+    )
     assert opened["Subject"].endswith("lädt  Bcc: spy@example.com failed")
     assert "more" in opened.get_content()
     assert resolved["References"] == opened["References"]

@@ -175,26 +175,21 @@ fn spending(logbook: &Logbook<'_>, since: Timestamp) -> Result<HashMap<String, S
         logbook.rows::<PastResult>(),
         logbook.compare("finished_at", ">=", since),
     ))?;
-    let number = |row: &crate::warehouse::Row, column| {
-        row.text(column)
-            .and_then(|it| it.parse::<f64>().ok())
-            .unwrap_or(0.0)
-    };
-    let measure = if rows.iter().any(|it| number(it, 3) > 0.0) {
+    let measure = if rows.iter().any(|it| it.number(3) > 0.0) {
         3
     } else {
         2
     };
     let total = rows
         .iter()
-        .map(|it| number(it, measure))
+        .map(|it| it.number(measure))
         .sum::<f64>()
         .max(f64::MIN_POSITIVE);
-    let spent = |it| Spent {
-        runs: number(it, 1) as u64,
-        seconds: number(it, 2),
-        bytes_billed: number(it, 3) as u64,
-        share: number(it, measure) / total,
+    let spent = |it: &crate::warehouse::Row| Spent {
+        runs: it.number(1) as u64,
+        seconds: it.number(2),
+        bytes_billed: it.number(3) as u64,
+        share: it.number(measure) / total,
     };
     Ok(rows
         .iter()

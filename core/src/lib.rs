@@ -91,6 +91,8 @@ mod prune;
 
 mod advise;
 
+mod catalog;
+
 mod project;
 
 #[cfg(feature = "cli")]
@@ -98,6 +100,7 @@ pub mod cli;
 
 pub use advise::{Advice, AdviceKind};
 pub use alert::{Alert, AlertState, Channel, Channels, IncidentKind, Incidents, Undelivered};
+pub use catalog::{SearchHit, SearchKind};
 pub use check::{CheckFinding, CheckFormat, CheckResult, CheckSeverity};
 pub use compat::{CompatResult, Finding, FindingKind};
 pub use context::{ArrowTable, PythonInput, PythonModel, PythonRunner};

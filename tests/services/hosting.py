@@ -1,6 +1,7 @@
 """What every scratch server needs: a place to be installed, a port, and a process that ends."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -64,3 +65,12 @@ def process(
         if server.poll() is None:
             os.killpg(server.pid, signal.SIGKILL)
         server.wait()
+
+
+def install_from_debian(*packages: str) -> None:
+    """Does nothing on a system without apt."""
+    if shutil.which("apt-get"):
+        elevated = [] if os.geteuid() == 0 else ["sudo"]
+        apt = [*elevated, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet", "--yes"]
+        subprocess.check_call([*apt, "update"])
+        subprocess.check_call([*apt, "install", "--no-install-recommends", *packages])

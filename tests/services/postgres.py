@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hosting import free_port
+from hosting import free_port, install_from_debian
 
 # PostgreSQL refuses to run as root.
 OWNER = "nobody" if os.geteuid() == 0 else None
@@ -83,11 +83,7 @@ def find_programs() -> Path | None:
 
 
 def install() -> Path:
-    if shutil.which("apt-get"):
-        elevated = [] if OWNER else ["sudo"]
-        apt = [*elevated, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet", "--yes"]
-        subprocess.check_call([*apt, "update"])
-        subprocess.check_call([*apt, "install", "postgresql", "openssl"])
+    install_from_debian("postgresql", "openssl")
     if programs := find_programs():
         return programs
     raise SystemExit("install PostgreSQL 15 or later, and put its initdb on the PATH")

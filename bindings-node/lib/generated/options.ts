@@ -1162,6 +1162,91 @@ export interface AdviseOptions {
   warnErrorOptions?: Record<string, WarningNames> | undefined;
 }
 
+/**
+ * The options of `docs_generate`. The selection narrows catalog.json and the statistics, and
+ * not the site.
+ */
+export interface DocsOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /** The site's folder. By default `docs` in the target folder. */
+  outputDir?: string | URL | undefined;
+  /** Does not connect, and so shows no health and only the types that are declared. */
+  emptyCatalog?: boolean | undefined;
+  /** Scans each selected table for the statistics of its columns. */
+  statistics?: boolean | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `docs_serve`. */
+export interface ServeOptions {
+  /** The site's folder. By default `docs` in the target folder. */
+  outputDir?: string | URL | undefined;
+  /** By default 8080. With 0, any that is free. */
+  port?: number | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `search`. */
+export interface SearchOptions {
+  /** A few words, or their starts. Small typos are forgiven. */
+  text?: string | undefined;
+  /** The most results to give. By default 20. */
+  limit?: number | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
 /** The options of `deps`. */
 export interface DepsOptions {
   /** Takes the latest versions that fit, whatever package-lock.yml says. */

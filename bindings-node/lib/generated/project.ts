@@ -20,6 +20,7 @@ import type {
   DepsOptions,
   DiffOptions,
   DigestOptions,
+  DocsOptions,
   ExportOptions,
   FinishOptions,
   FreshnessOptions,
@@ -39,6 +40,8 @@ import type {
   RenderOptions,
   RetryOptions,
   RunOptions,
+  SearchOptions,
+  ServeOptions,
   ShowOptions,
   SlackOptions,
   VerifyOptions,
@@ -55,6 +58,7 @@ import type {
   DepsResult,
   Diff,
   Digest,
+  DocsResult,
   FreshnessResult,
   Graph,
   History,
@@ -73,6 +77,7 @@ import type {
   Prunable,
   Rendered,
   RunResult,
+  SearchHit,
   SlackAnswer,
   TableProfile,
   VerifyResult,
@@ -302,6 +307,24 @@ export class Project extends BaseProject {
   /** Ranks savings from the history, by owner. */
   advise(options: AdviseOptions & CallControls = {}): Promise<Advice[]> {
     return this.call("advise", options, "AdviseOptions", { list: { type: "Advice" } });
+  }
+
+  /** Writes a static site about the project, and dbt's catalog.json. */
+  docsGenerate(options: DocsOptions & CallControls = {}): Promise<DocsResult> {
+    return this.call("docs_generate", options, "DocsOptions", { type: "DocsResult" });
+  }
+
+  /**
+   * Serves that site on loopback until the call is cancelled, and then gives the address that
+   * it had.
+   */
+  docsServe(options: ServeOptions & CallControls = {}): Promise<string> {
+    return this.call("docs_serve", options, "ServeOptions", "plain");
+  }
+
+  /** Finds nodes, columns, owners and tags, the best first. */
+  search(options: SearchOptions & CallControls = {}): Promise<SearchHit[]> {
+    return this.call("search", options, "SearchOptions", { list: { type: "SearchHit" } });
   }
 
   /** Checks a folder's project, profile and connection, step by step. */

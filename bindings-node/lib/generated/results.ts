@@ -112,6 +112,8 @@ export interface Alert {
   readonly compiledUrl: string | null;
   /** The ids of the open anomalies, which `monitor mark` takes. */
   readonly anomalies: string[];
+  /** The metrics that have had them. */
+  readonly metrics: string[];
   /** When it was seen. */
   readonly occurredAt: Date;
 }
@@ -501,6 +503,18 @@ export interface Digest {
   readonly text: string;
 }
 
+/** What `docs_generate` has written. */
+export interface DocsResult {
+  /** The site's folder. */
+  readonly outputDir: string;
+  /** dbt's catalog.json. */
+  readonly catalogPath: string;
+  /** How many nodes have a page. */
+  readonly pages: number;
+  /** Whether it holds what the warehouse knows. */
+  readonly connected: boolean;
+}
+
 /** Something that happened during a call. No event holds a secret. */
 export type Event =
   RunStartedEvent | NodeStartedEvent | NodeFinishedEvent | LogEvent | WarningEvent;
@@ -762,7 +776,9 @@ export interface MonitorPoint {
   readonly bucketStart: Date;
   /** How long it is. */
   readonly bucketSeconds: number;
-  /** The value. A bucket with no rows has none for its columns. */
+  /** How many rows it has. */
+  readonly bucketRows: number | null;
+  /** The value. A bucket with no rows has only counts and sums. */
   readonly observed: number | null;
   /** The forecast. */
   readonly expected: number | null;
@@ -782,7 +798,8 @@ export interface MonitorPoint {
 export interface MonitorResult {
   /**
    * A result for each table. It has the status `fail` with an open anomaly, `warn` with too
-   * little history to judge, and `error` if it could not be measured.
+   * little history to judge or an anomaly that has come and gone since the last call, and
+   * `error` if it could not be measured.
    */
   readonly run: RunResult;
   /** The anomalies that no healthy point has followed. */
@@ -1116,6 +1133,38 @@ export interface RunTask {
   /** The tasks that must have succeeded first. */
   readonly parents: string[];
 }
+
+/** One result of a search. */
+export interface SearchHit {
+  /** What it is. */
+  readonly kind: SearchKind;
+  /** The `unique_id` of the node; or the owner or the tag. */
+  readonly id: string;
+  /** The node's name. */
+  readonly name: string;
+  /** The column of that node. */
+  readonly column: string | null;
+  /** The start of the node's description. */
+  readonly about: string;
+  /** The higher, the better. */
+  readonly score: number;
+}
+
+/** What a search has found. */
+export type SearchKind =
+  | "model"
+  | "seed"
+  | "snapshot"
+  | "source"
+  | "table"
+  | "analysis"
+  | "exposure"
+  | "metric"
+  | "semantic_model"
+  | "saved_query"
+  | "column"
+  | "owner"
+  | "tag";
 
 /** What to answer Slack. */
 export interface SlackAnswer {

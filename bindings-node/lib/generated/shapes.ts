@@ -638,6 +638,53 @@ export const DEFINITIONS: Record<string, Definition> = {
       warnErrorOptions: ["warn_error_options", "plain"],
     },
   },
+  DocsOptions: {
+    fields: {
+      select: ["select", "plain"],
+      exclude: ["exclude", "plain"],
+      selector: ["selector", "plain"],
+      indirectSelection: ["indirect_selection", "plain"],
+      resourceTypes: ["resource_types", "plain"],
+      excludeResourceTypes: ["exclude_resource_types", "plain"],
+      outputDir: ["output_dir", "plain"],
+      emptyCatalog: ["empty_catalog", "plain"],
+      statistics: ["statistics", "plain"],
+      state: ["state", "plain"],
+      defer: ["defer", "plain"],
+      deferState: ["defer_state", "plain"],
+      favorState: ["favor_state", "plain"],
+      vars: ["vars", "plain"],
+      now: ["now", "time"],
+      timeout: ["timeout", "plain"],
+      debug: ["debug", "plain"],
+      warnError: ["warn_error", "plain"],
+      warnErrorOptions: ["warn_error_options", "plain"],
+    },
+  },
+  ServeOptions: {
+    fields: {
+      outputDir: ["output_dir", "plain"],
+      port: ["port", "plain"],
+      vars: ["vars", "plain"],
+      now: ["now", "time"],
+      timeout: ["timeout", "plain"],
+      debug: ["debug", "plain"],
+      warnError: ["warn_error", "plain"],
+      warnErrorOptions: ["warn_error_options", "plain"],
+    },
+  },
+  SearchOptions: {
+    fields: {
+      text: ["text", "plain"],
+      limit: ["limit", "plain"],
+      vars: ["vars", "plain"],
+      now: ["now", "time"],
+      timeout: ["timeout", "plain"],
+      debug: ["debug", "plain"],
+      warnError: ["warn_error", "plain"],
+      warnErrorOptions: ["warn_error_options", "plain"],
+    },
+  },
   NoOptions: { fields: {} },
   DepsOptions: {
     fields: {
@@ -705,6 +752,7 @@ export const DEFINITIONS: Record<string, Definition> = {
       sourceUrl: ["source_url", "plain"],
       compiledUrl: ["compiled_url", "plain"],
       anomalies: ["anomalies", "plain"],
+      metrics: ["metrics", "plain"],
       occurredAt: ["occurred_at", "time"],
     },
   },
@@ -898,6 +946,14 @@ export const DEFINITIONS: Record<string, Definition> = {
       text: ["text", "plain"],
     },
   },
+  DocsResult: {
+    fields: {
+      outputDir: ["output_dir", "plain"],
+      catalogPath: ["catalog_path", "plain"],
+      pages: ["pages", "plain"],
+      connected: ["connected", "plain"],
+    },
+  },
   Event: {
     tag: ["kind", "kind"],
     variants: {
@@ -1047,6 +1103,7 @@ export const DEFINITIONS: Record<string, Definition> = {
       metric: ["metric", "plain"],
       bucketStart: ["bucket_start", "time"],
       bucketSeconds: ["bucket_seconds", "plain"],
+      bucketRows: ["bucket_rows", "plain"],
       observed: ["observed", "plain"],
       expected: ["expected", "plain"],
       lowerBound: ["lower_bound", "plain"],
@@ -1223,6 +1280,16 @@ export const DEFINITIONS: Record<string, Definition> = {
   },
   RunTask: {
     fields: { id: ["id", "plain"], name: ["name", "plain"], parents: ["parents", "plain"] },
+  },
+  SearchHit: {
+    fields: {
+      kind: ["kind", "plain"],
+      id: ["id", "plain"],
+      name: ["name", "plain"],
+      column: ["column", "plain"],
+      about: ["about", "plain"],
+      score: ["score", "plain"],
+    },
   },
   SlackAnswer: {
     fields: { status: ["status", "plain"], marked: ["marked", { list: { type: "MonitorPoint" } }] },

@@ -22,7 +22,9 @@ _LOST = {"InterfaceError", "ConnectionError"}
 class Host:
     """Called with a request from any of the engine's threads. It never raises."""
 
-    def __init__(self, connect: Connect | None, credentials: Credentials | None, channels: Channels | None) -> None:
+    def __init__(
+        self, connect: Connect | None, credentials: Credentials | None, channels: Channels | None
+    ) -> None:
         self._callbacks = {f"channel:{name}": _channel(it) for name, it in (channels or {}).items()}
         given = {"connect": connect, "credentials": credentials}
         self.names = [name for name, it in given.items() if it] + list(self._callbacks)

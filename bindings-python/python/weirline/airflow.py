@@ -139,7 +139,9 @@ def load_dags(
     return dags
 
 
-def _add_tasks(tasks: Sequence[Any], site: _Site, selection: Mapping[str, Any], wait_timeout: timedelta) -> None:
+def _add_tasks(
+    tasks: Sequence[Any], site: _Site, selection: Mapping[str, Any], wait_timeout: timedelta
+) -> None:
     nodes = [node for task in tasks for node in task["nodes"]]
     begin = BeginOperator(task_id=_BEGIN, site=site, selection={**selection, "tasks": nodes})
     builds = [BuildOperator(task_id=it["id"], site=site, nodes=it["nodes"]) for it in tasks]
@@ -149,7 +151,9 @@ def _add_tasks(tasks: Sequence[Any], site: _Site, selection: Mapping[str, Any], 
         if waits := tuple(task["waits"]):
             if waits not in sensors:
                 name = f"wait-{task['id']}"
-                sensors[waits] = BuiltSensor(task_id=name, site=site, nodes=waits, mode="reschedule", timeout=wait_timeout)
+                sensors[waits] = BuiltSensor(
+                    task_id=name, site=site, nodes=waits, mode="reschedule", timeout=wait_timeout
+                )
                 begin.set_downstream(sensors[waits])
             build.set_upstream(sensors[waits])
     FinishOperator(task_id=_FINISH, site=site, trigger_rule="all_done").set_upstream(builds)

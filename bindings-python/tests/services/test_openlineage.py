@@ -27,7 +27,9 @@ def events(bank):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         url = f"http://127.0.0.1:{server.server_port}"
-        (bank / "weirline.yml").write_text(f"openlineage: {{url: {url}, api_key: key1234, targets: dev}}")
+        (bank / "weirline.yml").write_text(
+            f"openlineage: {{url: {url}, api_key: key1234, targets: dev}}"
+        )
         threading.Thread(target=server.serve_forever).start()
         yield heard
         server.shutdown()
@@ -48,10 +50,14 @@ def test_every_event_and_facet_is_valid_and_columns_are_traced(bank, events):
     files = Path(os.environ["WEIRLINE_TEST_OPENLINEAGE"]).rglob("*.json")
     schemas = [json.loads(it.read_text()) for it in files]
     registry = Registry().with_resources((it["$id"], Resource.from_contents(it)) for it in schemas)
-    checked = [(it["schemaURL"], it) for it in events] + [(it["_schemaURL"], it) for it in facets(events)]
+    checked = [(it["schemaURL"], it) for it in events] + [
+        (it["_schemaURL"], it) for it in facets(events)
+    ]
     for url, value in checked:
         formats = Draft202012Validator.FORMAT_CHECKER
-        Draft202012Validator({"$ref": url}, registry=registry, format_checker=formats).validate(value)
+        Draft202012Validator({"$ref": url}, registry=registry, format_checker=formats).validate(
+            value
+        )
 
     ends = {it["job"]["name"]: it for it in events if it["eventType"] != "START"}
     assert len(events) == 2 * len(ends) > 30

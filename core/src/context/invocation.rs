@@ -44,6 +44,7 @@ pub(crate) enum Verb {
     Debug,
     Deps,
     Freshness,
+    Generate,
     List,
     Parse,
     Run,

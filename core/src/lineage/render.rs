@@ -18,7 +18,7 @@ pub(crate) struct Rendered {
     pub(crate) increment: Option<String>,
     /// It has an incremental form, which could not be rendered.
     pub(crate) lacks_increment: bool,
-    pub(super) asked_warehouse: bool,
+    pub(crate) asked_warehouse: bool,
 }
 
 /// Connects only to what is there already, and gives up for good at the first refusal.

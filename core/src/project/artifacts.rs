@@ -145,7 +145,7 @@ impl Artifacts<'_> {
         Ok(path)
     }
 
-    fn metadata(&self) -> Metadata<'_> {
+    pub(super) fn metadata(&self) -> Metadata<'_> {
         let environment = &self.loaded.environment;
         Metadata {
             invocation_id: &self.invocation.id,

@@ -14,6 +14,7 @@ mod control;
 mod debug;
 mod deps;
 mod diffing;
+mod documenting;
 mod earlier;
 mod flags;
 mod history;
@@ -57,6 +58,7 @@ pub use backfilling::BackfillOptions;
 pub use control::{Cancel, Listener};
 pub use deps::{DepsOptions, DepsResult};
 pub use diffing::DiffOptions;
+pub use documenting::{DocsOptions, DocsResult, SearchOptions, ServeOptions};
 pub use history::{AdviseOptions, History, HistoryOptions, JobStatus, RecordOptions};
 pub use impact::ImpactOptions;
 pub use lineage::LineageOptions;
@@ -98,6 +100,7 @@ struct Inner {
     /// Held for a whole reload, so that an older look at the disk never replaces a newer one.
     reloading: Mutex<()>,
     alerting: Mutex<()>,
+    searched: Mutex<documenting::Searched>,
     calls: Calls,
 }
 
@@ -142,6 +145,7 @@ impl Project {
             loaded: Mutex::default(),
             reloading: Mutex::default(),
             alerting: Mutex::default(),
+            searched: Mutex::default(),
             calls: Calls::default(),
         };
         Ok(Self {

@@ -139,6 +139,12 @@ verbs! {
         prune(PruneOptions) -> Vec<Prunable>;
         /// Ranks savings from the history, by owner.
         advise(AdviseOptions) -> Vec<Advice>;
+        /// Writes a static site about the project, and dbt's catalog.json.
+        docs_generate(DocsOptions) -> DocsResult;
+        /// Serves that site on loopback until the call is cancelled, and then gives the address that it had.
+        docs_serve(ServeOptions) -> String;
+        /// Finds nodes, columns, owners and tags, the best first.
+        search(SearchOptions) -> Vec<SearchHit>;
     }
     folder {
         /// Checks a folder's project, profile and connection, step by step.

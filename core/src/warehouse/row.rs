@@ -66,6 +66,13 @@ impl Row {
         text.and_then(|it| it.parse().ok()).unwrap_or(0)
     }
 
+    /// NULL counts as zero.
+    pub(crate) fn number(&self, column: usize) -> f64 {
+        self.text(column)
+            .and_then(|it| it.parse().ok())
+            .unwrap_or(0.0)
+    }
+
     /// A date, or a time with no zone, is read as UTC. Infinity is the calendar's end.
     pub(crate) fn instant(&self, column: usize) -> Option<Timestamp> {
         let zone = match self.0.get(column)?.data_type() {

@@ -1,6 +1,7 @@
 //! Tests of the public API and the command, against real databases.
 
 mod bad_input;
+mod catalog;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;

@@ -22,6 +22,7 @@ from weirline._generated.results import (
     DepsResult,
     Diff,
     Digest,
+    DocsResult,
     FreshnessResult,
     Graph,
     History,
@@ -44,6 +45,7 @@ from weirline._generated.results import (
     Rendered,
     ResourceType,
     RunResult,
+    SearchHit,
     Selectors,
     SlackAnswer,
     TableProfile,
@@ -3200,6 +3202,183 @@ class AsyncProject(AwaitableProject):
                 "warn_error_options": warn_error_options,
             },
             list[Advice],
+            on_event,
+            cancel,
+        )
+
+    async def docs_generate(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        output_dir: StrPath | None = None,
+        empty_catalog: bool = False,
+        statistics: bool = False,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> DocsResult:
+        """Writes a static site about the project, and dbt's catalog.json.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            output_dir: The site's folder. By default `docs` in the target folder.
+            empty_catalog: Does not connect, and so shows no health and only the types that are
+                declared.
+            statistics: Scans each selected table for the statistics of its columns.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "docs_generate",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "output_dir": output_dir,
+                "empty_catalog": empty_catalog,
+                "statistics": statistics,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            DocsResult,
+            on_event,
+            cancel,
+        )
+
+    async def docs_serve(
+        self,
+        *,
+        output_dir: StrPath | None = None,
+        port: int | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> str:
+        """Serves that site on loopback until the call is cancelled, and then gives the address
+        that it had.
+
+        Args:
+            output_dir: The site's folder. By default `docs` in the target folder.
+            port: By default 8080. With 0, any that is free.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "docs_serve",
+            {
+                "output_dir": output_dir,
+                "port": port,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            str,
+            on_event,
+            cancel,
+        )
+
+    async def search(
+        self,
+        *,
+        text: str = "",
+        limit: int | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> list[SearchHit]:
+        """Finds nodes, columns, owners and tags, the best first.
+
+        Args:
+            text: A few words, or their starts. Small typos are forgiven.
+            limit: The most results to give. By default 20.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "search",
+            {
+                "text": text,
+                "limit": limit,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            list[SearchHit],
             on_event,
             cancel,
         )

@@ -51,6 +51,7 @@ __all__ = [
     "DiffRow",
     "DiffSide",
     "Digest",
+    "DocsResult",
     "Event",
     "Finding",
     "FindingKind",
@@ -99,6 +100,8 @@ __all__ = [
     "RunStartedEvent",
     "RunStatus",
     "RunTask",
+    "SearchHit",
+    "SearchKind",
     "Selectors",
     "SlackAnswer",
     "SourceAge",
@@ -213,6 +216,7 @@ class Alert(Record):
         source_url: A link to its file.
         compiled_url: A link to its compiled SQL.
         anomalies: The ids of the open anomalies, which `monitor mark` takes.
+        metrics: The metrics that have had them.
         occurred_at: When it was seen.
     """
 
@@ -235,6 +239,7 @@ class Alert(Record):
     source_url: str | None
     compiled_url: str | None
     anomalies: list[str]
+    metrics: list[str]
     occurred_at: datetime
 
 
@@ -671,6 +676,23 @@ class Digest(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DocsResult(Record):
+    """What `docs_generate` has written.
+
+    Attributes:
+        output_dir: The site's folder.
+        catalog_path: dbt's catalog.json.
+        pages: How many nodes have a page.
+        connected: Whether it holds what the warehouse knows.
+    """
+
+    output_dir: str
+    catalog_path: str
+    pages: int
+    connected: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class RunStartedEvent(Record):
     """The selection is known, and nodes are about to run.
 
@@ -1002,7 +1024,8 @@ class MonitorPoint(Record):
         metric: `volume`, `freshness`, `schema`, `<column>.<statistic>`, or a metric's own name.
         bucket_start: When the bucket starts.
         bucket_seconds: How long it is.
-        observed: The value. A bucket with no rows has none for its columns.
+        bucket_rows: How many rows it has.
+        observed: The value. A bucket with no rows has only counts and sums.
         expected: The forecast.
         lower_bound: The least value that is normal.
         upper_bound: The greatest.
@@ -1016,6 +1039,7 @@ class MonitorPoint(Record):
     metric: str
     bucket_start: datetime
     bucket_seconds: int
+    bucket_rows: int | None
     observed: float | None
     expected: float | None
     lower_bound: float | None
@@ -1031,7 +1055,8 @@ class MonitorResult(Record):
 
     Attributes:
         run: A result for each table. It has the status `fail` with an open anomaly, `warn` with too
-            little history to judge, and `error` if it could not be measured.
+            little history to judge or an anomaly that has come and gone since the last call, and
+            `error` if it could not be measured.
         anomalies: The anomalies that no healthy point has followed.
         points: The points that this call has added, up to 100,000.
     """
@@ -1400,6 +1425,27 @@ class RunTask(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class SearchHit(Record):
+    """One result of a search.
+
+    Attributes:
+        kind: What it is.
+        id: The `unique_id` of the node; or the owner or the tag.
+        name: The node's name.
+        column: The column of that node.
+        about: The start of the node's description.
+        score: The higher, the better.
+    """
+
+    kind: SearchKind
+    id: str
+    name: str
+    column: str | None
+    about: str
+    score: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class SlackAnswer(Record):
     """What to answer Slack.
 
@@ -1635,6 +1681,23 @@ ResourceType: TypeAlias = Literal[
 
 RunStatus: TypeAlias = Literal["running", "success", "failure", "cancelled"]
 """How an invocation ended."""
+
+SearchKind: TypeAlias = Literal[
+    "model",
+    "seed",
+    "snapshot",
+    "source",
+    "table",
+    "analysis",
+    "exposure",
+    "metric",
+    "semantic_model",
+    "saved_query",
+    "column",
+    "owner",
+    "tag",
+]
+"""What a search has found."""
 
 Selectors: TypeAlias = str | Sequence[str]
 """Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items."""

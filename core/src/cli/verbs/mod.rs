@@ -10,6 +10,7 @@ mod compat;
 mod compile;
 mod deps;
 mod diff;
+mod docs;
 mod folder;
 mod freshness;
 mod history;
@@ -121,6 +122,12 @@ verbs! {
     /// Show what has changed since a git commit, and what that reaches
     #[command(after_help = impact::EXAMPLES)]
     Impact(impact::Flags) => impact::impact;
+    /// Write or serve the catalog, a site about the project
+    #[command(subcommand)]
+    Docs(docs::Docs) => docs::docs;
+    /// Find models, columns, sources, owners and tags
+    #[command(after_help = docs::SEARCH_EXAMPLES)]
+    Search(docs::Search) => docs::search;
     /// Show what has run
     #[command(after_help = history::EXAMPLES)]
     History(history::Flags) => history::history;
