@@ -45,7 +45,7 @@ test-rust: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-rust: claim-cache $(NODE_MODULES)
 	cargo test $(EVERYTHING) -- --skip service::
 
-## Starts PostgreSQL, Trino and two emulators on loopback, installing them and Airflow if need be, and runs the tests that need them.
+## Starts PostgreSQL, Trino, two emulators, MongoDB and OpenSearch on loopback, installing them and Airflow if need be, and runs the tests that need them.
 test-services: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-services: build
 	$(PYTHON) tests/services/with_servers.py cargo test $(EVERYTHING) --test product -- service::

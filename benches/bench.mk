@@ -38,7 +38,7 @@ bench-across: claim-cache $(NODE_MODULES)
 	cargo build --locked --release --features cli -p weirline
 	$(PYTHON) -m venv $(BENCH_VENV)
 	$(BENCH_VENV)/bin/pip install --quiet 'duckdb>=2.0,<3' psycopg2-binary reladiff==0.6.0
-	$(PYTHON) tests/services/with_servers.py --only-postgres $(BENCH_VENV)/bin/python benches/across.py \
+	$(PYTHON) tests/services/with_servers.py --only=postgres $(BENCH_VENV)/bin/python benches/across.py \
 		--weirline $(CARGO_TARGET_DIR)/release/weirline \
 		--reladiff $(BENCH_VENV)/bin/reladiff \
 		--libduckdb $(DUCKDB) \
@@ -60,4 +60,17 @@ bench-catalog: claim-cache $(NODE_MODULES) $(CATALOG_MODULES) $(BENCH_DBT)/bin/d
 		--weirline $(CARGO_TARGET_DIR)/release/weirline \
 		--dbt $(BENCH_DBT)/bin/dbt \
 		--libduckdb $(DUCKDB) \
+		$(BENCH_ARGS)
+
+# `make bench-online`: `sync`, lookups and `ship`, with a million entities.
+.PHONY: bench-online
+bench-online: packages
+	cargo build --locked --release --features cli -p weirline
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet --force-reinstall dist/*.whl
+	npm install --silent --prefix $(BENCH_VENV) dist/*.tgz
+	$(PYTHON) tests/services/with_servers.py --only=mongodb,opensearch $(BENCH_VENV)/bin/python benches/online.py \
+		--weirline $(CARGO_TARGET_DIR)/release/weirline \
+		--libduckdb $(DUCKDB) \
+		--node-package $(BENCH_VENV)/node_modules/weirline \
 		$(BENCH_ARGS)

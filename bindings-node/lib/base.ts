@@ -70,12 +70,13 @@ export class BaseProject implements AsyncDisposable {
       connect,
       credentials,
       channels,
+      enrichers,
       ...options
     }: OpenOptions & Hosting & Pick<CallControls, "onEvent">,
   ): Promise<this> {
     const text = encodeOpenOptions(options);
     this.#onLoadEvent = onEvent;
-    const hosting = { connect, credentials, channels };
+    const hosting = { connect, credentials, channels, enrichers };
     const start = (...controls: Controls): void =>
       this.#project.open(absolute(folder), text, server(hosting), abilities(hosting), ...controls);
     await call(start, { onEvent });

@@ -66,7 +66,7 @@ function receive(
   });
 }
 
-function engineError(text: string, signal: AbortSignal | undefined): WeirlineError {
+export function engineError(text: string, signal: AbortSignal | undefined): WeirlineError {
   const error: { message: string; diagnostics: unknown } = JSON.parse(text);
   const shape = { list: { type: "Diagnostic" } };
   const diagnostics = decode<Diagnostic[]>(JSON.stringify(error.diagnostics), shape);

@@ -31,6 +31,8 @@ export interface Hosting {
   credentials?: (() => object | Promise<object>) | undefined;
   /** By name, what sends an alert for each channel that has `type: host` in weirline.yml. */
   channels?: Readonly<Record<string, (alert: Alert) => unknown>> | undefined;
+  /** By field, what gives `ship` the object of each id: in a `Map`, or in an object. */
+  enrichers?: Readonly<Record<string, (ids: string[]) => object | Promise<object>>> | undefined;
 }
 
 interface Request {
@@ -43,11 +45,17 @@ interface Request {
 
 type Callback = (argument: unknown) => Promise<unknown>;
 
-function callbacks({ channels = {} }: Hosting): Map<string, Callback> {
+function callbacks({ channels = {}, enrichers = {} }: Hosting): Map<string, Callback> {
   const all = new Map<string, Callback>();
   for (const [name, send] of Object.entries(channels)) {
     all.set(`channel:${name}`, async (alert) => {
       await send(decode(JSON.stringify(alert), { type: "Alert" }));
+    });
+  }
+  for (const [name, lookUp] of Object.entries(enrichers)) {
+    all.set(`enricher:${name}`, async (ids) => {
+      const found = await lookUp(ids as string[]);
+      return found instanceof Map ? Object.fromEntries(found) : found;
     });
   }
   return all;

@@ -30,7 +30,16 @@ export interface NativeProject {
   close(...controls: Controls): void;
 }
 
+/** Each reply is JSON, or a `!` and an error. */
+export interface NativeStore {
+  open(place: string, searchUrl: string | undefined): Promise<string>;
+  call(request: string): Promise<string>;
+  callNow(request: string): string;
+  close(): Promise<string>;
+}
+
 interface Native {
+  Store: new () => NativeStore;
   Cancel: new () => Cancel;
   Project: new () => NativeProject;
   callOnFolder(folder: string, verb: string, options: string, ...controls: Controls): void;

@@ -4,12 +4,14 @@ mod call;
 mod hosting;
 mod project;
 mod rows;
+mod store;
 
 use napi_derive::napi;
 
 pub use call::Cancel;
 pub use hosting::Reply;
 pub use project::{Project, call_on_folder};
+pub use store::Store;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

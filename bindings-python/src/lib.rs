@@ -4,6 +4,7 @@ mod call;
 mod models;
 mod project;
 mod rows;
+mod store;
 mod table;
 
 use std::ffi::OsString;
@@ -48,6 +49,8 @@ mod _native {
     use super::project::{Project, call_on_folder};
     #[pymodule_export]
     use super::rows::Rows;
+    #[pymodule_export]
+    use super::store::Store;
     #[pymodule_export]
     use super::table::Table;
     #[pymodule_export]

@@ -60,7 +60,13 @@ HOSTING = [
         "channels: Channels | None = None",
         "By name, what sends an alert for each channel that has `type: host` in weirline.yml.",
     ),
+    Parameter(
+        "enrichers",
+        "enrichers: Enrichers | None = None",
+        "By field, what gives `ship` the object of each id in a list.",
+    ),
 ]
+EVENTS = Parameter("events", "events: Events = ()", "Each a mapping, or JSON as text or bytes.")
 CONTROLS = [
     Parameter(
         "on_event",
@@ -202,7 +208,8 @@ class ProjectWriter:
                 "from weirline._blocking import OnEvent, StrPath",
                 f"from weirline.{module} import {base}, call_on_folder",
                 f"from weirline._generated.results import {', '.join(self.api.definitions)}",
-                "from weirline._hosting import Channels, Connect, Credentials, Host",
+                "from weirline._events import Events, lines",
+                "from weirline._hosting import Channels, Connect, Credentials, Enrichers, Host",
                 "from weirline._native import Cancel, Rows",
                 f'class {name}({base}):\n    """{doc}"""',
                 self._open(),
@@ -237,6 +244,10 @@ class ProjectWriter:
             return _method(head, [FOLDER], keywords, result, verb.doc, body)
         body = f"{self.give} self._call({arguments})"
         head = f"{self.define} {name}(self, "
+        if verb.name == "ship":
+            others = [it for it in keywords if it.name != EVENTS.name]
+            body = body.replace(": events", ": lines(events)")
+            return _method(head, [EVENTS], others, result, verb.doc, body)
         return _method(head, [], keywords, result, verb.doc, body)
 
     def _query(self) -> str:

@@ -60,6 +60,7 @@ def write(api: Api) -> dict[str, str]:
             "`Project`, with a method for each verb.",
             'import { BaseProject, callOnFolder } from "../base.js";\n'
             'import type { CallControls } from "../call.js";\n'
+            'import { type Events, lines } from "../events.js";\n'
             'import type { Hosting } from "../hosting.js";\n'
             + _import(options, "./options.js", project_text)
             + _import(results, "./results.js", project_text),
@@ -199,6 +200,10 @@ def _method(verb: Verb, api: Api) -> str:
     types = f'"{options}", {json.dumps(_shape(verb.result, api))}'
     if verb.has_controls:
         options += " & CallControls"
+    if verb.name == "ship":
+        head = f'ship(events: Events, options: Omit<{options}, "events"> = {{}}): {result}'
+        call = f'this.call("ship", {{ ...options, events: lines(events) }} as {options}, {types})'
+        return f"async {head} {{ return {call}; }}"
     if not verb.on_folder:
         head = f"{name}(options: {options}{default}): {result}"
         return f'{head} {{ return this.call("{verb.name}", options, {types}); }}'

@@ -29,7 +29,12 @@ mod diagnostic;
 
 mod host;
 
-#[cfg(any(feature = "alerts", feature = "cloud", feature = "deps"))]
+#[cfg(any(
+    feature = "alerts",
+    feature = "cloud",
+    feature = "deps",
+    feature = "mongodb"
+))]
 mod web;
 
 mod yaml;
@@ -91,6 +96,10 @@ mod prune;
 
 mod advise;
 
+mod online;
+
+mod ship;
+
 mod catalog;
 
 mod project;
@@ -117,12 +126,16 @@ pub use manifest::{AlertSeverity, ResourceType};
 pub use monitor::{
     ColumnProfile, MonitorPoint, MonitorResult, PointMark, PointVerdict, TableProfile,
 };
+pub use online::{
+    Condition, EntityPage, Feed, MetricBackend, MetricStore, MetricValue, Metrics, Test,
+};
 pub use plan::batches::{Batch, BatchResults};
 pub use plan::{Action, Cause, Decision};
 pub use project::*;
 pub use prune::{Prunable, PruneAction, PruneReason};
 pub use run::{Event, NodeResult, ParentOrigin, PlannedNode, PlannedParent, RunResult, Status};
 pub use schedule::{AirflowDag, AirflowTask, RunTask, TaskGrouping};
+pub use ship::{Enricher, Enrichers, ShipResult};
 pub use verify::{Verdict, VerifiedModel, VerifyResult};
 
 /// The manual's examples must compile.

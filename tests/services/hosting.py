@@ -74,3 +74,15 @@ def install_from_debian(*packages: str) -> None:
         apt = [*elevated, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet", "--yes"]
         subprocess.check_call([*apt, "update"])
         subprocess.check_call([*apt, "install", "--no-install-recommends", *packages])
+
+
+def conda_environment(name: str, package: str) -> Path:
+    def install(folder: Path) -> None:
+        if not shutil.which("micromamba"):
+            raise SystemExit(f"{name} is installed from conda-forge: put micromamba on the PATH")
+        creation = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(folder)]
+        subprocess.check_call(
+            [*creation, "--override-channels", "--channel", "conda-forge", package]
+        )
+
+    return installed(name, package, install)

@@ -1,14 +1,12 @@
 """A scratch Trino on loopback, in which each test makes an Iceberg catalog in a folder."""
 
-import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hosting import free_port, installed, process
+from hosting import conda_environment, free_port, process
 
 PACKAGE = "trino-server=434"
 
@@ -48,7 +46,7 @@ plugin.dir={folder}/plugin
 @contextmanager
 def server() -> Iterator[dict[str, str]]:
     """Gives the environment variables by which the tests find the server."""
-    home, port = installed("trino", PACKAGE, install), free_port()
+    home, port = conda_environment("trino", PACKAGE), free_port()
     with tempfile.TemporaryDirectory(prefix="weirline-trino-") as name:
         folder = Path(name)
         for path in ["etc", "plugin"]:
@@ -65,10 +63,3 @@ def server() -> Iterator[dict[str, str]]:
         command += ["--etc-dir", folder / "etc", "--data-dir", folder / "data"]
         with process(command, folder, {"PATH": str(home / "lib/jvm/bin")}, has_started):
             yield {"WEIRLINE_TEST_TRINO_PORT": str(port)}
-
-
-def install(folder: Path) -> None:
-    if not shutil.which("micromamba"):
-        raise SystemExit("Trino is installed from conda-forge: put micromamba on the PATH")
-    creation = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(folder)]
-    subprocess.check_call([*creation, "--override-channels", "--channel", "conda-forge", PACKAGE])

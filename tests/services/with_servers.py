@@ -1,6 +1,6 @@
 """Runs a command while the servers that the service tests need are up on loopback.
 
-Usage: with_servers.py [--only-postgres] COMMAND [ARGUMENT...]
+Usage: with_servers.py [--only=NAME,...] COMMAND [ARGUMENT...]
 """
 
 import os
@@ -10,9 +10,19 @@ import sys
 from contextlib import ExitStack
 
 import bigquery
+import metric_store
 import postgres
 import snowflake
 import trino
+
+SERVERS = {
+    "postgres": postgres.server,
+    "trino": trino.server,
+    "bigquery": bigquery.server,
+    "snowflake": snowflake.server,
+    "mongodb": metric_store.mongodb,
+    "opensearch": metric_store.opensearch,
+}
 
 
 def main(command: list[str]) -> int:
@@ -21,13 +31,13 @@ def main(command: list[str]) -> int:
     # libpq's variables could lead a client to another server.
     for name in [name for name in os.environ if name.startswith("PG")]:
         del os.environ[name]
-    servers = [postgres.server, trino.server, bigquery.server, snowflake.server]
-    if command[0] == "--only-postgres":
-        servers, command = servers[:1], command[1:]
+    names = list(SERVERS)
+    if command[0].startswith("--only="):
+        names, command = command[0].removeprefix("--only=").split(","), command[1:]
     with ExitStack() as running:
         variables = dict(os.environ)
-        for server in servers:
-            variables |= running.enter_context(server())
+        for name in names:
+            variables |= running.enter_context(SERVERS[name]())
         return subprocess.call(command, env=variables)
 
 

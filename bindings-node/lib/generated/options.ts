@@ -263,6 +263,8 @@ export interface RunOptions {
   empty?: boolean | undefined;
   /** Reads from production the parents that are not selected. */
   upstreamProd?: boolean | undefined;
+  /** For `build`: then syncs the online models that were built and have passed their tests. */
+  sync?: boolean | undefined;
   /** For `plan`: asks the warehouse how many bytes each node would read. */
   estimate?: boolean | undefined;
   /** Keeps the failing rows of each test whose config does not say otherwise. */
@@ -1140,6 +1142,69 @@ export interface AdviseOptions {
   excludeResourceTypes?: readonly ResourceType[] | undefined;
   /** How much of the history counts. By default `30 days`. */
   period?: string | undefined;
+  /** The folder of an earlier command's artifacts, from the project's folder. */
+  state?: string | URL | undefined;
+  /** Makes `ref` give the state's relation for a node that the target lacks. */
+  defer?: boolean | undefined;
+  /** The state to defer to, if it is another than `state`. */
+  deferState?: string | URL | undefined;
+  /** Defers every node that is not selected, even if the target has it. */
+  favorState?: boolean | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `ship`. */
+export interface ShipOptions {
+  /** The events, each as JSON. */
+  events?: readonly string[] | undefined;
+  /** In place of those, a file of JSON lines. `-` is standard input. */
+  inputPath?: string | URL | undefined;
+  /** Values for `var()` in this call, laid over the project's. */
+  vars?: Record<string, unknown> | undefined;
+  /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */
+  now?: Date | string | undefined;
+  /** Cancels the call after this many seconds. */
+  timeout?: number | undefined;
+  /** Also reports every SQL statement and every `log()` as a log event. */
+  debug?: boolean | undefined;
+  /** Makes errors of warnings: a test that would warn fails. By default the project's flag. */
+  warnError?: boolean | undefined;
+  /** The warnings to make an `error` of, to keep as `warn`, or to `silence`, by dbt's names. */
+  warnErrorOptions?: Record<string, WarningNames> | undefined;
+}
+
+/** The options of `sync`. */
+export interface SyncOptions {
+  /** The nodes to work on. By default those of the default selector, or else all. */
+  select?: Selectors | undefined;
+  /** Nodes to leave out. */
+  exclude?: Selectors | undefined;
+  /** A selector of selectors.yml, in place of `select` and `exclude`. */
+  selector?: string | undefined;
+  /** Which tests come with the selected nodes. By default the project's flag, or `eager`. */
+  indirectSelection?: IndirectSelection | undefined;
+  /** Keeps only these kinds of node. */
+  resourceTypes?: readonly ResourceType[] | undefined;
+  /** Leaves out these kinds of node. */
+  excludeResourceTypes?: readonly ResourceType[] | undefined;
+  /**
+   * Goes on until it is cancelled, and syncs each model again when the history has a new build
+   * of it.
+   */
+  watch?: boolean | undefined;
+  /** The seconds between two looks at the history. By default 30. */
+  interval?: number | undefined;
   /** The folder of an earlier command's artifacts, from the project's folder. */
   state?: string | URL | undefined;
   /** Makes `ref` give the state's relation for a node that the target lacks. */

@@ -6,6 +6,7 @@
 
 import { BaseProject, callOnFolder } from "../base.js";
 import type { CallControls } from "../call.js";
+import { type Events, lines } from "../events.js";
 import type { Hosting } from "../hosting.js";
 import type {
   AdviseOptions,
@@ -42,8 +43,10 @@ import type {
   RunOptions,
   SearchOptions,
   ServeOptions,
+  ShipOptions,
   ShowOptions,
   SlackOptions,
+  SyncOptions,
   VerifyOptions,
 } from "./options.js";
 import type {
@@ -78,6 +81,7 @@ import type {
   Rendered,
   RunResult,
   SearchHit,
+  ShipResult,
   SlackAnswer,
   TableProfile,
   VerifyResult,
@@ -307,6 +311,24 @@ export class Project extends BaseProject {
   /** Ranks savings from the history, by owner. */
   advise(options: AdviseOptions & CallControls = {}): Promise<Advice[]> {
     return this.call("advise", options, "AdviseOptions", { list: { type: "Advice" } });
+  }
+
+  /** Stores a batch of events, or those of a file, and returns once they are stored. */
+  async ship(
+    events: Events,
+    options: Omit<ShipOptions & CallControls, "events"> = {},
+  ): Promise<ShipResult> {
+    return this.call(
+      "ship",
+      { ...options, events: lines(events) } as ShipOptions & CallControls,
+      "ShipOptions",
+      { type: "ShipResult" },
+    );
+  }
+
+  /** Sends to the metric store the rows of the selected online models that have changed. */
+  sync(options: SyncOptions & CallControls = {}): Promise<RunResult> {
+    return this.call("sync", options, "SyncOptions", { type: "RunResult" });
   }
 
   /** Writes a static site about the project, and dbt's catalog.json. */

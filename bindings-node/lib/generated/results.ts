@@ -675,7 +675,7 @@ export interface ImpactedNode {
 
 /** What has gone wrong. */
 export type IncidentKind =
-  "failure" | "test" | "freshness" | "anomaly" | "drift" | "deadline" | "job";
+  "failure" | "test" | "freshness" | "anomaly" | "drift" | "deadline" | "sync" | "job";
 
 /** The incidents of a target. */
 export interface Incidents {
@@ -776,8 +776,8 @@ export interface MonitorPoint {
   readonly bucketStart: Date;
   /** How long it is. */
   readonly bucketSeconds: number;
-  /** How many rows it has. */
-  readonly bucketRows: number | null;
+  /** For a `sum` or an `avg` in SQL: how many rows have added something to it. */
+  readonly contributors: number | null;
   /** The value. A bucket with no rows has only counts and sums. */
   readonly observed: number | null;
   /** The forecast. */
@@ -1165,6 +1165,20 @@ export type SearchKind =
   | "column"
   | "owner"
   | "tag";
+
+/** What became of the events of a call. */
+export interface ShipResult {
+  /** How many were new, and are stored now. */
+  readonly stored: number;
+  /** How many had been stored before. */
+  readonly repeated: number;
+  /** How many went to the table of dead letters. */
+  readonly rejected: number;
+  /** How many of those had each reason. */
+  readonly reasons: Record<string, number>;
+  /** The sanitised table of each type, with its schema. */
+  readonly tables: Record<string, string>;
+}
 
 /** What to answer Slack. */
 export interface SlackAnswer {

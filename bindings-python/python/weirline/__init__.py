@@ -11,5 +11,8 @@ from weirline._generated.results import *  # noqa: F403
 from weirline._native import VERSION as _VERSION
 from weirline._native import Cancel as Cancel
 from weirline._native import Rows as Rows
+from weirline._store import EntityPage as EntityPage
+from weirline._store import MetricStore as MetricStore
+from weirline._store import MetricValue as MetricValue
 
 __version__ = _VERSION

@@ -8,12 +8,14 @@ from collections.abc import Callable, Mapping
 from datetime import date, time
 from typing import Any
 
+from weirline._events import plain
 from weirline._generated.results import Alert
 from weirline._records import decode
 
 Connect = Callable[[], Any]
 Credentials = Callable[[], Mapping[str, Any]]
 Channels = Mapping[str, Callable[[Alert], object]]
+Enrichers = Mapping[str, Callable[[list[str]], Mapping[Any, Any]]]
 
 # The names in PEP 249 of a failure of the connection, and not of a statement.
 _LOST = {"InterfaceError", "ConnectionError"}
@@ -23,9 +25,14 @@ class Host:
     """Called with a request from any of the engine's threads. It never raises."""
 
     def __init__(
-        self, connect: Connect | None, credentials: Credentials | None, channels: Channels | None
+        self,
+        connect: Connect | None,
+        credentials: Credentials | None,
+        channels: Channels | None,
+        enrichers: Enrichers | None,
     ) -> None:
         self._callbacks = {f"channel:{name}": _channel(it) for name, it in (channels or {}).items()}
+        self._callbacks |= {f"enricher:{name}": it for name, it in (enrichers or {}).items()}
         given = {"connect": connect, "credentials": credentials}
         self.names = [name for name, it in given.items() if it] + list(self._callbacks)
         self.connect = connect
@@ -37,7 +44,7 @@ class Host:
     def __call__(self, request: str) -> str:
         asked = json.loads(request)
         try:
-            return json.dumps(self._serve(asked))
+            return json.dumps(self._serve(asked), default=plain)
         except Exception as error:
             is_lost = any(kind.__name__ in _LOST for kind in type(error).__mro__)
             is_closed = bool(getattr(self._connections.get(asked.get("id")), "closed", False))

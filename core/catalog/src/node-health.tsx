@@ -7,6 +7,8 @@ import { bytes, duration, moment, number } from "./format";
 import { Monitors } from "./monitors";
 import { Card, Empty, Status, Table } from "./parts";
 
+const VERDICTS: Record<string, string> = { pass: "No drift", fail: "Drifted" };
+
 export const NO_WAREHOUSE =
   "This site was generated with no warehouse at hand, so it shows no runs, results or monitors.";
 
@@ -37,7 +39,7 @@ export function NodeHealthTab({ page }: { page: Page }): JSX.Element {
   const drift = health.drift && (
     <Status
       status={health.drift.status}
-      label={`${health.drift.status === "pass" ? "No drift" : "Not verified"} · ${moment(health.drift.at)}`}
+      label={`${VERDICTS[health.drift.status] ?? "Not verified"} · ${moment(health.drift.at)}`}
     />
   );
   const costs = health.runs.map((it): [number, number, number] => [

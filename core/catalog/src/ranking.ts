@@ -28,6 +28,19 @@ function total(sum: number, name: string[], query: string[]): number {
   return sum + covered + (isSame ? 100 : 0);
 }
 
+/** Whether a term starts with a word, but for one wrong, extra, missing or swapped letter. */
+function startsNearly(term: string, word: string): boolean {
+  let at = 0;
+  while (at < word.length && word[at] === term[at]) at++;
+  const [rest, swapped] = [word.slice(at + 1), `${word[at + 1]}${word[at]}${word.slice(at + 2)}`];
+  return (
+    term.startsWith(rest, at + 1) ||
+    term.startsWith(rest, at) ||
+    term.startsWith(word.slice(at), at + 1) ||
+    term.startsWith(swapped, at)
+  );
+}
+
 /** Keeps the `most` best. */
 function offer(best: Ranked[], most: number, hit: Ranked): void {
   const isBefore = (other: Ranked): boolean =>
@@ -124,6 +137,9 @@ export class Ranking {
     });
     return [
       ...starts,
+      ...(letters.length < 5 ? [] : [...this.#terms.atPrefix(letters[0] ?? "")])
+        .filter(([term]) => startsNearly(term, word))
+        .map(([, postings]): [Postings, number] => [postings, 25]),
       ...[...near, ...swapped].map(([it, typos]): [Postings, number] => [it, typos < 2 ? 45 : 30]),
     ];
   }

@@ -46,7 +46,17 @@ visit("the keyboard finds a model despite a typo, and opens it", "", async (page
 
 visit("the site and the command rank alike", "", async (page) => {
   await enterSearch(page);
-  for (const text of ["pay", "amuont", "swiped", "finance", "money", "takings", "spoke 49"]) {
+  for (const text of [
+    "pay",
+    "amuont",
+    "paymn",
+    "revneu",
+    "swiped",
+    "finance",
+    "money",
+    "takings",
+    "spoke 49",
+  ]) {
     const hits = JSON.parse(project.run(`search ${text} --format json`));
     assert.notEqual(hits.length, 0, text);
     await page.getByRole("combobox").fill(text);

@@ -289,6 +289,7 @@ impl Desk<'_> {
             (IncidentKind::Job, _) => false,
             (_, None) => !notice.node_id.starts_with("project."),
             (IncidentKind::Anomaly, Some(node)) => node.monitors().is_ok_and(|it| it.is_none()),
+            (IncidentKind::Sync, Some(node)) => node.online().is_ok_and(|it| it.is_none()),
             (IncidentKind::Deadline, Some(node)) => node.config.explicit("deadline").is_none(),
             _ => false,
         }

@@ -69,6 +69,8 @@ pub enum IncidentKind {
     Drift,
     /// A node did not land by its `deadline`.
     Deadline,
+    /// A model could not be sent to the metric store.
+    Sync,
     /// An outside job was recorded as failed.
     Job,
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{IncidentKind, without_values};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Code, Error};
 use crate::history::{Landing, Punctuality};
 use crate::manifest::{AlertSeverity, Kind, Manifest, Node, ResourceType};
 use crate::monitor::{self, MonitorPoint, Series};
@@ -155,6 +155,20 @@ impl Observation {
             "could not be monitored",
             detail(node, result),
         )
+    }
+
+    /// A failed test is an incident already.
+    pub(crate) fn of_sync(node: &Node, result: &NodeResult) -> Option<Self> {
+        let seen = Self::fine(IncidentKind::Sync, node.id.as_str(), &node.short_name());
+        match (result.status, result.error.as_ref().map(|it| it.code)) {
+            (Status::Success, _) => Some(seen),
+            (Status::Cancelled, _) | (_, Some(Code::TestFailed)) => None,
+            _ => Some(seen.but(
+                AlertSeverity::Error,
+                "could not be synced",
+                detail(node, result),
+            )),
+        }
     }
 
     pub(crate) fn of_verdict(model: &VerifiedModel) -> Option<Self> {

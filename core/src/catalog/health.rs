@@ -133,7 +133,7 @@ impl Health {
                 "runs": runs.map(run).collect_vec(),
                 "drift": self.last(node, |it| it.command == "verify").map(run),
                 "isMonitored": self.monitors.contains_key(node.id.as_str()),
-                "advice": self.advice.iter().filter(|it| it.id == node.id.as_str()).map(|it| catalog.masked(&it.message)).collect_vec(),
+                "advice": self.advice.iter().filter(|it| it.id == node.id.as_str()).map(|it| &it.message).collect_vec(),
             })
         })
     }
@@ -162,9 +162,10 @@ impl Health {
                 let function = metrics
                     .iter()
                     .find(|it| it.0 == point.metric)
-                    .and_then(|it| monitor::sole_function(&it.1));
+                    .and_then(|it| monitor::sole_call(&it.1))
+                    .map(|it| it.0);
                 let hides_rows = point
-                    .bucket_rows
+                    .contributors
                     .is_some_and(|it| it == 0 || it as f64 >= CROWD);
                 function.is_some_and(|it| {
                     it.starts_with("count") || hides_rows && ["sum", "avg"].contains(&&*it)
@@ -250,9 +251,9 @@ impl Health {
                 .sorted_by_key(|(_, it)| (it.status.is_ok(), it.status != Status::Warn))
                 .take(MOST_ROWS);
             let row = |&(index, result): &(NodeIndex, &PastResult)| json!({"name": result.name, "node": page_of(catalog, index), "run": run(result)});
-            json!({"total": latest.len(), "failing": latest.iter().filter(|it| !it.1.status.is_ok()).count(), "rows": worst.map(row).collect_vec()})
+            json!({"total": latest.len(), "failing": latest.iter().filter(|it| !it.1.status.is_ok() || it.1.status == Status::Warn).count(), "rows": worst.map(row).collect_vec()})
         };
-        let advice = |it: &Advice| json!({"node": catalog.loaded.manifest.find(&it.id).and_then(|it| page_of(catalog, it)), "owner": it.owner, "share": it.share, "message": catalog.masked(&it.message)});
+        let advice = |it: &Advice| json!({"node": catalog.loaded.manifest.find(&it.id).and_then(|it| page_of(catalog, it)), "owner": it.owner, "share": it.share, "message": &it.message});
         let invocation = |it: &PastRun| json!({"at": it.started_at, "command": it.command, "status": it.status, "nodes": it.nodes, "failed": it.failed, "seconds": it.seconds});
         json!({
             "isKnown": self.is_known,
@@ -315,7 +316,7 @@ fn incident(catalog: &Catalog<'_>, alert: &Alert) -> Json {
         alert.kind == IncidentKind::Anomaly && index.is_some_and(|it| is_private(catalog.node(it)));
     json!({
         "summary": alert.summary,
-        "detail": if has_statistics { String::new() } else { catalog.masked(&alert.detail) },
+        "detail": if has_statistics { String::new() } else { alert.detail.clone() },
         "severity": alert.severity,
         "owner": alert.owner,
         "at": alert.occurred_at,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{Catalog, Health, Site};
+use super::{Catalog, Health, Site, is_listed};
 use crate::diagnostic::Result;
 use crate::manifest::NodeIndex;
 
@@ -17,7 +17,12 @@ impl Catalog<'_> {
     /// Gives the data of the first page.
     pub(super) fn write_lists(&self, site: &Site, health: &Health) -> Result<Json> {
         let mut lists: BTreeMap<(&str, String), Vec<Json>> = BTreeMap::new();
-        for &index in self.shown.iter().sorted_by_key(|&&it| &self.node(it).name) {
+        for &index in self
+            .shown
+            .iter()
+            .filter(|&&it| is_listed(self.node(it)))
+            .sorted_by_key(|&&it| &self.node(it).name)
+        {
             let (node, row) = (self.node(index), self.row(index, health));
             let folder = node
                 .origin
@@ -68,7 +73,7 @@ impl Catalog<'_> {
         let most_read = self
             .shown
             .iter()
-            .filter(|&&it| self.node(it).has_body())
+            .filter(|&&it| self.node(it).has_body() && is_listed(self.node(it)))
             .k_largest_by_key(MOST_READ, |&&it| self.children(it).count());
         Ok(json!({
             "name": self.loaded.setup.name(),

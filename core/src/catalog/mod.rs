@@ -38,15 +38,16 @@ pub(crate) struct Catalog<'a> {
     owners: Vec<Option<String>>,
 }
 
-/// Tests are shown with what they test, and `docs: {show: false}` hides a node.
+/// Tests are shown with what they test.
 pub(crate) fn has_page(node: &Node) -> bool {
-    let is_hidden = node
-        .config
+    !node.is_any_test() && !matches!(node.kind, Kind::Operation | Kind::RunHook { .. })
+}
+
+/// A node with `docs: {show: false}` is in no list or search. It stays in the graph, which it would cut.
+fn is_listed(node: &Node) -> bool {
+    node.config
         .explicit("docs")
-        .is_some_and(|it| it["show"] == false);
-    !is_hidden
-        && !node.is_any_test()
-        && !matches!(node.kind, Kind::Operation | Kind::RunHook { .. })
+        .is_none_or(|it| it["show"] != false)
 }
 
 impl<'a> Catalog<'a> {
@@ -93,10 +94,6 @@ impl<'a> Catalog<'a> {
         &self.loaded.manifest.nodes[index]
     }
 
-    fn masked(&self, text: &str) -> String {
-        self.loaded.environment.foundation.secrets.mask(text)
-    }
-
     fn children(&self, index: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         self.loaded
             .dag
@@ -127,11 +124,7 @@ impl<'a> Catalog<'a> {
             .split("\n\n")
             .next()
             .unwrap_or_default();
-        self.masked(first)
-            .replace('\n', " ")
-            .chars()
-            .take(160)
-            .collect()
+        first.replace('\n', " ").chars().take(160).collect()
     }
 
     /// How another page names a node.

@@ -69,11 +69,11 @@ impl<'a> Pages<'a> {
             )
         });
         let mut page = json!({
-            "description": catalog.masked(node.description()),
+            "description": node.description(),
             "owner": catalog.owners[index],
             "tags": node.tags,
             "facts": self.facts(node),
-            "url": node.detail("url").and_then(Json::as_str).map(|it| catalog.masked(it)),
+            "url": node.detail("url").and_then(Json::as_str),
             "columns": columns.collect_vec(),
             "tests": tests.iter().map(|it| json!({"name": it.name, "status": self.health.status(it)})).collect_vec(),
             "parents": parents.map(|it| self.neighbour(it)).collect_vec(),
@@ -114,7 +114,7 @@ impl<'a> Pages<'a> {
         json!({
             "name": column.name,
             "type": column.data_type,
-            "description": self.catalog.masked(column.description),
+            "description": column.description,
             "inherited": column.described_by.map(|it| self.catalog.reference(it)),
             "tests": own.collect_vec(),
             "statistics": statistics,
@@ -123,21 +123,40 @@ impl<'a> Pages<'a> {
 
     /// What a template has read from the warehouse may be the values of rows.
     fn sql(&self, index: NodeIndex) -> Json {
-        let catalog = self.catalog;
-        let (compiled, absence) = match catalog.analysis.rendered(index) {
-            Ok(it) if it.asked_warehouse => (
+        let (compiled, absence) = match self.catalog.analysis.standalone(index) {
+            _ if self.reads_rows(index) => (
                 None,
                 Some(
                     "Its template reads from the warehouse, so its compiled SQL may hold the values of rows.",
                 ),
             ),
-            Ok(it) => (Some(catalog.masked(it.sql.trim())), None),
-            Err(_) => (
+            Some(sql) => (Some(sql), None),
+            None => (
                 None,
                 Some("It cannot be compiled without running it. `weirline compile` says why."),
             ),
         };
-        json!({"source": catalog.masked(catalog.node(index).code.trim()), "compiled": compiled, "absence": absence})
+        json!({"source": self.catalog.node(index).code.trim(), "compiled": compiled.as_deref().map(str::trim), "absence": absence})
+    }
+
+    fn reads_rows(&self, index: NodeIndex) -> bool {
+        let (catalog, mut pending, mut seen) =
+            (self.catalog, vec![index], foldhash::HashSet::default());
+        while let Some(next) = pending.pop() {
+            if catalog
+                .analysis
+                .rendered(next)
+                .is_ok_and(|it| it.asked_warehouse)
+            {
+                return true;
+            }
+            pending.extend(
+                catalog.loaded.manifest.parents[next]
+                    .iter()
+                    .filter(|&&it| catalog.node(it).is_ephemeral() && seen.insert(it)),
+            );
+        }
+        false
     }
 
     /// Pairs of a label and a text.
@@ -151,6 +170,7 @@ impl<'a> Pages<'a> {
                     .get(&*node.origin.path)
                     .map(|(name, date)| format!("{name}, {date}")),
             ),
+            ("Label", detail("label")),
             ("Schedule", text("run_schedule")),
             ("Deadline", text("deadline")),
             ("Maintained", maintenance(node)),
@@ -168,7 +188,7 @@ impl<'a> Pages<'a> {
         ];
         facts
             .into_iter()
-            .filter_map(|(label, text)| Some((label, self.catalog.masked(&text?))))
+            .filter_map(|(label, text)| Some((label, text?)))
             .collect()
     }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, name_of};
+use super::{Catalog, is_listed, name_of};
 
 const MOST_WORDS: usize = 8;
 const LONGEST_WORD: usize = 60;
@@ -70,7 +70,7 @@ struct Entry {
     kind: SearchKind,
     name: String,
     about: String,
-    /// Its owner and its tags.
+    /// Its owner, its tags and its label.
     labels: String,
     /// What it gains over an equal match, by its kind and its readers.
     weight: u32,
@@ -89,7 +89,13 @@ impl Catalog<'_> {
             let node = self.node(index);
             let kind = SearchKind::deserialize(serde_json::json!(node.resource_type()))
                 .unwrap_or(SearchKind::Model);
-            let labels = self.owners[index].iter().chain(&node.tags).join(" ");
+            let label = node.detail("label").and_then(|it| it.as_str());
+            let labels = self.owners[index]
+                .iter()
+                .chain(&node.tags)
+                .map(String::as_str)
+                .chain(label)
+                .join(" ");
             let weight = if kind == SearchKind::Model { 30 } else { 20 }
                 + self.children(index).count().min(20) as u32 / 2;
             let columns = self
@@ -117,7 +123,12 @@ impl Catalog<'_> {
             labels: String::new(),
             weight,
         };
-        let mut all: Vec<_> = self.shown.par_iter().map(entry).collect();
+        let mut all: Vec<_> = self
+            .shown
+            .par_iter()
+            .filter(|&&it| is_listed(self.node(it)))
+            .map(entry)
+            .collect();
         let undeclared = self.stored.undeclared.iter();
         all.extend(undeclared.map(|it| {
             (
@@ -177,10 +188,17 @@ fn likeness(word: &str, term: &str) -> u32 {
             50 + (30 * own / theirs) as u32
         };
     }
+    let is_near = own.abs_diff(theirs) <= 2;
+    let starts_nearly =
+        |length| strsim::osa_distance(word, &String::from_iter(term.chars().take(length))) == 1;
     match own {
-        _ if own < 4 || own.abs_diff(theirs) > 2 => 0,
-        _ if strsim::osa_distance(word, term) == 1 => 45,
-        7.. if strsim::levenshtein(word, term) == 2 => 30,
+        4.. if is_near && strsim::osa_distance(word, term) == 1 => 45,
+        7.. if is_near && strsim::levenshtein(word, term) == 2 => 30,
+        5.. if word.chars().next() == term.chars().next()
+            && (own - 1..=own + 1).any(starts_nearly) =>
+        {
+            25
+        }
         _ => 0,
     }
 }

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
 
 /// By this file a folder is known to be a site, and so safe to replace.
 const MARK: &str = "weirline-catalog.js";
@@ -32,6 +33,7 @@ const PARTS: [&str; 4] = ["nodes", "links", "monitors", "lists"];
 pub(crate) struct Site {
     folder: PathBuf,
     draft: PathBuf,
+    secrets: Arc<Secrets>,
 }
 
 pub(super) fn is_site(folder: &Path) -> bool {
@@ -45,7 +47,7 @@ fn file_name(key: &str) -> String {
 }
 
 impl Site {
-    pub(crate) fn begin(folder: &Path) -> Result<Self> {
+    pub(crate) fn begin(folder: &Path, secrets: &Arc<Secrets>) -> Result<Self> {
         let is_own = |it: fs::DirEntry| {
             it.file_name() == "data" || BUNDLE.iter().any(|(name, _)| it.file_name() == *name)
         };
@@ -58,6 +60,7 @@ impl Site {
             return Err(problem.with_hint("name an empty or a new folder").into());
         }
         let site = Self {
+            secrets: Arc::clone(secrets),
             folder: folder.to_owned(),
             draft: folder.join(format!(".draft-{}", uuid::Uuid::new_v4().simple())),
         };
@@ -72,12 +75,12 @@ impl Site {
         let name = if part.is_empty() {
             key.to_owned()
         } else {
-            file_name(key)
+            file_name(&self.secrets.mask_artifact(key))
         };
         let path = self.draft.join(part).join(name + ".json");
-        let bytes = serde_json::to_vec(data).map_err(std::io::Error::from);
+        let bytes = serde_json::to_string(data).map_err(std::io::Error::from);
         bytes
-            .and_then(|it| fs::write(&path, it))
+            .and_then(|it| fs::write(&path, self.secrets.mask_owned(it)))
             .map_err(|cause| Error::io("write", &path, &cause))
     }
 

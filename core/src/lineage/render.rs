@@ -1,5 +1,6 @@
 //! Renders nodes for reading: nothing that a template sends lasts, and no database is created.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::{Analysis, NotAnalysed};
@@ -81,6 +82,33 @@ impl Analysis {
     pub(crate) fn rendered(&self, index: NodeIndex) -> Result<&Rendered, &NotAnalysed> {
         let render = || self.render(index);
         self.rendered[index].get_or_init(render).as_ref()
+    }
+
+    /// Its SQL with the ephemeral models that it reads.
+    pub(crate) fn standalone(&self, index: NodeIndex) -> Option<Cow<'_, str>> {
+        let (own, node) = (self.rendered(index).ok()?, &self.manifest.nodes[index]);
+        if self.manifest.parents[index]
+            .iter()
+            .all(|&it| !self.manifest.nodes[it].is_ephemeral())
+        {
+            return Some(own.sql.as_str().into());
+        }
+        let compiled = self
+            .compiler
+            .runtime
+            .pool
+            .session(node.id.as_str(), |session| {
+                session.rehearse();
+                let bindings = Bindings {
+                    is_incremental: Some(false),
+                    ..self.compiler.bindings.clone()
+                };
+                self.compiler.compile(
+                    &Renderer::for_execution(&self.compiler.runtime, node, session, bindings),
+                    session,
+                )
+            });
+        compiled.ok().map(Cow::Owned)
     }
 
     fn render(&self, index: NodeIndex) -> Result<Rendered, NotAnalysed> {

@@ -12,7 +12,7 @@ use super::{Kind, Materialization, Node, Strategy, key_parts};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 
 /// The configs whose lines are kept, for mistakes that show only against the warehouse.
-pub(crate) const PLACED_CONFIGS: [&str; 22] = [
+pub(crate) const PLACED_CONFIGS: [&str; 23] = [
     "alert_channel",
     "arrival_lag",
     "batch_size",
@@ -30,6 +30,7 @@ pub(crate) const PLACED_CONFIGS: [&str; 22] = [
     "monitor_delay",
     "monitors",
     "on_logic_change",
+    "online",
     "run_schedule",
     "test_before_publish",
     "tie_break",

@@ -11,6 +11,7 @@ mod interface;
 mod macros;
 mod monitors;
 mod node;
+mod online;
 mod owners;
 mod policy;
 mod properties;
@@ -39,6 +40,7 @@ pub use node::ResourceType;
 pub(crate) use node::{
     GenericTest, Kind, Language, Location, Node, NodeId, Origin, Package, Source, Version,
 };
+pub(crate) use online::{EnrichPolicy, EventPolicy, Online, StorePolicy};
 pub(crate) use owners::Owners;
 pub use policy::AlertSeverity;
 pub(crate) use policy::{AlertPolicy, ChannelPolicy, Late, OneOrMore, Policy, Route};

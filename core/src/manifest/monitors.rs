@@ -74,12 +74,13 @@ impl Node {
         delay.ok_or_else(|| self.needs(KEY, "a length of time", "monitor_delay='3 hours'"))
     }
 
-    /// The mistakes in the configs by which a node is scheduled and watched.
+    /// The mistakes in the configs by which a node is scheduled, watched and served.
     pub(crate) fn operating_mistakes(&self) -> Vec<Diagnostic> {
         let errors = [
             self.run_schedule().err(),
             self.deadline().err(),
             self.monitors().err(),
+            self.online().err(),
         ];
         errors.into_iter().flatten().flatten().collect()
     }

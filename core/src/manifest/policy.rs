@@ -25,6 +25,8 @@ pub(crate) struct Policy {
     pub(crate) prune: PrunePolicy,
     pub(crate) alerts: AlertPolicy,
     pub(crate) openlineage: Option<OpenLineagePolicy>,
+    pub(crate) online: super::StorePolicy,
+    pub(crate) events: super::EventPolicy,
 }
 
 impl Policy {

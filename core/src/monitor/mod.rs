@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use points::{MonitorPoint, PointMark, PointVerdict};
 pub(crate) use points::{Series, expire, mark, open_anomalies, read, read_current};
 pub use statistics::{ColumnProfile, TableProfile};
-pub(crate) use statistics::{profile, sole_function};
+pub(crate) use statistics::{profile, sole_call};
 pub(crate) use wording::{describe, describe_passed};
 
 use crate::context::{Runtime, source_expression};

@@ -58,8 +58,8 @@ pub struct MonitorPoint {
     pub bucket_start: Timestamp,
     /// How long it is.
     pub bucket_seconds: i64,
-    /// How many rows it has.
-    pub bucket_rows: Option<i64>,
+    /// For a `sum` or an `avg` in SQL: how many rows have added something to it.
+    pub contributors: Option<i64>,
     /// The value. A bucket with no rows has only counts and sums.
     pub observed: Option<f64>,
     /// The forecast.
@@ -93,7 +93,7 @@ impl Entry for MonitorPoint {
         ("metric", Text),
         ("bucket_start", Time),
         ("bucket_seconds", BigInteger),
-        ("bucket_rows", BigInteger),
+        ("contributors", BigInteger),
         ("observed", Number),
         ("expected", Number),
         ("lower_bound", Number),

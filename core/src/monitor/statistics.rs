@@ -49,6 +49,7 @@ pub struct ColumnProfile {
 
 /// A number that a scan computes for some rows.
 pub(super) struct Aggregate {
+    /// Empty for the contributors of the aggregate before it.
     pub(super) metric: String,
     pub(super) scale: Scale,
     pub(super) sql: String,
@@ -67,18 +68,27 @@ impl Aggregate {
         }
     }
 
-    pub(super) fn written(dialect: &dyn Dialect, metric: String, sql: &str) -> Self {
-        let function = sole_function(sql).unwrap_or_default();
+    /// A metric in SQL and, for a sum or a mean, the number of its `contributors`.
+    pub(super) fn written(dialect: &dyn Dialect, metric: &str, sql: &str) -> Vec<Self> {
+        let (function, argument, filter) = sole_call(sql).unwrap_or_default();
         let scale = if function.starts_with("count") {
             Scale::Count
         } else {
             Scale::Amount
         };
-        let aggregate = Self::new(dialect, metric, scale, sql);
-        Self {
-            adds_up: aggregate.adds_up || function == "sum",
-            ..aggregate
+        let mut all = vec![Self::new(dialect, metric.to_owned(), scale, sql)];
+        all[0].adds_up |= function == "sum";
+        if ["sum", "avg"].contains(&&*function)
+            && !argument.trim_start().to_lowercase().starts_with("distinct")
+        {
+            let counted = format!(
+                "count(case when cast(({argument}
+) as {}) <> 0 then 1 end) {filter}",
+                dialect.seed_type(SeedType::Number)
+            );
+            all.push(Self::new(dialect, String::new(), Scale::Count, &counted));
         }
+        all
     }
 
     /// Each is named `<column>.<statistic>`.
@@ -117,17 +127,18 @@ impl Aggregate {
     }
 }
 
-/// The name of the function in lower case, if one call of it is all of an expression.
-pub(crate) fn sole_function(sql: &str) -> Option<String> {
+/// If one call is all of an expression: its function in lower case, its argument, and its `filter`.
+pub(crate) fn sole_call(sql: &str) -> Option<(String, &str, &str)> {
     let (name, rest) = sql.trim().split_once('(')?;
     let mut depth = 1;
     let end = rest.find(|it| {
         depth += i32::from(it == '(') - i32::from(it == ')');
         depth == 0
     })?;
-    let after = rest[end + 1..].trim_start().to_lowercase();
-    (after.is_empty() || after.starts_with("filter") && !after.contains('/'))
-        .then(|| name.trim().to_lowercase())
+    let after = rest[end + 1..].trim_start();
+    let is_filter =
+        after.to_lowercase().starts_with("filter") && after.ends_with(')') && !after.contains('/');
+    (after.is_empty() || is_filter).then(|| (name.trim().to_lowercase(), &rest[..end], after))
 }
 
 pub(super) fn number(text: Option<&String>) -> Option<f64> {

@@ -65,7 +65,7 @@ impl<'a> Watch<'a> {
             .filter(|it| it.1)
             .map(|it| it.0)
             .chain(aggregates.iter().map(|it| &*it.metric));
-        for metric in metrics {
+        for metric in metrics.filter(|it| !it.is_empty()) {
             let mut points = stored.remove(metric).unwrap_or_default();
             points.retain(|it| it.bucket_seconds == self.scan.bucket_seconds);
             self.series.insert(metric.to_owned(), points);
@@ -140,7 +140,7 @@ impl<'a> Watch<'a> {
             .monitors
             .metrics
             .iter()
-            .map(|(name, sql)| Aggregate::written(dialect, name.clone(), sql));
+            .flat_map(|(name, sql)| Aggregate::written(dialect, name, sql));
         Ok(columns
             .into_iter()
             .flat_map(|it| Aggregate::of_column(dialect, it))
@@ -234,6 +234,16 @@ impl<'a> Watch<'a> {
                 &rows,
                 value,
             );
+            if aggregate.metric.is_empty() {
+                let own = self
+                    .added
+                    .iter_mut()
+                    .rev()
+                    .take_while(|it| it.metric == aggregates[position - 1].metric);
+                own.for_each(|it| {
+                    it.contributors = value(self.scan.step_of(it.bucket_start)).map(|it| it as i64)
+                });
+            }
         }
     }
 
@@ -263,7 +273,6 @@ impl<'a> Watch<'a> {
                 interval: None,
             });
             let point = MonitorPoint {
-                bucket_rows: Some(rows(step) as i64),
                 observed,
                 lower_bound: interval.map(|it| it[0]),
                 expected: interval.map(|it| it[1]),
@@ -325,7 +334,7 @@ impl<'a> Watch<'a> {
             metric: metric.to_owned(),
             bucket_start,
             bucket_seconds,
-            bucket_rows: None,
+            contributors: None,
             observed: None,
             expected: None,
             lower_bound: None,

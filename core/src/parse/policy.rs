@@ -8,17 +8,20 @@ use serde_path_to_error::Segment;
 
 use super::disk::Disk;
 use super::reader::Reader;
-use super::{Loaded, Problems, Setup};
+use super::{Loaded, Loader, Problems, Setup};
 use crate::context::{Base, Invocation};
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::manifest::{AlertPolicy, Late, Origin, Policy};
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::host::Host;
+use crate::manifest::{AlertPolicy, EventPolicy, Late, Origin, Policy, StorePolicy};
 use crate::template::Source;
 use crate::yaml::{Yaml, YamlValue};
 
 const FILE: &str = "weirline.yml";
 
 /// The keys whose values are `Late`.
-const LATE: [&str; 8] = [
+const LATE: [&str; 10] = [
+    "search_url",
+    "hash_key",
     "url",
     "signing_secret",
     "routing_key",
@@ -75,11 +78,23 @@ fn read_file(
             "prune",
             "alerts",
             "openlineage",
+            "online",
+            "events",
         ],
     );
     let alerts = section(reader, &document, "alerts").unwrap_or_default();
     check_channels(reader, &document, &alerts);
+    let events: EventPolicy = section(reader, &document, "events").unwrap_or_default();
+    if let (Some(mistake), Some(written)) = (events.mistake(), document.get("events")) {
+        reader.error(
+            written.line,
+            format!("events: {mistake}"),
+            "docs/events.md has the settings",
+        );
+    }
     Policy {
+        events,
+        online: section(reader, &document, "online").unwrap_or_default(),
         alerts,
         history: section(reader, &document, "history").unwrap_or_default(),
         prune: section(reader, &document, "prune").unwrap_or_default(),
@@ -181,23 +196,69 @@ pub(super) fn unknown_channel(alerts: &AlertPolicy, name: &str) -> Option<Diagno
         .then(|| problem().with_near_match(name, known, "add it under alerts.channels"))
 }
 
-impl Loaded {
-    pub(crate) fn setting(
+fn rendered(base: &Arc<Base>, Late(text): &Late) -> Result<String> {
+    let rendered = base.render_native(Source {
+        path: FILE,
+        text,
+        first_line: 1,
+    });
+    let rendered = rendered
+        .map_err(|error| error.map(|it| Diagnostic::new(it.code, it.message).in_file(FILE)))?;
+    Ok(rendered
+        .as_str()
+        .map_or_else(|| rendered.to_string(), |it| it.trim().to_owned()))
+}
+
+impl Loader {
+    /// The setting `online`, and what renders it, for a service that has no more of the project than weirline.yml.
+    pub(crate) fn store_policy(
         &self,
-        Late(text): &Late,
+        host: &Host,
         invocation: &Arc<Invocation>,
-    ) -> Result<String> {
-        let base = Base::new(&self.environment.foundation, invocation, self.setup.name());
-        let rendered = base.render_native(Source {
-            path: FILE,
+    ) -> Result<(StorePolicy, impl Fn(&Late) -> Result<String>)> {
+        let (path, host) = (self.folder.join(FILE), Arc::new(host.clone()));
+        let text = match std::fs::read_to_string(&path) {
+            Err(_) if !path.exists() && self.folder.join("dbt_project.yml").exists() => {
+                String::new()
+            }
+            read => read.map_err(|cause| Error::io("read", &path, &cause))?,
+        };
+        let unquoted = |error: Error| {
+            error.map(|it| Diagnostic {
+                excerpt: None,
+                ..it
+            })
+        };
+        let written = crate::yaml::parse(FILE, &text)
+            .map_err(unquoted)?
+            .get("online")
+            .map(Yaml::to_json)
+            .unwrap_or_default();
+        let policy = serde_json::from_value::<Option<StorePolicy>>(written);
+        let policy = policy.map_err(|_| {
+            Diagnostic::new(
+                Code::InvalidProject,
+                "online must be a mapping of url and search_url",
+            )
+            .in_file(FILE)
+        })?;
+        let base = Base::new(
+            &Arc::new(self.foundation(&host, Default::default())),
+            invocation,
+            "",
+        );
+        Ok((policy.unwrap_or_default(), move |it: &Late| {
+            rendered(&base, it)
+        }))
+    }
+}
+
+impl Loaded {
+    pub(crate) fn setting(&self, text: &Late, invocation: &Arc<Invocation>) -> Result<String> {
+        rendered(
+            &Base::new(&self.environment.foundation, invocation, self.setup.name()),
             text,
-            first_line: 1,
-        });
-        let rendered = rendered
-            .map_err(|error| error.map(|it| Diagnostic::new(it.code, it.message).in_file(FILE)))?;
-        Ok(rendered
-            .as_str()
-            .map_or_else(|| rendered.to_string(), |it| it.trim().to_owned()))
+        )
     }
 
     /// A setting that is masked from now on.

@@ -15,7 +15,7 @@ pub struct Callbacks {
     /// Besides the requests for connections, it gets the `op` `call`, with the `name` of a callback
     /// and its `argument`, and replies with a `value` or an `error`.
     pub serve: Serve,
-    /// Those that the host has given: `connect`, `credentials`, and `channel:` with a name.
+    /// Those that the host has given: `connect`, `credentials`, and `channel:` or `enricher:` with a name.
     pub names: Vec<String>,
 }
 
@@ -28,6 +28,17 @@ impl Callbacks {
             let channel: Arc<dyn Channel> =
                 Arc::new(move |alert: &Alert| call(json!(alert)).map(drop));
             options.channels.insert(name, channel);
+        }
+        for (name, call) in self.of_kind("enricher:") {
+            let wrong = |_| {
+                Error::new(
+                    Code::InvalidOption,
+                    "an enricher must give a mapping from id to object",
+                )
+            };
+            let look_up =
+                move |ids: &[String]| serde_json::from_value(call(json!(ids))?).map_err(wrong);
+            options.enrichers.insert(name, Arc::new(look_up));
         }
     }
 

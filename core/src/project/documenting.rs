@@ -119,7 +119,8 @@ impl Project {
             |call| {
                 let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
                 let output_dir = self.site_folder(&loaded.setup, options.output_dir.as_deref())?;
-                let (manifest, site) = (&loaded.manifest, Site::begin(&output_dir)?);
+                let secrets = &loaded.environment.foundation.secrets;
+                let (manifest, site) = (&loaded.manifest, Site::begin(&output_dir, secrets)?);
                 let selected = options
                     .selection()
                     .resolve(call, loaded, &self.past(options.state(), loaded), |it| {
@@ -163,7 +164,10 @@ impl Project {
                     artifacts.metadata().header("catalog/v1"),
                 );
                 let catalog_path = artifacts.replace("catalog.json", |out| {
-                    Ok(serde_json::to_writer(out, &document)?)
+                    std::io::Write::write_all(
+                        out,
+                        secrets.mask_owned(document.to_string()).as_bytes(),
+                    )
                 })?;
                 Ok(DocsResult {
                     output_dir,

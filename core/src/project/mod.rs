@@ -20,6 +20,7 @@ mod flags;
 mod history;
 mod impact;
 mod init;
+mod json_store;
 mod lineage;
 #[cfg(feature = "alerts")]
 mod lineage_events;
@@ -39,7 +40,9 @@ mod running;
 mod scaffolding;
 mod scheduling;
 mod selection;
+mod shipping;
 mod standards;
+mod syncing;
 mod tables;
 mod trial;
 mod upstream;
@@ -72,7 +75,9 @@ pub use scaffolding::{BaseEventOptions, NewModel};
 pub use scheduling::{
     AirflowExport, BeginOptions, BegunRun, ExportOptions, FinishOptions, NodesOptions,
 };
+pub use shipping::ShipOptions;
 pub use standards::CheckOptions;
+pub use syncing::SyncOptions;
 pub use verifying::VerifyOptions;
 
 use crate::context::{LogLevel, Treatment, Verb};
@@ -100,6 +105,7 @@ struct Inner {
     /// Held for a whole reload, so that an older look at the disk never replaces a newer one.
     reloading: Mutex<()>,
     alerting: Mutex<()>,
+    shipping: Mutex<()>,
     searched: Mutex<documenting::Searched>,
     calls: Calls,
 }
@@ -145,6 +151,7 @@ impl Project {
             loaded: Mutex::default(),
             reloading: Mutex::default(),
             alerting: Mutex::default(),
+            shipping: Mutex::default(),
             searched: Mutex::default(),
             calls: Calls::default(),
         };
@@ -202,6 +209,7 @@ impl Project {
             previous: previous.as_deref(),
         };
         let loaded = Arc::new(self.inner.loader.load(&request)?);
+        crate::online::check(&loaded, &call.invocation)?;
         if let Some(notice) = loaded.setup.profile.notice().filter(|_| previous.is_none()) {
             call.invocation.log(LogLevel::Info, notice, None);
         }

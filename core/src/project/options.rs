@@ -52,6 +52,12 @@ pub struct OpenOptions {
     /// The host's own alert channels, for those of weirline.yml that have `type: host`.
     #[serde(skip)]
     pub channels: crate::Channels,
+    /// What looks up the ids that `ship` expands, by their fields.
+    #[serde(skip)]
+    pub enrichers: crate::Enrichers,
+    /// The store that `sync` fills, in place of that of weirline.yml.
+    #[serde(skip)]
+    pub metric_store: Option<crate::MetricStore>,
 }
 
 /// Selectors in dbt's syntax, such as `+orders tag:daily`. A list is the union of its items.
@@ -178,6 +184,8 @@ selecting_options! {
         pub empty: bool,
         /// Reads from production the parents that are not selected.
         pub upstream_prod: bool,
+        /// For `build`: then syncs the online models that were built and have passed their tests.
+        pub sync: bool,
         /// For `plan`: asks the warehouse how many bytes each node would read.
         pub estimate: bool,
         /// Keeps the failing rows of each test whose config does not say otherwise.

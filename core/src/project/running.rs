@@ -84,6 +84,12 @@ impl Project {
         if options.estimate {
             return Err(Error::new(Code::InvalidOption, "only plan takes estimate"));
         }
+        if options.sync && (verb != Verb::Build || options.empty) {
+            return Err(Error::new(
+                Code::InvalidOption,
+                "only a build that is not empty takes sync",
+            ));
+        }
         self.with_options(verb, options, retry, |run, call, loaded| {
             let command = format!(
                 "{}{}",
@@ -97,7 +103,11 @@ impl Project {
                 &command,
                 run.execute(),
             )?;
-            self.recorded(call, loaded, result, options.write_artifacts)
+            let result = self.recorded(call, loaded, result, options.write_artifacts)?;
+            match options.sync {
+                true => self.sync_built(call, loaded, result),
+                false => Ok(result),
+            }
         })
     }
 

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use super::callbacks::Callbacks;
+pub use super::json_store::JsonStore;
 use crate::run::catching_panics;
 use crate::*;
 
@@ -139,6 +140,10 @@ verbs! {
         prune(PruneOptions) -> Vec<Prunable>;
         /// Ranks savings from the history, by owner.
         advise(AdviseOptions) -> Vec<Advice>;
+        /// Stores a batch of events, or those of a file, and returns once they are stored.
+        ship(ShipOptions) -> ShipResult;
+        /// Sends to the metric store the rows of the selected online models that have changed.
+        sync(SyncOptions) -> RunResult;
         /// Writes a static site about the project, and dbt's catalog.json.
         docs_generate(DocsOptions) -> DocsResult;
         /// Serves that site on loopback until the call is cancelled, and then gives the address that it had.

@@ -82,12 +82,7 @@ pub(crate) fn unready(
     nodes: &[NodeIndex],
     now: Timestamp,
 ) -> Result<Vec<NodeIndex>> {
-    let tested = failing_tests(logbook, manifest)?
-        .into_iter()
-        .flat_map(|test| match manifest.attached_node(&manifest.nodes[test]) {
-            Some(subject) => vec![subject],
-            None => manifest.parents[test].clone(),
-        });
+    let tested = failing(logbook, manifest)?.into_iter();
     let is_scheduled = |it: &NodeIndex| {
         manifest.nodes[*it].is_refable() && manifest.nodes[*it].schedule().is_some()
     };
@@ -100,6 +95,19 @@ pub(crate) fn unready(
         .iter()
         .copied()
         .filter(|it| unready.contains(it))
+        .collect())
+}
+
+/// The nodes with a test that failed last time.
+pub(crate) fn failing(logbook: &Logbook<'_>, manifest: &Manifest) -> Result<Vec<NodeIndex>> {
+    let tested = |test: NodeIndex| {
+        manifest
+            .attached_node(&manifest.nodes[test])
+            .map_or_else(|| manifest.parents[test].clone(), |it| vec![it])
+    };
+    Ok(failing_tests(logbook, manifest)?
+        .into_iter()
+        .flat_map(tested)
         .collect())
 }
 

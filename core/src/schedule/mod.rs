@@ -6,6 +6,6 @@ mod tasks;
 
 pub(crate) use airflow::dags;
 pub use airflow::{AirflowDag, AirflowTask, TaskGrouping};
-pub(crate) use due::{to_build, unready};
+pub(crate) use due::{failing, to_build, unready};
 pub use tasks::RunTask;
 pub(crate) use tasks::Tasks;

@@ -283,6 +283,21 @@ pub trait Dialect: Send + Sync {
         format!("json_value({json}, {path})")
     }
 
+    /// The type of a column of JSON that weirline makes.
+    fn json_type(&self) -> &'static str {
+        self.seed_type(SeedType::Text)
+    }
+
+    /// JSON or a nested value, as the text of JSON.
+    fn nested_text(&self, value: &str) -> String {
+        self.document(value)
+    }
+
+    /// Whether a lookup of some keys reads a whole table slowly, unless that has an index.
+    fn wants_indexes(&self) -> bool {
+        false
+    }
+
     /// What follows `from` to give each row of `table` as often as its column `copies` says.
     fn repeated(&self, table: &str, copies: &str) -> String {
         format!("{table} cross join lateral generate_series(1, {table}.{copies}) as weirline_copy")
@@ -678,6 +693,25 @@ pub trait Dialect: Send + Sync {
 }
 
 impl dyn Dialect + '_ {
+    /// A column's name as SQL has it, before the warehouse has put it in capitals.
+    pub(crate) fn written_name(&self, stored: &str) -> String {
+        let lower = stored.to_lowercase();
+        match self.fold(&self.identifier(&lower, false)) == stored {
+            true => lower,
+            false => stored.to_owned(),
+        }
+    }
+
+    /// A column's value, as text unless it is a boolean, a number or a time.
+    pub(crate) fn plain_value(&self, column: &Column) -> String {
+        let name = self.quote(&column.name);
+        match self.family(column) {
+            _ if column.is_nested() => self.nested_text(&name),
+            Family::Other => format!("cast({name} as {})", self.seed_type(SeedType::Text)),
+            _ => name,
+        }
+    }
+
     /// The name of a profile's database, as the warehouse has it.
     pub(crate) fn stored_database(&self, written: &str) -> String {
         match self.default_quoting().database {

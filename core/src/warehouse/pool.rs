@@ -18,7 +18,7 @@ pub(crate) type StatementLog = Box<dyn Fn(&str, &str) + Send + Sync>;
 /// Connects only when a statement is sent, and holds nothing open once it is dropped.
 pub(crate) struct Pool {
     pub(super) warehouse: Arc<Warehouse>,
-    pub(super) stop: Arc<Stop>,
+    pub(crate) stop: Arc<Stop>,
     pub(super) log: Option<StatementLog>,
     protection: OnceLock<Protection>,
     /// What the warehouse's clock showed, and when.

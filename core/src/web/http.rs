@@ -103,7 +103,7 @@ impl Client {
         }
         let exchange = || {
             let reply = match method {
-                "POST" => self.agent.run(request.body(body)?),
+                "POST" | "PUT" => self.agent.run(request.body(body)?),
                 _ => self.agent.run(request.body(())?),
             };
             let (head, body) = reply?.into_parts();

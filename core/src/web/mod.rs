@@ -2,7 +2,7 @@
 
 #[cfg(feature = "alerts")]
 mod endpoint;
-#[cfg(any(feature = "alerts", feature = "cloud"))]
+#[cfg(any(feature = "alerts", feature = "cloud", feature = "mongodb"))]
 pub(crate) mod http;
 
 use std::path::Path;

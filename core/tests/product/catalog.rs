@@ -57,7 +57,10 @@ fn no_secret_and_no_value_of_a_row_reaches_the_site() {
     let watched = "materialized='table', monitors=['columns', {'name': 'top', 'sql': 'max(pin)'}, {'name': 'total', 'sql': 'sum(pin)'}]";
     let reads = "select '{{ run_query('select who from ' ~ ref('one')).rows[0][0] if execute }}' as who from {{ ref('one') }}";
     let sandbox = Sandbox::new(&[
-        ("seeds/people.csv", "who,pin\nZelda,98765432\n"),
+        (
+            "seeds/people.csv",
+            "who,pin\nZelda,98765432\na,\nb,\nc,\nd,\ne,\n",
+        ),
         (
             "models/one.sql",
             &model(watched, "select * from {{ ref('people') }}"),
@@ -70,7 +73,10 @@ fn no_secret_and_no_value_of_a_row_reaches_the_site() {
                 "select cast(who as integer) as n from {{ ref('one') }}",
             ),
         ),
-        ("models/keyed.sql", "select 'hunter2hunter2' as n"),
+        (
+            "models/keyed.sql",
+            "select md5('{{ env_var('API_TOKEN') }}')",
+        ),
         (
             "models/open.sql",
             "select n from range(4321) as numbers (n)",
@@ -87,10 +93,7 @@ fn no_secret_and_no_value_of_a_row_reaches_the_site() {
             "groups: [{name: g, owner: {name: Vault}}]",
         ),
     ]);
-    sandbox.change_target(
-        &json!({"settings": {"http_proxy_password": "{{ env_var('DBT_ENV_SECRET_KEY') }}"}}),
-    );
-    let env = [("DBT_ENV_SECRET_KEY".to_owned(), "hunter2hunter2".to_owned())];
+    let env = [("API_TOKEN".to_owned(), "hunter2hunter2".to_owned())];
     let mut options: OpenOptions = sandbox.options();
     options.env.extend(env);
     let project = Project::open(sandbox.path(), options).unwrap();
@@ -102,7 +105,7 @@ fn no_secret_and_no_value_of_a_row_reaches_the_site() {
             ..Default::default()
         })
         .unwrap();
-    let site = all_text(&written.output_dir.join("data"));
+    let site = all_text(&written.output_dir.join("data")) + &sandbox.read("target/catalog.json");
     assert!(site.contains(r#""distinct":4321"#) && site.contains("fails failed"));
     for hidden in ["Zelda", "98765432", "hunter2", ":7654", ",7654"] {
         assert!(!site.contains(hidden), "{hidden}");
@@ -201,4 +204,44 @@ fn the_server_gives_nothing_outside_the_site() {
     }
     cancel.cancel();
     server.join().unwrap().unwrap();
+}
+
+#[test]
+fn sql_is_shown_whole_and_a_hidden_model_stays_in_the_graph() {
+    let sandbox = Sandbox::new(&[
+        (
+            "models/inner.sql",
+            &model(
+                "materialized='ephemeral', docs={'show': false}",
+                "select 'x' as card_token",
+            ),
+        ),
+        (
+            "models/outer.sql",
+            "select * from {{ ref('inner') }} where card_token='x'",
+        ),
+    ]);
+    let project = sandbox.open();
+    let pages = all_text(
+        &project
+            .docs_generate(DocsOptions::default())
+            .unwrap()
+            .output_dir
+            .join("data/nodes"),
+    );
+    assert!(
+        pages.contains("with __dbt__cte__inner as")
+            && pages.contains("__dbt__cte__inner where card_token='x'"),
+        "{pages}"
+    );
+    assert!(pages.contains(r#""parents":[{"id":"model.shop.inner""#));
+    assert_eq!(
+        project
+            .search(SearchOptions {
+                text: "inner".into(),
+                ..Default::default()
+            })
+            .unwrap(),
+        []
+    );
 }

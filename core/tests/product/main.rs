@@ -22,6 +22,7 @@ mod loading;
 mod loopback;
 mod manifest;
 mod offline_dialects;
+mod online;
 mod operating;
 mod operations;
 mod overrides;

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from weirline._awaitable import AwaitableProject, call_on_folder
 from weirline._blocking import OnEvent, StrPath
+from weirline._events import Events, lines
 from weirline._generated.results import (
     Advice,
     AirflowExport,
@@ -47,13 +48,14 @@ from weirline._generated.results import (
     RunResult,
     SearchHit,
     Selectors,
+    ShipResult,
     SlackAnswer,
     TableProfile,
     TaskGrouping,
     VerifyResult,
     WarningNames,
 )
-from weirline._hosting import Channels, Connect, Credentials, Host
+from weirline._hosting import Channels, Connect, Credentials, Enrichers, Host
 from weirline._native import Cancel, Rows
 
 
@@ -79,6 +81,7 @@ class AsyncProject(AwaitableProject):
         connect: Connect | None = None,
         credentials: Credentials | None = None,
         channels: Channels | None = None,
+        enrichers: Enrichers | None = None,
         on_event: OnEvent | None = None,
     ) -> Self:
         """Loads the project in a folder.
@@ -110,6 +113,7 @@ class AsyncProject(AwaitableProject):
                 over the others.
             channels: By name, what sends an alert for each channel that has `type: host` in
                 weirline.yml.
+            enrichers: By field, what gives `ship` the object of each id in a list.
             on_event: Hears the warnings and logs of this load and of every `reload`.
         """
         return await cls._open(
@@ -128,7 +132,7 @@ class AsyncProject(AwaitableProject):
                 "invocation_command": invocation_command,
             },
             on_event,
-            Host(connect, credentials, channels),
+            Host(connect, credentials, channels, enrichers),
         )
 
     async def parse(
@@ -579,6 +583,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -618,6 +623,8 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -657,6 +664,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -695,6 +703,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -734,6 +743,8 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -773,6 +784,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -811,6 +823,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -850,6 +863,8 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -889,6 +904,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -927,6 +943,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -966,6 +983,8 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -1005,6 +1024,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -1043,6 +1063,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -1082,6 +1103,8 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -1121,6 +1144,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -1159,6 +1183,7 @@ class AsyncProject(AwaitableProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -1198,6 +1223,8 @@ class AsyncProject(AwaitableProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -1237,6 +1264,7 @@ class AsyncProject(AwaitableProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -3202,6 +3230,132 @@ class AsyncProject(AwaitableProject):
                 "warn_error_options": warn_error_options,
             },
             list[Advice],
+            on_event,
+            cancel,
+        )
+
+    async def ship(
+        self,
+        events: Events = (),
+        *,
+        input_path: StrPath | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> ShipResult:
+        """Stores a batch of events, or those of a file, and returns once they are stored.
+
+        Args:
+            events: Each a mapping, or JSON as text or bytes.
+            input_path: In place of those, a file of JSON lines. `-` is standard input.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "ship",
+            {
+                "events": lines(events),
+                "input_path": input_path,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            ShipResult,
+            on_event,
+            cancel,
+        )
+
+    async def sync(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        watch: bool = False,
+        interval: float | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Sends to the metric store the rows of the selected online models that have changed.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            watch: Goes on until it is cancelled, and syncs each model again when the history has a
+                new build of it.
+            interval: The seconds between two looks at the history. By default 30.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return await self._call(
+            "sync",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "watch": watch,
+                "interval": interval,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
             on_event,
             cancel,
         )

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from weirline._blocking import BlockingProject, OnEvent, StrPath, call_on_folder
+from weirline._events import Events, lines
 from weirline._generated.results import (
     Advice,
     AirflowExport,
@@ -46,13 +47,14 @@ from weirline._generated.results import (
     RunResult,
     SearchHit,
     Selectors,
+    ShipResult,
     SlackAnswer,
     TableProfile,
     TaskGrouping,
     VerifyResult,
     WarningNames,
 )
-from weirline._hosting import Channels, Connect, Credentials, Host
+from weirline._hosting import Channels, Connect, Credentials, Enrichers, Host
 from weirline._native import Cancel, Rows
 
 
@@ -77,6 +79,7 @@ class Project(BlockingProject):
         connect: Connect | None = None,
         credentials: Credentials | None = None,
         channels: Channels | None = None,
+        enrichers: Enrichers | None = None,
         on_event: OnEvent | None = None,
     ) -> None:
         """Loads the project in a folder.
@@ -108,6 +111,7 @@ class Project(BlockingProject):
                 over the others.
             channels: By name, what sends an alert for each channel that has `type: host` in
                 weirline.yml.
+            enrichers: By field, what gives `ship` the object of each id in a list.
             on_event: Hears the warnings and logs of this load and of every `reload`.
         """
         super().__init__(
@@ -126,7 +130,7 @@ class Project(BlockingProject):
                 "invocation_command": invocation_command,
             },
             on_event,
-            Host(connect, credentials, channels),
+            Host(connect, credentials, channels, enrichers),
         )
 
     def parse(
@@ -577,6 +581,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -616,6 +621,8 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -655,6 +662,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -693,6 +701,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -732,6 +741,8 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -771,6 +782,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -809,6 +821,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -848,6 +861,8 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -887,6 +902,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -925,6 +941,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -964,6 +981,8 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -1003,6 +1022,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -1041,6 +1061,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -1080,6 +1101,8 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -1119,6 +1142,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -1157,6 +1181,7 @@ class Project(BlockingProject):
         fail_fast: bool | None = None,
         empty: bool = False,
         upstream_prod: bool = False,
+        sync: bool = False,
         estimate: bool = False,
         store_failures: bool = False,
         event_time_start: datetime | str | None = None,
@@ -1196,6 +1221,8 @@ class Project(BlockingProject):
             fail_fast: Stops everything at the first failure. By default the project's flag.
             empty: Reads every `ref` and `source` with no rows, to check the SQL cheaply.
             upstream_prod: Reads from production the parents that are not selected.
+            sync: For `build`: then syncs the online models that were built and have passed their
+                tests.
             estimate: For `plan`: asks the warehouse how many bytes each node would read.
             store_failures: Keeps the failing rows of each test whose config does not say otherwise.
             event_time_start: The first instant that microbatch models cover. It needs
@@ -1235,6 +1262,7 @@ class Project(BlockingProject):
                 "fail_fast": fail_fast,
                 "empty": empty,
                 "upstream_prod": upstream_prod,
+                "sync": sync,
                 "estimate": estimate,
                 "store_failures": store_failures,
                 "event_time_start": event_time_start,
@@ -3200,6 +3228,132 @@ class Project(BlockingProject):
                 "warn_error_options": warn_error_options,
             },
             list[Advice],
+            on_event,
+            cancel,
+        )
+
+    def ship(
+        self,
+        events: Events = (),
+        *,
+        input_path: StrPath | None = None,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> ShipResult:
+        """Stores a batch of events, or those of a file, and returns once they are stored.
+
+        Args:
+            events: Each a mapping, or JSON as text or bytes.
+            input_path: In place of those, a file of JSON lines. `-` is standard input.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "ship",
+            {
+                "events": lines(events),
+                "input_path": input_path,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            ShipResult,
+            on_event,
+            cancel,
+        )
+
+    def sync(
+        self,
+        *,
+        select: Selectors | None = None,
+        exclude: Selectors | None = None,
+        selector: str | None = None,
+        indirect_selection: IndirectSelection | None = None,
+        resource_types: Sequence[ResourceType] | None = None,
+        exclude_resource_types: Sequence[ResourceType] | None = None,
+        watch: bool = False,
+        interval: float | None = None,
+        state: StrPath | None = None,
+        defer: bool = False,
+        defer_state: StrPath | None = None,
+        favor_state: bool = False,
+        vars: Mapping[str, Any] | None = None,
+        now: datetime | str | None = None,
+        timeout: float | None = None,
+        debug: bool = False,
+        warn_error: bool | None = None,
+        warn_error_options: Mapping[str, WarningNames] | None = None,
+        on_event: OnEvent | None = None,
+        cancel: Cancel | None = None,
+    ) -> RunResult:
+        """Sends to the metric store the rows of the selected online models that have changed.
+
+        Args:
+            select: The nodes to work on. By default those of the default selector, or else all.
+            exclude: Nodes to leave out.
+            selector: A selector of selectors.yml, in place of `select` and `exclude`.
+            indirect_selection: Which tests come with the selected nodes. By default the project's
+                flag, or `eager`.
+            resource_types: Keeps only these kinds of node.
+            exclude_resource_types: Leaves out these kinds of node.
+            watch: Goes on until it is cancelled, and syncs each model again when the history has a
+                new build of it.
+            interval: The seconds between two looks at the history. By default 30.
+            state: The folder of an earlier command's artifacts, from the project's folder.
+            defer: Makes `ref` give the state's relation for a node that the target lacks.
+            defer_state: The state to defer to, if it is another than `state`.
+            favor_state: Defers every node that is not selected, even if the target has it.
+            vars: Values for `var()` in this call, laid over the project's.
+            now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
+            timeout: Cancels the call after this many seconds.
+            debug: Also reports every SQL statement and every `log()` as a log event.
+            warn_error: Makes errors of warnings: a test that would warn fails. By default the
+                project's flag.
+            warn_error_options: The warnings to make an `error` of, to keep as `warn`, or to
+                `silence`, by dbt's names.
+            on_event: Hears each event. If it raises, the call is cancelled and raises the same.
+            cancel: Stops the call from another thread.
+        """
+        return self._call(
+            "sync",
+            {
+                "select": select,
+                "exclude": exclude,
+                "selector": selector,
+                "indirect_selection": indirect_selection,
+                "resource_types": resource_types,
+                "exclude_resource_types": exclude_resource_types,
+                "watch": watch,
+                "interval": interval,
+                "state": state,
+                "defer": defer,
+                "defer_state": defer_state,
+                "favor_state": favor_state,
+                "vars": vars,
+                "now": now,
+                "timeout": timeout,
+                "debug": debug,
+                "warn_error": warn_error,
+                "warn_error_options": warn_error_options,
+            },
+            RunResult,
             on_event,
             cancel,
         )

@@ -103,6 +103,7 @@ __all__ = [
     "SearchHit",
     "SearchKind",
     "Selectors",
+    "ShipResult",
     "SlackAnswer",
     "SourceAge",
     "Status",
@@ -1024,7 +1025,7 @@ class MonitorPoint(Record):
         metric: `volume`, `freshness`, `schema`, `<column>.<statistic>`, or a metric's own name.
         bucket_start: When the bucket starts.
         bucket_seconds: How long it is.
-        bucket_rows: How many rows it has.
+        contributors: For a `sum` or an `avg` in SQL: how many rows have added something to it.
         observed: The value. A bucket with no rows has only counts and sums.
         expected: The forecast.
         lower_bound: The least value that is normal.
@@ -1039,7 +1040,7 @@ class MonitorPoint(Record):
     metric: str
     bucket_start: datetime
     bucket_seconds: int
-    bucket_rows: int | None
+    contributors: int | None
     observed: float | None
     expected: float | None
     lower_bound: float | None
@@ -1446,6 +1447,25 @@ class SearchHit(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ShipResult(Record):
+    """What became of the events of a call.
+
+    Attributes:
+        stored: How many were new, and are stored now.
+        repeated: How many had been stored before.
+        rejected: How many went to the table of dead letters.
+        reasons: How many of those had each reason.
+        tables: The sanitised table of each type, with its schema.
+    """
+
+    stored: int
+    repeated: int
+    rejected: int
+    reasons: dict[str, int]
+    tables: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class SlackAnswer(Record):
     """What to answer Slack.
 
@@ -1629,7 +1649,7 @@ FindingKind: TypeAlias = Literal["blocked", "graph", "sql", "behaviour", "not_co
 """What a finding means for a move from dbt."""
 
 IncidentKind: TypeAlias = Literal[
-    "failure", "test", "freshness", "anomaly", "drift", "deadline", "job"
+    "failure", "test", "freshness", "anomaly", "drift", "deadline", "sync", "job"
 ]
 """What has gone wrong."""
 

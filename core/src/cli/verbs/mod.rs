@@ -19,6 +19,7 @@ mod lineage;
 mod list;
 mod monitor;
 mod new;
+mod online;
 mod operation;
 mod parse;
 mod plan;
@@ -122,6 +123,12 @@ verbs! {
     /// Show what has changed since a git commit, and what that reaches
     #[command(after_help = impact::EXAMPLES)]
     Impact(impact::Flags) => impact::impact;
+    /// Store events from a file of JSON lines
+    #[command(after_help = online::SHIP_EXAMPLES)]
+    Ship(online::Ship) => online::ship;
+    /// Send the changed rows of online models to the metric store
+    #[command(after_help = online::SYNC_EXAMPLES)]
+    Sync(online::Sync) => online::sync;
     /// Write or serve the catalog, a site about the project
     #[command(subcommand)]
     Docs(docs::Docs) => docs::docs;

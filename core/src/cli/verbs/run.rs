@@ -26,6 +26,9 @@ pub(crate) struct Run {
     /// Only the nodes whose run_schedule has ticked since they were last built
     #[arg(long)]
     due: bool,
+    /// With build: then sync the online models that have passed their tests
+    #[arg(long)]
+    sync: bool,
     /// Let a rebuild that weirline decides on lose history
     #[arg(long)]
     allow_row_loss: bool,
@@ -67,6 +70,7 @@ pub(super) fn options(flags: &Run, call: &Call, session: &Session) -> Result<Run
         RunOptions {
             full_refresh: session.full_refresh(flags.full_refresh)?,
             due: flags.due,
+            sync: flags.sync,
             allow_row_loss: flags.allow_row_loss,
             test_before_publish: flags.test_before_publish,
             fail_fast: variables.either("fail-fast", common.fail_fast, common.no_fail_fast)?,

@@ -160,6 +160,14 @@ impl Dialect for DuckDb {
         format!("json_extract_string(cast({json} as json), {pointer})")
     }
 
+    fn json_type(&self) -> &'static str {
+        "json"
+    }
+
+    fn nested_text(&self, value: &str) -> String {
+        format!("cast(to_json({value}) as varchar)")
+    }
+
     /// Maps are unequal if their entries are in another order.
     fn exact_value(&self, value: &str, data_type: &str) -> String {
         match data_type.starts_with("MAP(") && data_type.ends_with(')') {

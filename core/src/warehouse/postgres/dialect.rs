@@ -173,6 +173,18 @@ impl Dialect for Postgres {
         )
     }
 
+    fn json_type(&self) -> &'static str {
+        "jsonb"
+    }
+
+    fn nested_text(&self, value: &str) -> String {
+        format!("cast(to_jsonb({value}) as text)")
+    }
+
+    fn wants_indexes(&self) -> bool {
+        true
+    }
+
     /// Many types have no `=`, or one that compares only areas. All have a form in JSON.
     fn exact_value(&self, value: &str, data_type: &str) -> String {
         let plain = ["uuid", "bytea", "time", "interval", "character", "inet"];

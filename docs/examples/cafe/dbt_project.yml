@@ -1,0 +1,2 @@
+name: cafe
+profile: cafe
