@@ -48,8 +48,8 @@ test-rust: claim-cache $(NODE_MODULES)
 ## Starts PostgreSQL, Trino, two emulators, MongoDB and OpenSearch on loopback, installing them and Airflow if need be, and runs the tests that need them.
 test-services: export WEIRLINE_DUCKDB_LIB = $(DUCKDB)
 test-services: build
-	$(PYTHON) tests/services/with_servers.py cargo test $(EVERYTHING) --test product -- service::
-	$(RUN_PYTHON) tests/services/with_tools.py $(VENV)/bin/python -m pytest bindings-python/tests/services
+	$(RUN_PYTHON) tests/services/with_tools.py $(PYTHON) tests/services/with_servers.py sh -c \
+		'cargo test $(EVERYTHING) --test product -- service:: && $(VENV)/bin/python -m pytest bindings-python/tests/services'
 
 test-python: build
 	$(RUN_PYTHON) -m pytest

@@ -56,7 +56,9 @@ bench-operating: claim-cache
 .PHONY: bench-catalog
 bench-catalog: claim-cache $(NODE_MODULES) $(CATALOG_MODULES) $(BENCH_DBT)/bin/dbt
 	cargo build --locked --release --features cli -p weirline
-	$(PYTHON) tests/services/with_chromium.py $(PYTHON) benches/catalog.py \
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet 'duckdb>=2.0,<3'
+	$(PYTHON) tests/services/with_chromium.py $(BENCH_VENV)/bin/python benches/catalog.py \
 		--weirline $(CARGO_TARGET_DIR)/release/weirline \
 		--dbt $(BENCH_DBT)/bin/dbt \
 		--libduckdb $(DUCKDB) \

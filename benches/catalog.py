@@ -37,7 +37,12 @@ def main() -> int:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="weirline-bench-") as name:
         scratch, project = Path(name), Path(name) / "large"
-        making = [HERE / "make_large_project.py", project, f"--models={given.models}", "--no-data"]
+        making = [
+            f"{HERE}/make_large_project.py",
+            str(project),
+            f"--models={given.models}",
+            "--no-data",
+        ]
         subprocess.run([sys.executable, *making], check=True, stdout=subprocess.DEVNULL)
         peer = cold(Tool(given.dbt, None, given.libduckdb, 1, scratch), project, "parse")
         ours = Tool(given.weirline, None, given.libduckdb, given.repeats, scratch)

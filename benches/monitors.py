@@ -54,7 +54,8 @@ def flags_of_weirline(all_series: list[Series], folder: Path) -> Flags:
         for number, series in enumerate(all_series):
             database.execute(
                 f"""create view s{number} as
-                select timestamp '{START:%Y-%m-%d}' + to_days(day::int - 1) as t, unnest(range(rows))
+                select timestamp '{START:%Y-%m-%d}' + to_days(day::int - 1) as t,
+                    unnest(range(rows))
                 from unnest({series.counts}) with ordinality as days (rows, day)"""
             )
     tables = [{"name": f"s{it}"} for it in range(len(all_series))]

@@ -25,12 +25,13 @@ import weirline
 
 HERE = Path(__file__).resolve().parent
 LOOKUPS, ROWS = 1_000, 1_250  # the baseline, a second
-SECONDS = 4
+SECONDS = 2
 MODEL = """
 {{ config(materialized='table', online={'mart': 'm', 'entity': 'e', 'key': 'id'}) }}
 select
     n as id,
-    hash(n) % 1000 + {{ var('step', 0) }} + ({{ var('few', false) }} and n % 1000 = 0)::int as orders,
+    hash(n) % 1000 + {{ var('step', 0) }}
+        + ({{ var('few', false) }} and n % 1000 = 0)::int as orders,
     (hash(n, 1) % 1000000 / 100)::decimal(12, 2) as spent,
     hash(n, 2) % 1000 / 1000 as risk,
     ['free', 'pro', 'team'][n % 3 + 1] as plan,
@@ -119,7 +120,7 @@ def store(name: str, folder: Path, given: argparse.Namespace, report: Report) ->
 
 def ship(tool: Tool, report: Report) -> None:
     settings = {"hash_key": "0123456789abcdef", "hash": ["email"], "allow": ["amount", "card.kind"]}
-    peaks = []
+    peaks: list[int] = []
     for count in (1_000_000, 4_000_000):
         folder = write_project(tool.scratch / f"ship{count}", {"events": settings})
         with (folder / "events.jsonl").open("w") as file:

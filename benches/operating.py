@@ -64,7 +64,8 @@ def airflow(scratch: Path) -> None:
             config = f"{{{{ config(run_schedule='{['hourly', 'daily'][number % 2]}') }}}}\n"
             model.write_text(config + model.read_text())
     print(
-        "\n| A task for each | Tasks | File | Open and export | Make the DAGs |\n|---|--:|--:|--:|--:|"
+        "\n| A task for each | Tasks | File | Open and export | Make the DAGs |\n"
+        "|---|--:|--:|--:|--:|"
     )
     groupings: list[weirline.TaskGrouping] = ["group", "model"]
     for grouping in groupings:
@@ -74,7 +75,8 @@ def airflow(scratch: Path) -> None:
         tasks = sum(len(it.tasks) for it in load_dags(export.output_path).values())
         loading, size = time.perf_counter() - exported, os.path.getsize(export.output_path)
         print(
-            f"| {grouping} | {tasks:,} | {size / 1000:.0f} KB | {exported - started:.2f} s | {loading:.2f} s |"
+            f"| {grouping} | {tasks:,} | {size / 1000:.0f} KB "
+            f"| {exported - started:.2f} s | {loading:.2f} s |"
         )
 
 

@@ -33,7 +33,7 @@ def poisson(chance: random.Random, mean: float) -> int:
 
 
 def healthy_means(chance: random.Random) -> list[float]:
-    """A quarter have small counts, half a trend, half a weekly season, and a third a level that wanders."""
+    """A quarter have small counts, half a trend, half a weekly season, and a third a drift."""
     level = chance.uniform(2, 20) if chance.random() < 0.25 else chance.uniform(100, 1500)
     growth = chance.uniform(-0.004, 0.008) if chance.random() < 0.5 else 0
     week = [1.0] * 7

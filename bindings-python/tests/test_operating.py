@@ -69,7 +69,8 @@ def mailbox(folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     channel = f"""{{type: email, host: 127.0.0.1, port: {port}, user: bot,
-        password: "{{{{ env_var('MAIL_PASSWORD') }}}}", from: bot@example.com, to: team@example.com}}"""
+        password: "{{{{ env_var('MAIL_PASSWORD') }}}}",
+        from: bot@example.com, to: team@example.com}}"""
     (folder / "weirline.yml").write_text(HOST.replace("{type: host}", channel))
     box = Mailbox()
     server = Controller(

@@ -19,7 +19,7 @@ REQUIREMENTS = [
     "sqlglot==30.11.0",
 ]
 
-# The tests' own SQL names tables without their dataset. weirline's has backticks, and is left as it is.
+# The tests' own SQL names tables without their dataset. weirline's has backticks, and stays.
 LAUNCHER = """
 from bqemulator.api.routes import jobs
 from bqemulator.cli import main

@@ -1170,6 +1170,11 @@ export interface ShipOptions {
   events?: readonly string[] | undefined;
   /** In place of those, a file of JSON lines. `-` is standard input. */
   inputPath?: string | URL | undefined;
+  /**
+   * The megabytes that DuckDB may use, which otherwise caches all the ids that it has stored.
+   * It also binds the calls that run at the same time.
+   */
+  memoryLimit?: number | undefined;
   /** Values for `var()` in this call, laid over the project's. */
   vars?: Record<string, unknown> | undefined;
   /** The logical time of this call, in RFC 3339: what `run_started_at` gives. */

@@ -643,6 +643,7 @@ export const DEFINITIONS: Record<string, Definition> = {
     fields: {
       events: ["events", "plain"],
       inputPath: ["input_path", "plain"],
+      memoryLimit: ["memory_limit", "plain"],
       vars: ["vars", "plain"],
       now: ["now", "time"],
       timeout: ["timeout", "plain"],

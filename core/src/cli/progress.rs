@@ -88,6 +88,7 @@ impl Progress {
 
     fn start(&self, state: &mut State, total: usize, threads: usize, target: &str) {
         state.total = total;
+        state.finished = 0;
         if total == 0 || self.console.quiet {
             return;
         }

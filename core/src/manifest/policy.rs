@@ -1,9 +1,11 @@
 //! The settings of a whole project that are weirline's own: weirline.yml.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use jiff::SignedDuration;
 use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Origin, length};
@@ -29,7 +31,40 @@ pub(crate) struct Policy {
     pub(crate) events: super::EventPolicy,
 }
 
+/// The settings of a project that are weirline's own.
+#[derive(JsonSchema)]
+#[schemars(title = "weirline.yml", deny_unknown_fields)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct File {
+    /// The schema of watermarks and the history. By default `<target schema>_weirline`.
+    state_schema: Option<String>,
+    /// The profile's target that is production. By default `prod`.
+    production_target: Option<String>,
+    /// No larger table is rebuilt unless that is forced.
+    max_rebuild_rows: Option<u64>,
+    /// The folder of LookML views.
+    lookml: Option<String>,
+    /// The rules of `check`, each with a severity or its options, and the same under `folders`.
+    check: Option<BTreeMap<String, serde_json::Value>>,
+    history: Option<HistoryPolicy>,
+    prune: Option<PrunePolicy>,
+    alerts: Option<AlertPolicy>,
+    openlineage: Option<OpenLineagePolicy>,
+    online: Option<super::StorePolicy>,
+    events: Option<super::EventPolicy>,
+}
+
 impl Policy {
+    /// The JSON Schema of the file.
+    pub(crate) fn schema() -> &'static serde_json::Value {
+        static SCHEMA: LazyLock<schemars::Schema> = LazyLock::new(|| {
+            SchemaSettings::draft07()
+                .into_generator()
+                .into_root_schema_for::<File>()
+        });
+        SCHEMA.as_value()
+    }
+
     pub(crate) fn production_target(&self) -> &str {
         self.production_target.as_deref().unwrap_or("prod")
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::sqlite::Sqlite;
@@ -24,7 +25,16 @@ pub(super) const LONGEST_NAME: usize = 1_024;
 /// Metrics by key, with no project or warehouse. Clones share it, and any thread may call it. Calls
 /// block, so a tokio service makes them in `spawn_blocking`.
 #[derive(Clone)]
-pub struct MetricStore(pub(super) Arc<dyn MetricBackend>);
+pub struct MetricStore(Arc<Shared>);
+
+type Opener = Box<dyn Fn() -> Result<Arc<dyn MetricBackend>> + Send + Sync>;
+
+/// A forked child has none of its parent's threads and locks, and must not share its sockets.
+struct Shared {
+    open: Opener,
+    /// With the process that has opened it.
+    opened: Mutex<Option<(u32, Arc<dyn MetricBackend>)>>,
+}
 
 /// Some of the ids that a reverse lookup has found.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -45,12 +55,32 @@ pub(crate) struct Addresses {
 impl MetricStore {
     /// A store of the host's own.
     pub fn new(backend: impl MetricBackend + 'static) -> Self {
-        Self(Arc::new(backend))
+        let backend: Arc<dyn MetricBackend> = Arc::new(backend);
+        Self(Arc::new(Shared {
+            open: Box::new(move || Ok(Arc::clone(&backend))),
+            opened: Mutex::default(),
+        }))
+    }
+
+    fn opening<B: MetricBackend + 'static>(
+        open: impl Fn() -> Result<B> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let store = Self(Arc::new(Shared {
+            open: Box::new(move || Ok(Arc::new(open()?))),
+            opened: Mutex::default(),
+        }));
+        store.backend().map(|_| store)
     }
 
     /// Its backend, for another to wrap.
-    pub fn backend(&self) -> Arc<dyn MetricBackend> {
-        Arc::clone(&self.0)
+    pub fn backend(&self) -> Result<Arc<dyn MetricBackend>> {
+        let (mut opened, process) = (self.0.opened.lock(), std::process::id());
+        let backend = opened
+            .take()
+            .filter(|it| it.0 == process)
+            .map_or_else(|| (self.0.open)(), |it| Ok(it.1))?;
+        *opened = Some((process, Arc::clone(&backend)));
+        Ok(backend)
     }
 
     /// A file's path is from `folder`.
@@ -62,11 +92,13 @@ impl MetricStore {
         let url = url.as_deref().unwrap_or("sqlite://weirline_metrics.sqlite");
         match (url.split_once("://"), search_url) {
             (Some(("sqlite", path)), None) if !path.is_empty() => {
-                Sqlite::open(folder.join(path)).map(Self::new)
+                let path = folder.join(path);
+                Self::opening(move || Sqlite::open(path.clone()))
             }
             #[cfg(feature = "mongodb")]
             (Some(("mongodb" | "mongodb+srv", _)), Some(search_url)) => {
-                super::mongo::Mongo::open(url, &search_url, host).map(Self::new)
+                let (url, host) = (url.to_owned(), host.clone());
+                Self::opening(move || super::mongo::Mongo::open(&url, &search_url, &host))
             }
             #[cfg(not(feature = "mongodb"))]
             (Some(("mongodb" | "mongodb+srv", _)), _) => {
@@ -96,7 +128,7 @@ impl MetricStore {
     ) -> Result<BTreeMap<String, Metrics>> {
         at_most(ids.len(), MOST_ITEMS, "ids in one call")?;
         let ids = Vec::from_iter(ids.iter().map(|it| it.as_ref().to_owned()));
-        let mut found = self.0.get(&space(mart, entity)?, &ids)?;
+        let mut found = self.backend()?.get(&space(mart, entity)?, &ids)?;
         if let Some(wanted) = metrics {
             found
                 .iter_mut()
@@ -140,7 +172,7 @@ impl MetricStore {
                 })
             })
             .transpose()?;
-        let mut ids = self.0.find(
+        let mut ids = self.backend()?.find(
             &space(mart, entity)?,
             conditions,
             after.as_deref(),
@@ -171,7 +203,7 @@ impl MetricStore {
         match (space(mart, entity)?, values.is_empty()) {
             (_, true) => Ok(()),
             (space, false) => {
-                self.0
+                self.backend()?
                     .publish(&space, id, values, at.unwrap_or_else(host::wall_clock))
             }
         }
@@ -179,7 +211,7 @@ impl MetricStore {
 
     /// Whether a lookup waits for no network.
     pub fn is_embedded(&self) -> bool {
-        self.0.is_embedded()
+        self.backend().is_ok_and(|it| it.is_embedded())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Makes a store equal to a model's table, by sending the rows that differ from its ledger.
 
+use std::sync::Arc;
+
 use arrow_array::RecordBatch;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::definitions::{models, twice_defined};
 use super::ledger::Ledger;
 use super::store::{LONGEST_NAME, space};
-use super::{Feed, MetricBackend, MetricStore, MetricValue, Metrics, values_of};
+use super::{Feed, MetricBackend, MetricValue, Metrics, values_of};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Node, Online};
 use crate::parse::Loaded;
@@ -23,7 +25,7 @@ const IDS_IN_A_PAGE: usize = 10_000;
 
 pub(crate) struct Syncer<'a> {
     pub(crate) loaded: &'a Loaded,
-    pub(crate) store: &'a MetricStore,
+    pub(crate) store: Arc<dyn MetricBackend>,
 }
 
 #[derive(Default)]
@@ -70,7 +72,7 @@ struct Metric {
 
 impl Syncer<'_> {
     fn backend(&self) -> &dyn MetricBackend {
-        &*self.store.0
+        &*self.store
     }
 
     fn target(&self) -> &str {

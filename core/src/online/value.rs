@@ -6,7 +6,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, TimeUnit};
 use bigdecimal::num_bigint::Sign;
 use bigdecimal::{BigDecimal, ToPrimitive};
-use jiff::civil::{self, Date};
+use jiff::civil::{self, Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -42,8 +42,8 @@ pub enum MetricValue {
     Text(String),
     /// A day.
     Date(Date),
-    /// An instant. A timestamp with no zone is in UTC.
-    Timestamp(Timestamp),
+    /// A time in UTC. Unlike an instant, it reaches the end of 9999, which often stands for "never".
+    Timestamp(DateTime),
 }
 
 macro_rules! conversions {
@@ -56,7 +56,13 @@ macro_rules! conversions {
     )*};
 }
 conversions!(bool => Boolean, i32 => Integer, i64 => Integer, f64 => Float, BigDecimal => Decimal);
-conversions!(&str => Text, String => Text, Date => Date, Timestamp => Timestamp);
+conversions!(&str => Text, String => Text, Date => Date, DateTime => Timestamp);
+
+impl From<Timestamp> for MetricValue {
+    fn from(instant: Timestamp) -> Self {
+        TimeZone::UTC.to_datetime(instant).into()
+    }
+}
 
 impl Serialize for MetricValue {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -70,7 +76,7 @@ impl Serialize for MetricValue {
             Self::Float(it) => ("float", it.to_string().replace("inf", "Infinity")).serialize(to),
             Self::Decimal(it) => ("decimal", it.to_plain_string()).serialize(to),
             Self::Date(it) => ("date", it).serialize(to),
-            Self::Timestamp(it) => ("timestamp", it).serialize(to),
+            Self::Timestamp(it) => ("timestamp", format!("{it}Z")).serialize(to),
         }
     }
 }
@@ -115,7 +121,13 @@ impl MetricValue {
             "float" => text.parse().ok().map(Self::Float),
             "decimal" => decimal(text).map(Self::Decimal),
             "date" => text.parse().ok().map(Self::Date),
-            "timestamp" => crate::manifest::instant(text).map(Self::Timestamp),
+            "timestamp" => crate::manifest::instant(text).map(Self::from).or_else(|| {
+                text.trim_end_matches("+00:00")
+                    .trim_end_matches('Z')
+                    .parse()
+                    .ok()
+                    .map(Self::Timestamp)
+            }),
             _ => None,
         }
     }
@@ -135,12 +147,7 @@ impl MetricValue {
     /// All numbers are one kind, in which a float counts as the decimal that it prints as, and so
     /// are dates and timestamps.
     pub fn sort_key(&self) -> String {
-        let time = |it: Timestamp| {
-            format!(
-                "t{:021}",
-                it.as_nanosecond() - Timestamp::MIN.as_nanosecond()
-            )
-        };
+        let time = |it: DateTime| format!("t{:021}", it.duration_since(DateTime::MIN).as_nanos());
         match self {
             Self::Null => "0".to_owned(),
             Self::Boolean(it) => format!("b{it}"),
@@ -155,11 +162,7 @@ impl MetricValue {
                 Some((end, _)) => format!("s{}{}", &it[..end], digest([it])),
                 None => format!("s{it}"),
             },
-            Self::Date(it) => time(
-                TimeZone::UTC
-                    .to_timestamp((*it).into())
-                    .unwrap_or(Timestamp::MAX),
-            ),
+            Self::Date(it) => time((*it).into()),
             Self::Timestamp(it) => time(*it),
         }
     }
@@ -182,6 +185,19 @@ fn number_key(number: &BigDecimal) -> String {
         Sign::NoSign => "n2".to_owned(),
         Sign::Plus => format!("n3{:04}{digits}", 5_000 + exponent),
     }
+}
+
+/// Infinity becomes the first or the last time that every language has.
+fn from_1970(length: SignedDuration) -> DateTime {
+    let [first, last] = [
+        civil::datetime(1, 1, 1, 0, 0, 0, 0),
+        civil::datetime(9999, 12, 31, 23, 59, 59, 999_999_000),
+    ];
+    let end = if length.is_negative() { first } else { last };
+    civil::datetime(1970, 1, 1, 0, 0, 0, 0)
+        .checked_add(length)
+        .unwrap_or(end)
+        .clamp(first, last)
 }
 
 /// `family` is the warehouse's word for the column, whose values may have come as text.
@@ -215,9 +231,7 @@ pub(crate) fn values_of(column: &ArrayRef, family: Family) -> Result<Vec<MetricV
         (_, Family::Decimal(_) | Family::Integer { .. }) => texts(&V::exact)?,
         (DataType::Date32 | DataType::Date64, _) => {
             let day = |days: i32| {
-                civil::date(1970, 1, 1)
-                    .checked_add(SignedDuration::from_hours(24 * i64::from(days)))
-                    .ok()
+                Some(from_1970(SignedDuration::from_hours(24 * i64::from(days))).date())
             };
             each(
                 cast(DataType::Date32)?.as_primitive::<Date32Type>().iter(),
@@ -226,14 +240,7 @@ pub(crate) fn values_of(column: &ArrayRef, family: Family) -> Result<Vec<MetricV
         }
         (DataType::Timestamp(_, zone), _) => {
             let times = cast(DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))?;
-            // The calendar ends a day before 9999-12-31, which often stands for "never".
-            let instant = |it: i64| {
-                Timestamp::from_microsecond(it).unwrap_or(if it < 0 {
-                    Timestamp::MIN
-                } else {
-                    Timestamp::MAX
-                })
-            };
+            let instant = |it| from_1970(SignedDuration::from_micros(it));
             each(
                 times.as_primitive::<TimestampMicrosecondType>().iter(),
                 |it| Some(instant(it).into()),

@@ -65,22 +65,14 @@ fn read_file(
         code: Code::InvalidProject,
         problems,
     };
+    let known = Policy::schema()["properties"]
+        .as_object()
+        .into_iter()
+        .flatten();
     check_keys(
         reader,
         &document,
-        &[
-            "state_schema",
-            "production_target",
-            "max_rebuild_rows",
-            "lookml",
-            "check",
-            "history",
-            "prune",
-            "alerts",
-            "openlineage",
-            "online",
-            "events",
-        ],
+        &known.map(|it| it.0.as_str()).collect_vec(),
     );
     let alerts = section(reader, &document, "alerts").unwrap_or_default();
     check_channels(reader, &document, &alerts);

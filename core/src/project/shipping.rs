@@ -18,6 +18,9 @@ call_options! {
         pub events: Vec<String>,
         /// In place of those, a file of JSON lines. `-` is standard input.
         pub input_path: Option<PathBuf>,
+        /// The megabytes that DuckDB may use, which otherwise caches all the ids that it has stored.
+        /// It also binds the calls that run at the same time.
+        pub memory_limit: Option<u64>,
     }
 }
 
@@ -34,7 +37,8 @@ impl Project {
             // open to other processes while a stream is silent.
             let mut take = |lines: &[Line]| {
                 let _turn = self.inner.shipping.lock();
-                call.pool(loaded).session("", |it| shipper.ship(it, lines))
+                call.pool(loaded)
+                    .session("", |it| shipper.ship(it, lines, options.memory_limit))
             };
             match (&options.input_path, &options.events[..]) {
                 (None, []) => {}

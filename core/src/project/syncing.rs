@@ -62,10 +62,8 @@ impl MetricStore {
             false => {
                 return Err(Error::new(
                     Code::InvalidOption,
-                    format!(
-                        "{} is neither a store's URL, a weirline.yml nor a project's folder",
-                        place.display()
-                    ),
+                    // It may be a mistyped URL, with its password.
+                    "that is neither a store's URL, a weirline.yml nor a project's folder",
                 ));
             }
         };
@@ -193,7 +191,7 @@ impl Project {
         let (syncer, manifest) = (
             Syncer {
                 loaded,
-                store: &store,
+                store: store.backend()?,
             },
             &loaded.manifest,
         );
@@ -303,7 +301,7 @@ impl Project {
             .needs_history("to know when a build has ended")?;
         Syncer {
             loaded,
-            store: &self.store(call, loaded)?,
+            store: self.store(call, loaded)?.backend()?,
         }
         .protect_production()?;
         let (started, stop) = (Instant::now(), &call.invocation.stop);
@@ -326,7 +324,7 @@ impl Project {
                 if synced.get(&index) != Some(&end(index))
                     || !(Syncer {
                         loaded,
-                        store: &store,
+                        store: store.backend()?,
                     })
                     .knows(&loaded.manifest.nodes[index])?
                 {

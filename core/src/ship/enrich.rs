@@ -107,10 +107,10 @@ impl<'a> Enrichment<'a> {
         })
     }
 
-    /// An unknown id gives null. A payload that has the member already keeps it.
+    /// An unknown id gives null. A member of that name which the producer has sent is set aside.
     pub(super) fn apply(&self, session: &Session, events: &mut [&mut Event<'_>]) -> Result<()> {
         let id = |event: &Event<'_>| {
-            let top = members(&event.payload).filter(|it| !it.contains_key(&self.policy.name))?;
+            let top = members(&event.payload)?;
             let mut path = self.field.split('.');
             let first = *top.get(path.next()?)?;
             scalar(path.try_fold(first, |value, name| {
@@ -138,18 +138,29 @@ impl<'a> Enrichment<'a> {
                 ),
             }
         }
-        let name = json!(self.policy.name);
-        for (event, id) in events
-            .iter_mut()
-            .zip(ids)
-            .filter_map(|(event, id)| Some((event, id?)))
-        {
-            let open = &event.payload[..event.payload.len() - 1];
-            event.payload = format!(
-                "{open},{name}:{}}}",
-                found.get(&id).map_or("null", String::as_str)
-            )
-            .into();
+        let name = &self.policy.name;
+        for (event, id) in events.iter_mut().zip(ids) {
+            let own = members(&event.payload).unwrap_or_default();
+            if id.is_some() || own.contains_key(name) {
+                let kept = own.iter().map(|(key, it)| {
+                    format!(
+                        "{}:{it}",
+                        json!(if key == name {
+                            format!("{key}__sent")
+                        } else {
+                            key.clone()
+                        })
+                    )
+                });
+                let added = id.map(|id| {
+                    format!(
+                        "{}:{}",
+                        json!(name),
+                        found.get(&id).map_or("null", String::as_str)
+                    )
+                });
+                event.payload = format!("{{{}}}", kept.chain(added).join(",")).into();
+            }
         }
         Ok(())
     }
@@ -250,7 +261,7 @@ fn in_json(value: &MetricValue, column: &Column) -> String {
         MetricValue::Decimal(it) => it.to_plain_string(),
         MetricValue::Float(it) => json!(it).to_string(),
         MetricValue::Date(it) => json!(it).to_string(),
-        MetricValue::Timestamp(it) => json!(it).to_string(),
+        MetricValue::Timestamp(it) => format!("\"{it}Z\""),
         // So that the allow list reaches its members one by one.
         MetricValue::Text(it) if column.is_nested() => serde_json::from_str::<Json>(it)
             .unwrap_or_default()

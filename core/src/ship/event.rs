@@ -1,9 +1,11 @@
 //! Reads one event, or says why it cannot be stored. No reason quotes the event.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
+use regex::Regex;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
@@ -11,8 +13,6 @@ use super::Line;
 use crate::manifest::{EventPolicy, instant};
 
 const LONGEST_NAME: usize = 256;
-/// A smaller number is seconds from 1970, and a larger one milliseconds. As those, it is in 1973.
-const FIRST_MILLISECOND: f64 = 1e11;
 
 /// The members of an object, each as it was written, so that no number is rounded.
 pub(super) type Members<'a> = IndexMap<String, &'a RawValue, foldhash::fast::RandomState>;
@@ -46,10 +46,10 @@ impl<'a> Event<'a> {
         }
         let text = str::from_utf8(&line.bytes).map_err(|_| "it is not UTF-8")?;
         // Warehouses refuse what only this finds: half a character, a number out of range, deep nesting.
-        let whole: Json = serde_json::from_str(text)
+        serde_json::from_str::<Json>(text)
             .map_err(|_| "it is not one line of valid JSON, nested under 128 deep")?;
-        if text.contains("\\u0000") && has_nul(&whole) {
-            return Err("it holds the character NUL".to_owned());
+        if is_unstorable(text) {
+            return Err("it holds the character NUL, or a number of over 1,000 digits".to_owned());
         }
         let (members, names) = (
             members(text).ok_or("it is not a JSON object")?,
@@ -93,27 +93,39 @@ impl<'a> Event<'a> {
     }
 }
 
-fn has_nul(value: &Json) -> bool {
-    match value {
-        Json::String(text) => text.contains('\0'),
-        Json::Array(items) => items.iter().any(has_nul),
-        Json::Object(members) => members
-            .iter()
-            .any(|(name, it)| name.contains('\0') || has_nul(it)),
-        _ => false,
-    }
+/// PostgreSQL refuses both, even in a member that a later one of its name replaces.
+fn is_unstorable(json: &str) -> bool {
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [
+            r#"[^\\](\\\\)*\\u0000"#,
+            r#""([^"\\]|\\.)*""#,
+            r"(?-u)[eE]-?\+?0*[1-9]\d{3}|\d{1000}",
+        ]
+        .map(|it| Regex::new(it).expect("the pattern is a valid constant"))
+    });
+    let [nul, string, huge] = &*PATTERNS;
+    let has_huge = || {
+        json.split(['"'])
+            .step_by(if json.contains('\\') { 1 } else { 2 })
+            .any(|it| huge.is_match(it))
+            && huge.is_match(&string.replace_all(json, ""))
+    };
+    json.contains("\\u0000") && nul.is_match(json) || has_huge()
 }
 
 fn time(text: &str) -> Option<Timestamp> {
+    // By its digits, so that 20260302080100 is not taken for a count.
     let counted = || {
+        let microseconds = match text.split('.').next()?.len() {
+            9 | 10 => 1e6,
+            12 | 13 => 1e3,
+            _ => return None,
+        };
         let number = text
             .parse::<f64>()
             .ok()
-            .filter(|it| (0.0..1e3 * FIRST_MILLISECOND).contains(it))?;
-        Timestamp::from_microsecond(
-            (number * if number < FIRST_MILLISECOND { 1e6 } else { 1e3 }).round() as i64,
-        )
-        .ok()
+            .filter(|it| (1e8..1e13).contains(it))?;
+        Timestamp::from_microsecond((number * microseconds).round() as i64).ok()
     };
     // The year 1, before which no warehouse counts.
     instant(text)

@@ -78,7 +78,12 @@ impl<'a> Shipper<'a> {
     }
 
     /// Stores all of a batch or, where there are transactions, none of it.
-    pub(crate) fn ship(&mut self, session: &Session, lines: &[Line]) -> Result<()> {
+    pub(crate) fn ship(
+        &mut self,
+        session: &Session,
+        lines: &[Line],
+        megabytes: Option<u64>,
+    ) -> Result<()> {
         let tables = Tables::new(&self.loaded.environment, session)?;
         let (mut by_type, mut dead) = (BTreeMap::<String, Vec<Event>>::new(), Vec::new());
         for line in lines {
@@ -89,6 +94,9 @@ impl<'a> Shipper<'a> {
         }
         for enrichment in &self.enrichments {
             enrichment.apply(session, &mut by_type.values_mut().flatten().collect_vec())?;
+        }
+        if let Some(limit) = megabytes.and_then(|it| session.dialect().limit_memory(it)) {
+            session.execute(&limit)?;
         }
         tables.lock()?;
         let mut result = self.result.clone();

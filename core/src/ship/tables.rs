@@ -289,7 +289,11 @@ impl<'a> Tables<'a> {
                 .format(", ")
         ))?;
         session.load(&staged, &rows)?;
-        let added = work(&staged)?;
+        // The lines after the first may quote an event.
+        let first_line = |it: Diagnostic| {
+            Diagnostic::new(it.code, it.message.lines().next().unwrap_or_default())
+        };
+        let added = work(&staged).map_err(|error| error.map(first_line))?;
         session
             .discard(&staged, RelationKind::Table)
             .map(|()| added)

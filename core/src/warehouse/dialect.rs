@@ -293,6 +293,11 @@ pub trait Dialect: Send + Sync {
         self.document(value)
     }
 
+    /// Makes an embedded database keep to so many megabytes, for as long as it is open.
+    fn limit_memory(&self, _megabytes: u64) -> Option<String> {
+        None
+    }
+
     /// Whether a lookup of some keys reads a whole table slowly, unless that has an index.
     fn wants_indexes(&self) -> bool {
         false

@@ -12,6 +12,7 @@ mod deps;
 mod embedding;
 mod external;
 mod freshness;
+mod fuzzing;
 mod hooks;
 #[cfg(feature = "cloud")]
 mod http_warehouses;

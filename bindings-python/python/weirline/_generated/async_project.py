@@ -3239,6 +3239,7 @@ class AsyncProject(AwaitableProject):
         events: Events = (),
         *,
         input_path: StrPath | None = None,
+        memory_limit: int | None = None,
         vars: Mapping[str, Any] | None = None,
         now: datetime | str | None = None,
         timeout: float | None = None,
@@ -3253,6 +3254,8 @@ class AsyncProject(AwaitableProject):
         Args:
             events: Each a mapping, or JSON as text or bytes.
             input_path: In place of those, a file of JSON lines. `-` is standard input.
+            memory_limit: The megabytes that DuckDB may use, which otherwise caches all the ids that
+                it has stored. It also binds the calls that run at the same time.
             vars: Values for `var()` in this call, laid over the project's.
             now: The logical time of this call, in RFC 3339: what `run_started_at` gives.
             timeout: Cancels the call after this many seconds.
@@ -3269,6 +3272,7 @@ class AsyncProject(AwaitableProject):
             {
                 "events": lines(events),
                 "input_path": input_path,
+                "memory_limit": memory_limit,
                 "vars": vars,
                 "now": now,
                 "timeout": timeout,

@@ -27,6 +27,7 @@ mod prune;
 mod retry;
 mod run;
 mod show;
+mod tooling;
 mod verify;
 
 use clap::{Args, Subcommand};
@@ -60,15 +61,20 @@ macro_rules! verbs {
 
 verbs! {
     /// Write a starter project
+    #[command(after_help = "Example:\n  weirline init analytics")]
     Init(folder::Init) => folder::init;
     /// Write a new model
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  weirline new base-event raw.card_events")]
     New(new::New) => new::new;
     /// Check the project, the profile and the connection
+    #[command(after_help = "Example:\n  weirline debug -t prod")]
     Debug(NoFlags) => |_, session| folder::debug(session);
     /// Install the packages that packages.yml lists
+    #[command(after_help = "Example:\n  weirline deps")]
     Deps(deps::Flags) => deps::deps;
     /// Read the project and write manifest.json
+    #[command(after_help = "Example:\n  weirline parse --format json")]
     Parse(NoFlags) => |_, session| parse::parse(session);
     /// List the selected nodes
     #[command(visible_alias = "list", after_help = list::EXAMPLES)]
@@ -77,12 +83,16 @@ verbs! {
     #[command(after_help = compile::EXAMPLES)]
     Compile(compile::Render) => compile::compile;
     /// Load CSV files as tables
+    #[command(after_help = "Example:\n  weirline seed -s countries --full-refresh")]
     Seed(run::Run) => |flags, session| run::execute(Project::seed, flags, session);
     /// Build models
+    #[command(after_help = "Example:\n  weirline run -s orders+")]
     Run(run::Run) => |flags, session| run::execute(Project::run, flags, session);
     /// Bring snapshots up to date
+    #[command(after_help = "Example:\n  weirline snapshot -t prod")]
     Snapshot(run::Run) => |flags, session| run::execute(Project::snapshot, flags, session);
     /// Run data tests and unit tests
+    #[command(after_help = "Example:\n  weirline test -s orders")]
     Test(run::Run) => |flags, session| run::execute(Project::test, flags, session);
     /// Do all four, in dependency order
     #[command(after_help = run::EXAMPLES)]
@@ -103,13 +113,17 @@ verbs! {
     #[command(after_help = show::EXAMPLES)]
     Show(show::Flags) => show::show;
     /// Repeat the last command, for the nodes that did not succeed
+    #[command(after_help = "Example:\n  weirline retry")]
     Retry(retry::Flags) => retry::retry;
     /// Call a macro
+    #[command(after_help = "Example:\n  weirline run-operation grant_access --args '{role: analyst}'")]
     RunOperation(operation::Operation) => operation::operation;
     /// Check sources
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  weirline source freshness -s source:stripe")]
     Source(freshness::Source) => freshness::freshness;
     /// Make the selected nodes clones or views of their relations in --state
+    #[command(after_help = "Example:\n  weirline clone --state prod-artifacts -s +orders")]
     Clone(cloning::Cloning) => cloning::clone;
     /// Find faults, and hold the project to the rules of weirline.yml
     #[command(after_help = check::EXAMPLES)]
@@ -131,6 +145,7 @@ verbs! {
     Sync(online::Sync) => online::sync;
     /// Write or serve the catalog, a site about the project
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  weirline docs generate && weirline docs serve")]
     Docs(docs::Docs) => docs::docs;
     /// Find models, columns, sources, owners and tags
     #[command(after_help = docs::SEARCH_EXAMPLES)]
@@ -148,8 +163,10 @@ verbs! {
     #[command(after_help = monitor::PROFILE_EXAMPLES)]
     Profile(Select) => monitor::profile;
     /// List the open incidents
+    #[command(after_help = "Example:\n  weirline incidents -t prod")]
     Incidents(NoFlags) => |_, session| alert::incidents(Project::incidents, session);
     /// Check the deadlines, and send the alerts that wait
+    #[command(after_help = "Example:\n  weirline alert -t prod")]
     Alert(NoFlags) => |_, session| alert::incidents(Project::alert, session);
     /// Report when models landed, against their deadlines
     #[command(after_help = alert::EXAMPLES)]
@@ -162,9 +179,17 @@ verbs! {
     Advise(advise::Flags) => advise::advise;
     /// Run the project from Airflow
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  weirline airflow export -t prod -o dags/analytics.json")]
     Airflow(airflow::Airflow) => airflow::export;
     /// Delete the project's clean-targets
+    #[command(after_help = "Example:\n  weirline clean")]
     Clean(NoFlags) => |_, session| folder::clean(session);
+    /// Print a shell's script of completions
+    #[command(after_help = "Example:\n  weirline completions bash > ~/.local/share/bash-completion/completions/weirline")]
+    Completions(tooling::Completions) => tooling::completions;
+    /// Print the JSON Schema of weirline.yml, for an editor
+    #[command(after_help = "Example:\n  weirline schema > weirline.schema.json")]
+    Schema(NoFlags) => |_, session| tooling::schema(session);
 }
 
 #[derive(Debug, Args)]

@@ -25,6 +25,9 @@ Examples:
 pub(crate) struct Ship {
     /// A file with an event on each line, or - for standard input
     file: PathBuf,
+    /// The megabytes that DuckDB may use
+    #[arg(long, value_name = "MB", default_value = "256")]
+    memory_limit: u64,
 }
 
 #[derive(Debug, Args)]
@@ -44,7 +47,8 @@ pub(super) fn ship(flags: Ship, session: &Session) -> Result<Exit> {
     let shipped = call.end(call.project.ship(call_options!(
         call,
         ShipOptions {
-            input_path: Some(flags.file)
+            input_path: Some(flags.file),
+            memory_limit: Some(flags.memory_limit)
         }
     )))?;
     console.table(

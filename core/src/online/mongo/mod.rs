@@ -3,13 +3,13 @@
 //! An entity is one document. Its values are JSON texts under digests of their origins, so no name
 //! or value can be read as an operator. Each write raises its version, by which the index tells old from new.
 
+mod link;
 mod search;
 
 use itertools::Itertools;
 use jiff::Timestamp;
 use mongodb::bson::{Document, doc};
 use mongodb::options::{ReadPreference, SelectionCriteria};
-use mongodb::sync::{Client, Collection, Database};
 use serde_json::json;
 
 use super::store::merge;
@@ -17,6 +17,7 @@ use super::{Condition, Feed, MetricBackend, Metrics};
 use crate::diagnostic::{Code, Error, Result};
 use crate::host::{self, Host};
 use crate::state::digest;
+use link::Link;
 use search::Search;
 
 const ENTITIES: &str = "weirline_entities_1";
@@ -27,8 +28,7 @@ const MOST_BYTES: usize = 8 << 20;
 const PAGE: usize = 1_000;
 
 pub(super) struct Mongo {
-    database: Database,
-    entities: Collection<Document>,
+    link: Link,
     search: Search,
 }
 
@@ -93,40 +93,29 @@ impl Entity {
 
 impl Mongo {
     pub(super) fn open(url: &str, search_url: &str, host: &Host) -> Result<Self> {
-        let invalid = |what: &str| {
-            Error::new(
-                Code::InvalidOption,
-                format!("the address of MongoDB {what}"),
-            )
-        };
-        // The driver's message would quote the address, with its password.
-        let client =
-            Client::with_uri_str(url).map_err(|_| invalid("cannot be read or resolved"))?;
-        let database = client
-            .default_database()
-            .ok_or_else(|| invalid("must end in a database, as in mongodb://host/metrics"))?;
+        let link = Link::open(url)?;
         Ok(Self {
-            search: Search::new(search_url, database.name(), host)?,
-            entities: database.collection(ENTITIES),
-            database,
+            search: Search::new(search_url, link.database().name(), host)?,
+            link,
         })
+    }
+
+    fn entities(&self) -> mongodb::Collection<Document> {
+        self.link.database().collection(ENTITIES)
     }
 
     /// From the primary, so that it sees what has just been written.
     fn read(&self, filter: Document, limit: usize) -> Result<Vec<Entity>> {
-        let find = self
-            .entities
+        let entities = self.entities();
+        let find = entities
             .find(filter)
             .sort(doc! {"_id": 1})
             .limit(limit as i64)
             .batch_size(limit as u32);
-        let found = find
-            .selection_criteria(SelectionCriteria::ReadPreference(ReadPreference::Primary))
-            .run()
-            .map_err(refused)?;
-        found
-            .map(|it| Entity::read(&it.map_err(refused)?))
-            .collect()
+        let found = self.link.all(
+            find.selection_criteria(SelectionCriteria::ReadPreference(ReadPreference::Primary)),
+        );
+        found.map_err(refused)?.iter().map(Entity::read).collect()
     }
 
     /// Makes each change to the entity of its key, and then brings the index up to date.
@@ -153,12 +142,9 @@ impl Mongo {
             )?;
         }
         let entities = self.read(doc! {"_id": {"$in": &keys}}, keys.len())?;
-        if !self.search.put(&entities)? {
+        // Where a sync has been, only the next one can make an index that is whole.
+        if !self.search.put(&entities)? && self.marks()?.is_empty() {
             self.make_index()?;
-            self.search
-                .put(&entities)?
-                .then_some(())
-                .ok_or_else(|| self.search.missing())?;
         }
         let emptied = entities
             .iter()
@@ -167,11 +153,9 @@ impl Mongo {
             .collect_vec();
         if !emptied.is_empty() {
             let nothing = doc! {"$in": [null, {}]};
-            self.entities
-                .delete_many(
-                    doc! {"_id": {"$in": emptied}, "synced": &nothing, "published": &nothing},
-                )
-                .run()
+            let filter = doc! {"_id": {"$in": emptied}, "synced": &nothing, "published": &nothing};
+            self.link
+                .wait(self.entities().delete_many(filter))
                 .map_err(refused)?;
         }
         Ok(())
@@ -182,7 +166,7 @@ impl Mongo {
         let mut cause = String::new();
         for _ in 0..ATTEMPTS {
             let command = doc! {"update": ENTITIES, "updates": &statements, "ordered": false, "writeConcern": {"w": "majority"}};
-            let reply = match self.database.run_command(command).run() {
+            let reply = match self.link.wait(self.link.database().run_command(command)) {
                 Err(error)
                     if matches!(
                         *error.kind,
@@ -250,12 +234,14 @@ impl MetricBackend for Mongo {
             many => doc! {"_id": {"$in": many}},
         };
         let found = self
-            .entities
-            .find(filter)
-            .batch_size(keys.len() as u32 + 1)
-            .run()
+            .link
+            .all(
+                self.entities()
+                    .find(filter)
+                    .batch_size(keys.len() as u32 + 1),
+            )
             .map_err(refused)?;
-        let entities = found.map(|it| Entity::read(&it.map_err(refused)?));
+        let entities = found.iter().map(Entity::read);
         entities
             .filter_map_ok(|it| Some((it.key[space.len() + 1..].to_owned(), it.values?)))
             .collect()
@@ -320,44 +306,43 @@ impl MetricBackend for Mongo {
     }
 
     fn counts(&self, feed: &Feed) -> Result<Vec<u64>> {
-        Ok(vec![
-            self.entities
-                .count_documents(fed_by(feed, None))
-                .run()
-                .map_err(refused)?,
-            self.search.count(feed)?,
-        ])
+        let own = self
+            .link
+            .wait(self.entities().count_documents(fed_by(feed, None)));
+        Ok(vec![own.map_err(refused)?, self.search.count(feed)?])
     }
 
     fn marks(&self) -> Result<Vec<(Feed, String)>> {
-        let mark = |it: mongodb::error::Result<Document>| {
-            let it = it.map_err(refused)?;
+        let mark = |it: &Document| {
             let [space, model, mark] = ["space", "model", "mark"]
                 .map(|name| it.get_str(name).unwrap_or_default().to_owned());
-            Ok((Feed { space, model }, mark))
+            (Feed { space, model }, mark)
         };
-        self.database
-            .collection(MARKS)
-            .find(doc! {})
-            .run()
-            .map_err(refused)?
-            .map(mark)
-            .collect()
+        let found = self
+            .link
+            .all(self.link.database().collection(MARKS).find(doc! {}));
+        Ok(found.map_err(refused)?.iter().map(mark).collect())
     }
 
     fn set_mark(&self, Feed { space, model }: &Feed, mark: Option<&str>) -> Result<()> {
         let (marks, own) = (
-            self.database.collection::<Document>(MARKS),
+            self.link.database().collection::<Document>(MARKS),
             doc! {"_id": key(space, model)},
         );
-        self.search.refresh()?;
+        if !self.search.refresh()? {
+            self.make_index()?;
+            self.search.refresh()?;
+        }
         match mark {
-            Some(mark) => marks
-                .replace_one(own, doc! {"space": space, "model": model, "mark": mark})
-                .upsert(true)
-                .run()
+            Some(mark) => self
+                .link
+                .wait(
+                    marks
+                        .replace_one(own, doc! {"space": space, "model": model, "mark": mark})
+                        .upsert(true),
+                )
                 .map(drop),
-            None => marks.delete_one(own).run().map(drop),
+            None => self.link.wait(marks.delete_one(own)).map(drop),
         }
         .map_err(refused)
     }

@@ -131,8 +131,9 @@ impl Search {
         self.send("PUT", "_1", &definition.to_string()).map(drop)
     }
 
-    pub(super) fn refresh(&self) -> Result<()> {
-        self.send("POST", "/_refresh", "").map(drop)
+    /// False if there is no index.
+    pub(super) fn refresh(&self) -> Result<bool> {
+        self.send("POST", "/_refresh", "").map(|it| it.is_some())
     }
 
     /// False if there is no index.
@@ -280,7 +281,7 @@ impl Search {
         after: Option<&str>,
         limit: usize,
     ) -> Result<Vec<String>> {
-        after.map_or_else(|| self.refresh(), |_| Ok(()))?;
+        after.map_or_else(|| self.refresh(), |_| Ok(true))?;
         Ok(self.page(of_feed(feed), after, limit)?.unwrap_or_default())
     }
 

@@ -160,6 +160,10 @@ impl Dialect for DuckDb {
         format!("json_extract_string(cast({json} as json), {pointer})")
     }
 
+    fn limit_memory(&self, megabytes: u64) -> Option<String> {
+        Some(format!("set memory_limit = '{megabytes}MB'"))
+    }
+
     fn json_type(&self) -> &'static str {
         "json"
     }

@@ -438,3 +438,34 @@ fn a_signal_cancels_the_statement_and_results_are_written() {
 fn a_timeout_cancels_the_run() {
     weirline(&never_ending(), "run --timeout 0.5").exits(2);
 }
+
+#[test]
+fn every_verb_has_an_example_and_a_completion() {
+    let sandbox = Sandbox::new(&[]);
+    let (help, script) = (
+        weirline(&sandbox, "--help").stdout,
+        weirline(&sandbox, "completions fish").exits(0).stdout,
+    );
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|it| !it.is_empty());
+    let verbs = Vec::from_iter(
+        listed
+            .filter_map(|it| it.split_whitespace().next())
+            .filter(|it| *it != "help"),
+    );
+    assert!(verbs.len() > 30);
+    for verb in verbs {
+        let help = weirline(&sandbox, &format!("{verb} --help")).stdout;
+        assert!(
+            help.split("\nExample")
+                .nth(1)
+                .is_some_and(|it| it.contains("weirline ")),
+            "{verb}"
+        );
+        assert!(script.contains(&format!("-a \"{verb}\"")), "{verb}");
+    }
+}

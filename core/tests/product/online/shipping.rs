@@ -97,7 +97,7 @@ fn only_listed_paths_pass_after_enrichment(warehouse: Warehouse) {
         "email": "z@example.com", "card": {"number": "4111"}, "items": [{"sku": "a", "note": "x"}, "y"], "items.sku": "z",
         "tags": ["t", {"secret": 1}], "buyer": {"account_id": 7}, "other": 1,
     });
-    let hostile = json!({"buyer": {"account_id": "7') or ('1' = '1"}, "email": "z@example.com"});
+    let hostile = json!({"buyer": {"account_id": "7') or ('1' = '1"}, "account": {"plan": "1e-20000 \\u0000"}, "email": "z@example.com"});
     ship(
         &sandbox,
         &[event(1, "paid", given.clone()), event(1, "seen", hostile)],
@@ -140,6 +140,9 @@ fn what_a_warehouse_would_refuse_stops_no_batch(warehouse: Warehouse) {
         with(r#""\u0000""#),
         with(r#""\ud800x""#),
         with("1e999"),
+        with("1e-20000"),
+        with(r#""\u0000", "n": 1"#),
+        with("12").replace("2030-01-01T12:00:00+02:00", "20260302080100"),
         with(&("[".repeat(200) + &"]".repeat(200))),
         with(&"1".repeat(3_000)),
         event("", "a", json!({})),
@@ -163,7 +166,7 @@ fn what_a_warehouse_would_refuse_stops_no_batch(warehouse: Warehouse) {
         .map(|it| event(1, it, json!({})))
         .chain([with("12345678901234567890.123456789")]);
     let result = ship(&sandbox, &Vec::from_iter(good.chain(bad)));
-    assert_eq!(counts(&result), [8, 0, 11], "{result:#?}");
+    assert_eq!(counts(&result), [8, 0, 14], "{result:#?}");
     assert_eq!(
         std::collections::BTreeSet::from_iter(result.tables.values()).len(),
         8
@@ -173,7 +176,7 @@ fn what_a_warehouse_would_refuse_stops_no_batch(warehouse: Warehouse) {
             &sandbox,
             "select count(*) from main_events_restricted.dead_letters"
         ),
-        "11"
+        "14"
     );
     assert!(
         listed(&sandbox, "select cast(payload as text) from main_events.a")

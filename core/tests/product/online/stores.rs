@@ -136,12 +136,14 @@ fn values_keep_their_types_and_hostile_texts_stay_data(place: Place) {
     let store = place.build(
         r#"select 'a/''"$ne' as id, 9223372036854775807 as big, 12345678901234567890.10::decimal(38, 2) as exact, 0.1::float as small,
         '-inf'::double as low, timestamptz '2030-01-01 01:00:00.000001+01' as seen, date '1969-12-31' as born, null::int as nothing,
+        timestamp '9999-12-31 23:59:59' as never, '-infinity'::date as ever,
         true as yes, [1, 2] as list, '{"$gt": ""} OR *' as "$where.x", repeat('é', 20000) as long"#,
     );
     let (id, hostile) = (r#"a/'"$ne"#, r#"{"$gt": ""} OR *"#);
     let expected = json!({
         "big": ["integer", "9223372036854775807"], "exact": ["decimal", "12345678901234567890.10"], "small": 0.1, "low": ["float", "-Infinity"],
         "seen": ["timestamp", "2030-01-01T00:00:00.000001Z"], "born": ["date", "1969-12-31"], "nothing": null, "yes": true, "list": "[1,2]",
+        "never": ["timestamp", "9999-12-31T23:59:59Z"], "ever": ["date", "0001-01-01"],
         "$where.x": hostile, "long": "é".repeat(20_000),
     });
     assert_eq!(contents(&store), json!({id: expected}));
@@ -259,6 +261,13 @@ fn an_emptied_store_is_filled_again(place: Place) {
         .publish_metrics("m", "e", "4", &metrics(json!({"live": 1})), None)
         .unwrap();
     place.empty(1);
+    store
+        .publish_metrics("m", "e", "4", &metrics(json!({"live": 1})), None)
+        .unwrap();
+    assert_eq!(
+        store.find_entities("m", "e", &[], 9, None).is_err(),
+        place.search_url.is_some()
+    );
     succeeded(sync(&open_with(&place.sandbox, &store)));
     assert_eq!(
         contents(&store),
@@ -305,7 +314,7 @@ fn the_store_ends_equal_to_the_table_whatever_is_interrupted(place: Place) {
             let failing = MetricStore::new(super::syncing::Failing::after(
                 last / 2,
                 last % 2 == 0,
-                store.backend(),
+                store.backend().unwrap(),
             ));
             let run = open_with(&place.sandbox, &failing).sync(Default::default());
             interrupted.set(interrupted.get() + usize::from(!run.is_ok_and(|it| it.success)));
