@@ -315,7 +315,7 @@ where {} and {arrived} - {happened} > {} and {2} > (select min({2}) from {table}
     }))
 }
 
-fn origin<'a>(analysis: &'a Analysis, index: NodeIndex) -> Option<(&'a Node, String, &'a str)> {
+fn origin(analysis: &Analysis, index: NodeIndex) -> Option<(&Node, String, &str)> {
     let nodes = &analysis.manifest.nodes;
     let mut column = ColumnRef::new(
         index,

@@ -11,7 +11,7 @@ use super::points::{Series, open_anomalies};
 use super::scan::{Measured, Scan};
 use super::statistics::Aggregate;
 use super::{MonitorPoint, PointMark, PointVerdict};
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::manifest::{Monitors, Node};
 use crate::state::digest;
 use crate::warehouse::{Column, Session, find_column};
@@ -121,14 +121,14 @@ impl<'a> Watch<'a> {
                     Code::InvalidConfig,
                     format!("'monitors' names the column '{name}', which the table lacks"),
                 );
-                self.node.place_at_config(
+                Error::from(self.node.place_at_config(
                     "monitors",
                     problem.with_near_match(
                         name,
                         self.columns.iter().map(|it| &*it.name),
                         "remove it from the list",
                     ),
-                )
+                ))
             })
         };
         let columns = match &self.monitors.columns {

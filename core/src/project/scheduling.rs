@@ -140,7 +140,7 @@ pub(super) fn members(
     ids: &[String],
 ) -> Result<Vec<NodeIndex>> {
     let tasks = Tasks::new(&loaded.manifest, &loaded.dag, selected);
-    let of = |id: &String| {
+    let of = |id: &String| -> Result<Vec<NodeIndex>> {
         let index = loaded.manifest.find(id);
         let alone = index.filter(|it| selected.contains(it)).map(|it| vec![it]);
         index
@@ -157,6 +157,7 @@ pub(super) fn members(
                         known,
                         "if the project has changed since `airflow export`, export it again",
                     )
+                    .into()
             })
     };
     let members: Vec<_> = ids.iter().map(of).try_collect()?;
