@@ -67,7 +67,10 @@ fn is_plain(session: &Session, name: &str) -> Result<bool> {
     if !name.starts_with(is_letter) || !name.chars().all(|it| is_letter(it) || it.is_numeric()) {
         return Ok(false);
     }
-    let probe = format!("select {name} from (select 1) as probe({name})");
+    let row = session
+        .dialect()
+        .literal_rows(&[name.to_owned()], &[vec!["1".to_owned()]]);
+    let probe = format!("select {name} from ({row}) as probe");
     Ok(session.try_columns(&probe)?.is_some())
 }
 
