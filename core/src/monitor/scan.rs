@@ -137,7 +137,7 @@ impl<'a> Scan<'a> {
             );
         };
         let [start, end] = [steps.start, steps.end].map(|it| self.start_of(it));
-        let since_start = format!("{microseconds} - ({})", start.as_microsecond());
+        let since_start = format!("({microseconds} - ({}))", start.as_microsecond());
         format!(
             "select {} as weirline_bucket, count(*) as n, max({microseconds}) as newest{list}
 from {table}

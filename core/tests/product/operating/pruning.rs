@@ -10,9 +10,8 @@ use crate::conformance::upkeep::on;
 use crate::conformance::warehouse::Warehouse;
 use crate::sandbox::{Sandbox, model, succeeded};
 
-on_duckdb_and_postgres!(
-    an_orphan_is_archived_restored_and_in_time_dropped + trino + bigquery + snowflake
-);
+// BigQuery's emulator goes on listing a renamed table under its old name.
+on_duckdb_and_postgres!(an_orphan_is_archived_restored_and_in_time_dropped + trino + snowflake);
 
 fn prune(sandbox: &Sandbox, options: PruneOptions) -> Vec<(String, PruneReason, PruneAction)> {
     let listed = sandbox
