@@ -42,7 +42,13 @@ def test_the_example_runs_and_a_failure_fails_its_dag(bank, airflow):
         runs = project.history().runs
         logical = datetime(2026, 1, 20, tzinfo=UTC)
         assert [(it.status, it.logical_time) for it in runs] == [("success", logical)] * 2
-        assert sum(it.nodes for it in runs) == len(project.plan())
+        # An exposure has nothing to run, and so no task.
+        ran = [
+            it.node_id
+            for run in runs
+            for it in project.history(invocation=run.invocation_id).results
+        ]
+        assert sorted(ran) == sorted(it.id for it in project.plan() if it.type != "exposure")
         assert project.verify().success
 
         (bank / "tests/closed_accounts_are_empty.sql").write_text(
