@@ -339,13 +339,13 @@ fn compiled_sql_stays_in_the_target_folder() {
     let sandbox = Sandbox::new(&[
         (
             "a/b/c/dbt_project.yml",
-            "name: shop\nprofile: shop\nmodel-paths: [../../../shared]",
+            "name: shop\nprofile: shop\nmodel-paths: [../../../common]",
         ),
-        ("shared/one.sql", "select {{ 1 }}"),
+        ("common/one.sql", "select {{ 1 }}"),
     ]);
     weirline(&sandbox, "compile --project-dir a/b/c").exits(0);
     assert_eq!(
-        sandbox.read("a/b/c/target/compiled/shop/__/__/__/shared/one.sql"),
+        sandbox.read("a/b/c/target/compiled/shop/__/__/__/common/one.sql"),
         "select 1"
     );
 }
