@@ -105,7 +105,7 @@ def begin_and_recover(folder, size, expected):
         assert ledger.contents(project, NODES) == expected
 
 
-@pytest.mark.parametrize("size", [20 * KB])
+@pytest.mark.parametrize("size", [0, 6 * KB, 20 * KB])
 def test_a_database_that_found_no_room_to_begin_is_begun_again(in_a_child, days, tmp_path, size):
     folder = ledger.copy(tmp_path / "ledger")
     write_seed(folder, 1)
