@@ -105,7 +105,7 @@ def test_a_run_that_ended_just_before_the_kill_is_not_repeated(server, project, 
     assert ledger.contents(project) == undisturbed[2]
 
 
-@pytest.mark.parametrize("node", ["appended", "replaced", "versions"])
+@pytest.mark.parametrize("node", ledger.NODES)
 def test_two_processes_that_overlap_take_turns(server, project, undisturbed, tmp_path, node):
     """The node is written and not yet committed by one process when the other comes to it."""
     folder = ledger.copy(tmp_path / "ledger")
