@@ -85,7 +85,7 @@ format: venv $(NODE_MODULES) $(CATALOG_MODULES)
 	cd bindings-node && npx biome check --write
 	cd core/catalog && npx biome check --write
 
-## Rewrites the typed Python and TypeScript surfaces from core/src/project/verbs.rs, and the catalog's bundle.
+## Rewrites the typed Python and TypeScript surfaces and docs/reference.md from core/src/project/verbs.rs, and the catalog's bundle.
 generate: native $(CATALOG_MODULES)
 	cd core/catalog && node build.mjs
 	$(VENV)/bin/python core/codegen/generate.py

@@ -1,4 +1,4 @@
-"""Reads the JSON Schemas of `weirline::verbs::describe` into what the two writers need.
+"""Reads the JSON Schemas of `weirline::verbs::describe` into what the writers need.
 
 It knows the shapes that serde and schemars give to plain Rust types, and refuses any other.
 """
@@ -149,6 +149,10 @@ def without_null(type_: Type) -> Type:
 
 def pascal_case(name: str) -> str:
     return "".join(word.capitalize() for word in name.split("_"))
+
+
+def camel_case(name: str) -> str:
+    return name[0] + pascal_case(name)[1:]
 
 
 def _verb(verb: Schema) -> Verb:

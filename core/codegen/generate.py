@@ -1,4 +1,4 @@
-"""Writes the typed Python and TypeScript surfaces of the verbs. `make generate` runs it."""
+"""Writes the verbs' Python and TypeScript surfaces and their reference, for `make generate`."""
 
 import argparse
 import importlib.util
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import api
 import write_python
+import write_reference
 import write_typescript
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -43,7 +44,7 @@ def tidy_typescript(path: Path, text: str) -> str:
 
 def generate() -> dict[Path, str]:
     description = describe()
-    files = {}
+    files = {ROOT / "docs/reference.md": write_reference.write(description)}
     for name, text in write_python.write(description).items():
         path = PYTHON / "_generated" / name
         files[path] = tidy_python(path, text)

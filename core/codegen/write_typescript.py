@@ -20,8 +20,8 @@ from api import (
     Type,
     UnsupportedSchemaError,
     Verb,
+    camel_case,
     is_plain,
-    pascal_case,
     without_null,
 )
 
@@ -79,10 +79,6 @@ def _import(definitions: dict[str, Definition], path: str, user: str) -> str:
     return f'import type {{ {", ".join(names)} }} from "{path}";\n' if names else ""
 
 
-def _camel_case(name: str) -> str:
-    return name[0] + pascal_case(name)[1:]
-
-
 def _comment(doc: str) -> str:
     paragraphs = doc.replace("*/", "*\\/").split("\n\n")
     lines = "\n\n".join(textwrap.fill(paragraph, 91) for paragraph in paragraphs).splitlines()
@@ -128,7 +124,7 @@ def _declare(definition: Definition, *, option: bool) -> str:
 def _members(struct: Struct, option: bool) -> str:
     lines = []
     for field in struct.fields:
-        name = f"{'' if option else 'readonly '}{_camel_case(field.name)}"
+        name = f"{'' if option else 'readonly '}{camel_case(field.name)}"
         if field.required:
             member = f"{name}: {_annotation(field.type, option=option)};"
         else:
@@ -156,7 +152,7 @@ def _shape(type_: Type, api: Api) -> object:
 
 def _shapes(definitions: list[Definition], api: Api) -> str:
     def fields(struct: Struct) -> object:
-        shapes = {_camel_case(f.name): [f.name, _shape(f.type, api)] for f in struct.fields}
+        shapes = {camel_case(f.name): [f.name, _shape(f.type, api)] for f in struct.fields}
         return {"fields": shapes}
 
     table: dict[str, object] = {}
@@ -165,7 +161,7 @@ def _shapes(definitions: list[Definition], api: Api) -> str:
             table[definition.name] = fields(definition)
         elif isinstance(definition, Tagged):
             table[definition.name] = {
-                "tag": [_camel_case(definition.tag), definition.tag],
+                "tag": [camel_case(definition.tag), definition.tag],
                 "variants": {tag: variant.name for tag, variant in definition.variants.items()},
             }
             table |= {variant.name: fields(variant) for variant in definition.variants.values()}
@@ -194,7 +190,7 @@ def _project(api: Api) -> str:
 
 
 def _method(verb: Verb, api: Api) -> str:
-    name, options = _camel_case(verb.name), verb.options.name
+    name, options = camel_case(verb.name), verb.options.name
     default = "" if any(field.required for field in verb.options.fields) else " = {}"
     result = f"Promise<{_annotation(verb.result)}>"
     types = f'"{options}", {json.dumps(_shape(verb.result, api))}'
