@@ -1,7 +1,9 @@
 """Gives each test its own copy of a small project."""
 
+import os
 import shutil
 import signal
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,19 @@ def mill(tmp_path):
 def project(folder):
     with weirline.Project(folder) as project:
         yield project
+
+
+@pytest.fixture
+def entry_points(tmp_path, monkeypatch):
+    """Shows child processes the entry points that pyproject.toml declares."""
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
+    metadata = tmp_path / "site/weirline-0.dist-info"
+    metadata.mkdir(parents=True)
+    (metadata / "METADATA").write_text("Name: weirline\nVersion: 0\n")
+    points = "".join(f"{name} = {module}\n" for name, module in declared["sqlfluff"].items())
+    (metadata / "entry_points.txt").write_text("[sqlfluff]\n" + points)
+    paths = [str(metadata.parent), str(ROOT / "bindings-python/python")]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(paths))
 
 
 @pytest.fixture

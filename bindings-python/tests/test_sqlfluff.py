@@ -1,15 +1,12 @@
 """The real `sqlfluff` command, with `templater = weirline`."""
 
 import json
-import os
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
 import weirline
-from conftest import ROOT
 
 CONFIG = "[sqlfluff]\ntemplater = weirline\ndialect = ansi\nrules = CP01,LT01,CV03,JJ01,AL04,LT12\n"
 
@@ -45,17 +42,8 @@ from {{ ref('orders') }}, {{ ref('revenue') }}
 
 
 @pytest.fixture
-def sqlfluff(folder, tmp_path):
-    """Runs the command in the project, with the entry points that pyproject.toml declares."""
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
-    metadata = tmp_path / "site/weirline-0.dist-info"
-    metadata.mkdir(parents=True)
-    (metadata / "METADATA").write_text("Name: weirline\nVersion: 0\n")
-    points = "".join(f"{name} = {module}\n" for name, module in declared["sqlfluff"].items())
-    (metadata / "entry_points.txt").write_text("[sqlfluff]\n" + points)
-    paths = [str(metadata.parent), str(ROOT / "bindings-python/python")]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
-
+def sqlfluff(folder, entry_points):
+    """Runs the command in the project."""
     (folder / ".sqlfluff").write_text(CONFIG)
     (folder / "macros").mkdir()
     (folder / "macros/shout.sql").write_text("{% macro shout(q) %}(  {{ q }}){% endmacro %}")
@@ -63,9 +51,7 @@ def sqlfluff(folder, tmp_path):
 
     def run(*arguments, stdin=None):
         command = [sys.executable, "-m", "sqlfluff", *arguments]
-        return subprocess.run(
-            command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True
-        )
+        return subprocess.run(command, cwd=folder, input=stdin, capture_output=True, text=True)
 
     return run
 
