@@ -229,13 +229,11 @@ pub trait Dialect: Send + Sync {
         format!("rtrim(rtrim(cast({value} as {text}), '0'), '.')")
     }
 
-    /// Two or more texts or integers as one text, in which a NULL is empty.
-    fn concat(&self, parts: &[String]) -> String {
-        let text = |it: &String| format!("coalesce({}, '')", self.exact_text(it));
-        format!(
-            "concat({})",
-            Vec::from_iter(parts.iter().map(text)).join(", ")
-        )
+    /// Texts or integers with a `|` between them, in which a NULL is empty. Each comes with a column
+    /// that is NULL whenever it is.
+    fn join_with_bars(&self, parts: &[(String, &str)]) -> String {
+        let text = |(value, _): &(String, _)| format!("coalesce({}, '')", self.exact_text(value));
+        Vec::from_iter(parts.iter().map(text)).join(" || '|' || ")
     }
 
     /// A condition that holds when two expressions are equal or both NULL.

@@ -20,8 +20,8 @@ use crate::warehouse::{Dialect, SeedType, Session};
 /// The differing rows are held in memory about this many at a time.
 const ROWS_AT_ONCE: u64 = 500_000;
 
-/// PostgreSQL takes no more arguments. It is even, so that no call has only one.
-const PARTS_IN_A_CALL: usize = 100;
+/// PostgreSQL takes 100 arguments, and needs two for each part.
+const PARTS_IN_A_CALL: usize = 49;
 
 /// One table, in its own warehouse.
 struct Table<'a> {
@@ -123,14 +123,15 @@ impl Pair<'_> {
     /// SQL for a hash of these columns. Lengths keep ("a-", "b") apart from ("a", "-b").
     fn hash(&self, side: usize, positions: impl IntoIterator<Item = usize>) -> String {
         let (table, dialect) = (&self.tables[side], self.dialect(side));
-        let parts = positions
-            .into_iter()
-            .flat_map(|it| self.spellings[it].delimited(&table.texts[it]));
+        let parts = positions.into_iter().flat_map(|it| {
+            let parts = self.spellings[it].parts(&table.texts[it]);
+            parts.map(move |part| (part, table.names[it].as_str()))
+        });
         let parts = parts.collect_vec();
-        let joined = parts.chunks(PARTS_IN_A_CALL).map(|it| dialect.concat(it));
+        let joined = (parts.chunks(PARTS_IN_A_CALL)).map(|it| dialect.join_with_bars(it));
         // Two tables may have no column in common.
         let text = joined
-            .reduce(|a, b| format!("{a} || {b}"))
+            .reduce(|a, b| format!("{a} || '|' || {b}"))
             .unwrap_or("''".into());
         dialect.portable_hash(&text)
     }

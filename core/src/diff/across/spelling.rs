@@ -101,16 +101,11 @@ impl Spelling {
         }
     }
 
-    /// What to join for a value of `sql`, so that its end is plain when others follow. A NULL adds
-    /// nothing, and any value something.
-    pub(super) fn delimited(self, value: &str) -> Vec<String> {
-        let ended = |it: String| [it, "'|'".to_owned()];
-        match self {
-            Self::Document | Self::Uuid | Self::Text => {
-                [&ended(format!("length({value})"))[..], &[value.to_owned()]].concat()
-            }
-            _ => ended(value.to_owned()).into(),
-        }
+    /// What to join for a value of `sql`. One that may hold a bar, or be empty, follows its length.
+    pub(super) fn parts(self, value: &str) -> impl Iterator<Item = String> + use<> {
+        let is_free = matches!(self, Self::Document | Self::Uuid | Self::Text);
+        let length = is_free.then(|| format!("length({value})"));
+        length.into_iter().chain([value.to_owned()])
     }
 
     /// What `sql` gave, as people write it. Two of these are equal exactly when the values are.

@@ -232,8 +232,9 @@ impl Dialect for DuckDb {
         format!("regexp_matches({text}, {})", self.string_literal(pattern))
     }
 
-    fn concat(&self, parts: &[String]) -> String {
-        format!("concat({})", parts.join(", "))
+    fn join_with_bars(&self, parts: &[(String, &str)]) -> String {
+        let values = Vec::from_iter(parts.iter().map(|(value, _)| value.as_str()));
+        format!("concat({})", values.join(", '|', "))
     }
 
     fn microseconds(&self, value: &str) -> String {

@@ -295,8 +295,13 @@ impl Dialect for Postgres {
         )
     }
 
-    fn concat(&self, parts: &[String]) -> String {
-        format!("concat({})", parts.join(", "))
+    /// `concat_ws` is the quickest, and skips a NULL with its bar, so an empty text stands in.
+    fn join_with_bars(&self, parts: &[(String, &str)]) -> String {
+        let pair = |(value, column): &(String, &str)| {
+            format!("{value}, case when {column} is not distinct from null then '' end")
+        };
+        let pairs = Vec::from_iter(parts.iter().map(pair));
+        format!("concat_ws('|', {})", pairs.join(", "))
     }
 
     fn decimal_text(&self, value: &str, _sizes: Option<(u32, u32)>) -> String {
