@@ -48,7 +48,11 @@ def built(project: Path) -> None:
     results = artifact(project, "run_results.json")["results"]
     statuses = dict(Counter(result["status"] for result in results))
     expect("results", statuses, {"success": len(names), "pass": len(names) * TESTS_PER_MODEL})
+    filled(project)
 
+
+def filled(project: Path) -> None:
+    names = model_names(project)
     with duckdb.connect(str(project / "bank.duckdb"), read_only=True) as database:
         listing = database.sql("select table_name, table_schema from information_schema.tables")
         schemas = dict(listing.fetchall())

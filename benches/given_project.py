@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measure import Sample, Tool, WorkNotDoneError
 from report import Comparison
-from works import Work
+from works import Faster, Work
 
 TIMES_FASTER_THAN_DBT_1 = 30
 
@@ -37,6 +37,6 @@ def compare(project: Path, weirline: Tool, dbt: Tool) -> Comparison:
     theirs, their_ids = parse(dbt, project), parsed_ids(dbt)
     if odd := sorted(our_ids ^ their_ids):
         raise WorkNotDoneError(f"{len(odd)} nodes are in only one manifest, such as {odd[0]}")
-    work = Work(f"Cold `parse` of {project.name}", parse, parse, TIMES_FASTER_THAN_DBT_1)
+    work = Work(f"Cold `parse` of {project.name}", parse, parse, Faster(TIMES_FASTER_THAN_DBT_1))
     models = sum(unique_id.startswith("model.") for unique_id in our_ids)
     return Comparison(work, models, ours, theirs)

@@ -61,14 +61,15 @@ models:
       +schema: marts
 """
 
-PROFILES = """\
+THREADS = 2
+PROFILES = f"""\
 bank:
   target: dev
   outputs:
     dev:
       type: duckdb
       path: bank.duckdb
-      threads: 2
+      threads: {THREADS}
 """
 
 SOURCES = """\

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from measure import Sample
-from works import Work
+from works import Faster, Within, Work
 
 HEADER = """\
-| Work | Models | weirline | Peer | Times faster | Target | Holds |
+| Work | Models | weirline | Peer | Ratio | Target | Holds |
 |---|--:|--:|--:|--:|---|---|"""
 
 
@@ -30,14 +30,31 @@ class Comparison:
     theirs: list[Sample]
 
     @property
-    def ratio(self) -> float:
-        return median_seconds(self.theirs) / median_seconds(self.ours)
+    def time_ratio(self) -> float:
+        return median_seconds(self.ours) / median_seconds(self.theirs)
+
+    @property
+    def memory_ratio(self) -> float:
+        return peak_megabytes(self.ours) / peak_megabytes(self.theirs)
 
     @property
     def holds(self) -> bool:
-        limit = self.work.under_megabytes
-        fits = limit is None or peak_megabytes(self.ours) < limit
-        return fits and self.ratio >= self.work.times_faster
+        match self.work.target:
+            case Faster(times, limit):
+                fits = limit is None or peak_megabytes(self.ours) < limit
+                return fits and 1 / self.time_ratio >= times
+            case Within(times, also_in_memory):
+                fits = not also_in_memory or self.memory_ratio <= times
+                return fits and self.time_ratio <= times
+
+    def ratio_and_target(self) -> list[str]:
+        match self.work.target:
+            case Faster(times, limit):
+                memory = f", under {limit} MB" if limit else ""
+                return [f"{1 / self.time_ratio:.1f} times faster", f"{times:g} times{memory}"]
+            case Within(times, also_in_memory):
+                memory = f", {self.memory_ratio:.1f} the memory" if also_in_memory else ""
+                return [f"{self.time_ratio:.2f} times the time{memory}", f"At most {times:g}"]
 
 
 def cost(samples: list[Sample]) -> str:
@@ -47,17 +64,12 @@ def cost(samples: list[Sample]) -> str:
 
 
 def row(comparison: Comparison) -> str:
-    work = comparison.work
-    target = f"{work.times_faster:g} times"
-    if work.under_megabytes is not None:
-        target += f", under {work.under_megabytes} MB"
     cells = [
-        work.title,
+        comparison.work.title,
         f"{comparison.models:,}",
         cost(comparison.ours),
         cost(comparison.theirs),
-        f"{comparison.ratio:.1f}",
-        target,
+        *comparison.ratio_and_target(),
         "yes" if comparison.holds else "**no**",
     ]
     return f"| {' | '.join(cells)} |"

@@ -14,6 +14,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import checks
@@ -55,9 +56,14 @@ def parse_arguments() -> argparse.Namespace:
     what = parser.add_mutually_exclusive_group().add_argument
     what("--work", choices=WORKS, action="append", help="repeatable; default: all")
     what("--project", type=project_folder, help="time `parse` of this project instead")
-    add("--models", type=positive, default=4700, help="default: 4700; `build` takes a tenth")
+    add("--models", type=positive, default=4700, help="default: 4700; some works scale it by 10")
     add("--repeats", type=positive, default=5, help="runs of weirline; default: 5")
-    add("--dbt-repeats", type=positive, default=3, help="runs of dbt; default: 3")
+    add(
+        "--dbt-repeats",
+        type=positive,
+        default=3,
+        help="of dbt, and long runs; default: 3",
+    )
     return parser.parse_args()
 
 
@@ -71,11 +77,17 @@ def generate(scratch: Path, models: int) -> Path:
     return project
 
 
-def compare(work: Work, project: Path, weirline: Tool, dbt: Tool) -> Comparison:
-    print(f"{work.title}: weirline", file=sys.stderr)
-    ours = work.ours(weirline, project)
-    print(f"{work.title}: dbt", file=sys.stderr)
-    theirs = work.theirs(dbt, project)
+def compare(work: Work, models: int, weirline: Tool, dbt: Tool) -> Comparison:
+    def project_of(share: float) -> Path:
+        return generate(weirline.scratch, max(FEWEST_MODELS, round(models * share)))
+
+    print(work.title, file=sys.stderr)
+    project = project_of(work.share_of_models)
+    if work.theirs:
+        ours, theirs = work.ours(weirline, project), work.theirs(dbt, project)
+    else:
+        ours = work.ours(replace(weirline, repeats=dbt.repeats), project)
+        theirs = work.ours(weirline, project_of(work.share_of_models / 10))
     return Comparison(work, len(checks.model_names(project)), ours, theirs)
 
 
@@ -86,9 +98,7 @@ def measured(args: argparse.Namespace, scratch: Path) -> Iterator[Comparison]:
         yield given_project.compare(args.project, weirline, dbt)
         return
     for name in args.work or WORKS:
-        work = WORKS[name]
-        project = generate(scratch, max(FEWEST_MODELS, round(args.models * work.share_of_models)))
-        yield compare(work, project, weirline, dbt)
+        yield compare(WORKS[name], args.models, weirline, dbt)
 
 
 def main() -> int:
