@@ -15,6 +15,7 @@ mod many_rows {
     use super::*;
 
     crate::conformance::on_duckdb_and_postgres! {
+        a_null_in_another_column_is_a_difference,
         values_that_a_double_would_confuse_stay_apart,
         few_rows_are_fetched_with_any_kind_of_key,
         any_differences_are_those_of_a_diff_in_one_warehouse,
@@ -172,6 +173,16 @@ fn any_differences_are_those_of_a_diff_in_one_warehouse(warehouse: Warehouse) {
         let [across, inside] = ["dev", "duck"].map(|it| two.diff(it, [&a, &b], key));
         assert_eq!(counts(&across), counts(&inside));
     });
+}
+
+fn a_null_in_another_column_is_a_difference(warehouse: Warehouse) {
+    let two = Two::new(warehouse);
+    let row = |[a, b]: [&str; 2]| format!("select 1 as id, {a} as a, {b} as b");
+    for [value, null] in [["7", "nullif(7, 7)"], ["''", "nullif('', '')"]] {
+        let (a, b) = (row([value, null]), row([null, value]));
+        assert_eq!(two.across([&a, &b], &["id"]).changed, 1);
+        assert_eq!(two.diff("dev", [&a, &a], &["id"]).fetched_rows, Some(0));
+    }
 }
 
 fn values_that_a_double_would_confuse_stay_apart(warehouse: Warehouse) {
