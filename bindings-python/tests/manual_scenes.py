@@ -121,7 +121,6 @@ def a_trial_target(_):
 
 @scene("online-metrics", "python-models")
 def a_model_of_orders(_):
-    nothing_built(_)
     write_models(orders="select 1 as id, 7 as customer_id, 5 as amount")
     build("orders")
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -23,6 +24,7 @@ use crate::online::{Addresses, MetricStore, Syncer};
 use crate::parse::Loaded;
 use crate::run::{Independent, NodeResult, RunResult, Status};
 use crate::schedule;
+use crate::warehouse::Pool;
 
 selecting_options! {
     /// The options of `sync`.
@@ -110,7 +112,9 @@ impl Project {
                     .nodes;
                 match options.watch {
                     true => self.watch(call, loaded, &selected, interval),
-                    false => self.send(call, loaded, selected, request.is_open()),
+                    false => {
+                        self.send(call, loaded, call.pool(loaded), selected, request.is_open())
+                    }
                 }
             },
         )
@@ -121,6 +125,7 @@ impl Project {
         &self,
         call: &Call,
         loaded: &Loaded,
+        pool: &Arc<Pool>,
         mut built: RunResult,
     ) -> Result<RunResult> {
         let statuses = HashMap::from_iter(
@@ -147,7 +152,7 @@ impl Project {
             .sorted()
             .collect_vec();
         if !ready.is_empty() && !built.cancelled {
-            let synced = self.send(call, loaded, ready, false)?;
+            let synced = self.send(call, loaded, Arc::clone(pool), ready, false)?;
             (built.success, built.cancelled) = (built.success && synced.success, synced.cancelled);
             built.seconds += synced.seconds;
             let renamed = |it: NodeResult| NodeResult {
@@ -184,6 +189,7 @@ impl Project {
         &self,
         call: &Call,
         loaded: &Loaded,
+        pool: Arc<Pool>,
         selected: Vec<NodeIndex>,
         is_all: bool,
     ) -> Result<RunResult> {
@@ -196,9 +202,11 @@ impl Project {
             &loaded.manifest,
         );
         syncer.protect_production()?;
+        let mut compiler = self.compiler(call, loaded, selected);
+        compiler.runtime = compiler.runtime.on(pool);
         // A store takes one writer at a time, or as good as.
         let work = Independent {
-            compiler: &self.compiler(call, loaded, selected),
+            compiler: &compiler,
             target: &loaded.setup.profile.target,
             threads: 1,
             emit: &|event| call.emit(event),
@@ -332,7 +340,7 @@ impl Project {
                 }
             }
             let results = (!due.is_empty())
-                .then(|| self.send(call, loaded, due.clone(), false))
+                .then(|| self.send(call, loaded, call.pool(loaded), due.clone(), false))
                 .transpose()?;
             for (index, result) in due
                 .into_iter()

@@ -203,6 +203,7 @@ pub(super) fn attempt(task: &Task<'_>) -> Result<Done> {
         python::check(node, &task.compiler.runtime.invocation)?;
     }
     task.check_screening()?;
+    task.reserve()?;
     if let Some(definition) = custom::find(node, macros) {
         task.explain(Decision::of_own_materialization(node));
         if node.is_maintained() {
@@ -237,7 +238,7 @@ pub(super) fn native(job: &Job<'_>, step: Step) -> Result<Done> {
         Step::Batches { .. } => Err(not_supported("microbatch")),
         Step::Snapshot => job.writing(Table, || snapshot::run(job)),
         Step::Build { kind, replaces } => job.writing(kind, || {
-            python::stage(job, |job| build::run(job, kind, replaces))
+            python::stage(job, |job| build::run(job, kind, job.once_locked(replaces)?))
         }),
         Step::Increment => job.writing(Table, || python::stage(job, incremental::run)),
         Step::Refresh => job.writing(MaterializedView, || materialized_view::refresh(job)),
@@ -245,7 +246,9 @@ pub(super) fn native(job: &Job<'_>, step: Step) -> Result<Done> {
         Step::Load {
             replaces,
             keeps_table,
-        } => job.writing(Table, || seed::run(job, replaces, keeps_table)),
+        } => job.writing(Table, || {
+            seed::run(job, job.once_locked(replaces)?, keeps_table)
+        }),
     }
 }
 
@@ -254,6 +257,15 @@ fn not_supported(what: &str) -> Error {
 }
 
 impl Task<'_> {
+    /// An embedded database keeps out other processes, and this the other calls of this one.
+    fn reserve(&self) -> Result<()> {
+        let is_embedded = self.session.dialect().capabilities().embedded;
+        if !is_embedded || !self.node.is_refable() || self.session.is_rehearsal() {
+            return Ok(());
+        }
+        self.session.with(|it| it.reserve(&self.node.relation))
+    }
+
     /// What an incremental model finds in the warehouse, and what its template reads from its
     /// table, must still be true when it writes. Where no other process can write, it locks only
     /// when it writes, as under dbt, unless it `keeps_watermarks`.
@@ -344,6 +356,16 @@ impl Task<'_> {
 }
 
 impl Job<'_> {
+    /// What is at the destination now. A run that held the lock may have made it since it was `seen`.
+    fn once_locked(&self, seen: Option<RelationKind>) -> Result<Option<RelationKind>> {
+        let session = self.session;
+        let has_waited = session.has_transactions() && !session.dialect().capabilities().embedded;
+        match seen {
+            None if has_waited => session.relation_kind(self.destination),
+            _ => Ok(seen),
+        }
+    }
+
     /// The macro to call in place of a part of the step, if the project has replaced that part.
     pub(super) fn replaced(&self, part: Part) -> Option<&'static str> {
         part.replaced(self.node.package(), &self.compiler.runtime.manifest.macros)

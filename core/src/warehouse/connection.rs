@@ -129,6 +129,12 @@ pub trait Connection: Send {
         true
     }
 
+    /// Keeps the other calls of this process from building `relation`, until `reset`. Only an
+    /// embedded database is asked, where a lock would have to open a transaction.
+    fn reserve(&mut self, _relation: &Relation) -> Result<()> {
+        Ok(())
+    }
+
     /// Forgets the settings and temporary tables that statements have left, outside a transaction.
     fn reset(&mut self) -> Result<()> {
         Ok(())

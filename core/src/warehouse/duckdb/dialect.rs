@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value as Json};
 
+use super::error::written_by_another;
 use super::{external, location};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::sql::Flavour;
@@ -61,11 +62,7 @@ impl Dialect for DuckDb {
         let sql = format!("create view {marker} as select 1; drop view {marker}");
         match connection.execute(&sql) {
             Err(error) if error.to_string().contains("write-write conflict") => {
-                let message = format!("another call is writing {relation}");
-                let problem = Diagnostic::new(Code::Warehouse, message);
-                Err(problem
-                    .with_hint("run it again once that call has ended")
-                    .into())
+                Err(written_by_another(relation))
             }
             other => other.map(drop),
         }

@@ -4,6 +4,7 @@ use arrow_schema::ArrowError;
 use serde::Deserialize;
 
 use crate::diagnostic::{Code, Diagnostic, Error};
+use crate::warehouse::Relation;
 
 /// Lines that begin DuckDB's advice, which follows the problem itself.
 const ADVICE: [&str; 4] = ["Did you mean", "Candidate", "Possible ", "Please try"];
@@ -66,6 +67,16 @@ impl Failure {
         problem.message = format!("DuckDB refused the target's '{key}': {}", problem.message);
         problem.into()
     }
+}
+
+pub(super) fn written_by_another(relation: &Relation) -> Error {
+    let problem = Diagnostic::new(
+        Code::Warehouse,
+        format!("another call is writing {relation}"),
+    );
+    problem
+        .with_hint("run it again once that call has ended")
+        .into()
 }
 
 fn with_advice(code: Code, text: &str) -> Diagnostic {

@@ -1,5 +1,6 @@
 //! One DuckDB instance, whose files are open only while it has connections.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use adbc_core::{Database as _, Driver as _};
@@ -14,6 +15,9 @@ use super::registry::{self, Claim, lock};
 use super::setup::{DatabaseFile, Setting, Setup};
 use crate::diagnostic::{Code, Diagnostic, Error};
 use crate::warehouse::Dialect;
+
+/// A shorter file cannot hold a database.
+const HEADER_BYTES: u64 = 3 * 4096;
 
 /// Why there is no connection.
 pub(super) enum Refusal {
@@ -31,21 +35,49 @@ pub(super) struct Instance {
     /// The settings in force that DuckDB cannot keep apart by connection.
     shared_settings: Vec<Setting>,
     connections: usize,
+    /// The relations that its connections are building.
+    reserved: HashSet<String>,
 }
 
 /// A connection, which keeps its instance open. It closes before the instance does.
 pub(super) struct Lease {
     pub(super) connection: ManagedConnection,
-    _user: User,
+    user: User,
 }
 
 struct User {
     instance: Arc<Mutex<Instance>>,
     setup: Arc<Setup>,
+    reserved: Vec<String>,
+}
+
+impl Lease {
+    /// False if another connection has reserved that name.
+    pub(super) fn reserve(&mut self, name: String) -> bool {
+        let user = &mut self.user;
+        if lock(&user.instance).reserved.insert(name.clone()) {
+            user.reserved.push(name);
+            return true;
+        }
+        user.reserved.contains(&name)
+    }
+
+    pub(super) fn give_up_names(&mut self) {
+        self.user.give_up_names();
+    }
+}
+
+impl User {
+    fn give_up_names(&mut self) {
+        for name in self.reserved.drain(..) {
+            lock(&self.instance).reserved.remove(&name);
+        }
+    }
 }
 
 impl Drop for User {
     fn drop(&mut self) {
+        self.give_up_names();
         let mut instance = lock(&self.instance);
         instance.connections -= 1;
         instance.release_if_idle(&self.setup);
@@ -63,7 +95,8 @@ pub(super) fn connect(setup: &Arc<Setup>, settings: &[Setting]) -> Result<Lease,
     instance.release_if_idle(setup);
     Ok(Lease {
         connection: connected?,
-        _user: User {
+        user: User {
+            reserved: Vec::new(),
             instance: Arc::clone(&shared),
             setup: Arc::clone(setup),
         },
@@ -152,11 +185,20 @@ fn open_database(setup: &Setup) -> Result<ManagedDatabase, Refusal> {
     let mut driver = driver::load(setup.library.as_deref()).map_err(Refusal::Failed)?;
     let options = setup.options.iter();
     let options = options.map(|(name, value)| (name.as_str().into(), value.as_str().into()));
-    driver.new_database_with_opts(options).map_err(|cause| {
+    let own = setup.files.first().filter(|_| setup.memory.is_none());
+    let new = own.map(|it| &it.path).filter(|it| !it.exists());
+    let opened = driver.new_database_with_opts(options).map_err(|cause| {
         let failure = Failure::from(cause);
         let is_option = failure.mentions("configuration option") || failure.mentions("options");
         refused(if is_option { "config_options" } else { "path" })(failure)
-    })
+    });
+    // On a full disk DuckDB leaves a stump, which it would refuse ever after.
+    if let (Err(Refusal::Failed(_)), Some(path)) = (&opened, new)
+        && path.metadata().is_ok_and(|it| it.len() < HEADER_BYTES)
+    {
+        let _ = std::fs::remove_file(path);
+    }
+    opened
 }
 
 fn prepare(connection: &mut ManagedConnection, setup: &Setup) -> Result<(), Refusal> {

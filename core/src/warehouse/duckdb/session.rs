@@ -13,7 +13,7 @@ use arrow_schema::{ArrowError, Schema, SchemaRef};
 
 use super::activity::{Activity, Call};
 use super::dialect::DUCKDB;
-use super::error::Failure;
+use super::error::{Failure, written_by_another};
 use super::instance::Lease;
 use super::{driver, paths};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
@@ -187,6 +187,19 @@ impl Connection for Session {
             count += batch.num_rows() as u64;
         }
         Ok(count)
+    }
+
+    fn reserve(&mut self, relation: &Relation) -> Result<()> {
+        let name = relation.to_string().replace('"', "").to_ascii_lowercase();
+        match self.lease.own()?.reserve(name) {
+            true => Ok(()),
+            false => Err(written_by_another(relation)),
+        }
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        self.lease.own()?.give_up_names();
+        Ok(())
     }
 
     fn is_open(&mut self) -> bool {
