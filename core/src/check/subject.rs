@@ -22,7 +22,7 @@ impl<'a> Survey<'a> {
     pub(super) fn new(analysis: &'a Analysis, standards: &'a Standards) -> Self {
         let manifest = &*analysis.manifest;
         let mut tests = vec![Vec::new(); manifest.nodes.len()];
-        for (test, parents) in manifest.nodes.iter().zip(&manifest.parents) {
+        for (test, parents) in manifest.nodes.iter().zip(manifest.parents.iter()) {
             let subject = match &test.kind {
                 Kind::GenericTest(generic) => manifest.resolve(&generic.subject, test.package()),
                 Kind::UnitTest(unit) => manifest.resolve(&unit.model, test.package()),

@@ -81,7 +81,7 @@ pub(super) struct Common {
     #[arg(long, global = true, value_name = "COUNT")]
     pub(super) threads: Option<std::num::NonZeroUsize>,
     /// Set the clock, as in 2025-03-01T06:00:00Z
-    #[arg(long, global = true, value_name = "TIME")]
+    #[arg(long, global = true, value_name = "TIME", value_parser = crate::project::read_time)]
     pub(super) now: Option<Timestamp>,
     /// Cancel after this long
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]

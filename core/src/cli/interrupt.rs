@@ -4,9 +4,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use libc::{SIGINT, SIGTERM, STDERR_FILENO, c_int, sighandler_t};
+use libc::{SIGINT, SIGTERM, c_int, sighandler_t};
 
-use crate::project::Cancel;
+const STDERR_FILENO: c_int = 2;
 
 /// Removes the progress bar, which nothing else can once the process ends at once.
 const ERASE_LINE: &[u8] = b"\r\x1b[2K";
@@ -28,8 +28,8 @@ impl Interrupts {
         }
     }
 
-    pub(super) fn cancel() -> Cancel {
-        Cancel::when(|| INTERRUPTED.load(Ordering::Relaxed))
+    pub(super) fn has_come() -> bool {
+        INTERRUPTED.load(Ordering::Relaxed)
     }
 }
 
@@ -45,6 +45,7 @@ impl Drop for Interrupts {
 
 /// Sets whether the terminal prints `^C`, and says whether that changed anything. Those two
 /// characters would wrap the progress bar's line, which could then not be erased.
+#[cfg(unix)]
 fn echo_controls(on: bool) -> bool {
     // SAFETY: `termios` is plain data, and these calls, all safe in a signal handler, only fill
     // and read it.
@@ -59,6 +60,11 @@ fn echo_controls(on: bool) -> bool {
         modes.c_lflag ^= libc::ECHOCTL;
         libc::tcsetattr(STDERR_FILENO, libc::TCSANOW, &modes) == 0
     }
+}
+
+#[cfg(not(unix))]
+fn echo_controls(_on: bool) -> bool {
+    false
 }
 
 fn restore_echo() {
@@ -76,7 +82,13 @@ extern "C" fn on_signal(signal: c_int) {
     if INTERRUPTED.swap(true, Ordering::Relaxed) {
         if HID_ECHO.load(Ordering::Relaxed) {
             // SAFETY: the bytes are a constant's, and `write` is safe in a signal handler.
-            unsafe { libc::write(STDERR_FILENO, ERASE_LINE.as_ptr().cast(), ERASE_LINE.len()) };
+            unsafe {
+                libc::write(
+                    STDERR_FILENO,
+                    ERASE_LINE.as_ptr().cast(),
+                    ERASE_LINE.len() as _,
+                )
+            };
         }
         restore_echo();
         // SAFETY: `_exit` runs none of the process's code.

@@ -6,6 +6,8 @@ mod dbt_flags;
 mod interrupt;
 mod progress;
 mod session;
+mod slips;
+mod summary;
 mod variables;
 mod verbs;
 
@@ -48,9 +50,9 @@ pub fn main(args: Vec<OsString>, base: OpenOptions) -> u8 {
     let words = args.iter().skip(1).map(|word| word.to_string_lossy());
     let typed = format!("weirline {}", Vec::from_iter(words).join(" "));
     let command = Arguments::command().mut_subcommands(|verb| verb.display_name("weirline"));
-    let outcome = match dbt_flags::add_to(command).try_get_matches_from(args) {
+    let outcome = match dbt_flags::add_to(command).try_get_matches_from(&args) {
         Ok(matches) => run(typed, &matches, base, &mut console),
-        Err(problem) => usage(&problem, &console),
+        Err(problem) => usage(&slips::with_tip(problem, &args), &console),
     };
     let exit = outcome.unwrap_or_else(|error| {
         console.error(&error);
@@ -77,11 +79,12 @@ fn run(
         let message = format!("only `{only}` writes this --format; use text or json");
         return Err(Error::new(Code::InvalidOption, message));
     }
-    let mut variables = Variables::capture(matches.subcommand_name().unwrap_or_default());
+    let name = matches.subcommand_name().unwrap_or_default();
+    let mut variables = Variables::capture(name);
     variables.add_project_flags(&session::folder(&common, &variables)?);
     *console = Console::new(&common, &variables)?;
     dbt_flags::reject_unsupported(matches, &variables)?;
-    let session = Session::new(typed, common, variables, base, console.clone())?;
+    let session = Session::new((name, typed), common, variables, base, console.clone())?;
     verb.run(&session)
 }
 

@@ -1,22 +1,24 @@
-//! Shows a call's events as they happen, and sums up a run.
+//! Shows a call's events as they happen.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::console::{Console, counted};
 use crate::manifest::ResourceType;
 use crate::plan::{Action, Cause};
-use crate::run::{Event, NodeResult, RunResult, Status};
+use crate::run::{Event, NodeResult, Status};
 
 const BAR: &str = "{bar:24} {pos}/{len} {elapsed:>3}  {wide_msg}";
-/// How many failed nodes the summary names.
-const NAMED_FAILURES: usize = 10;
+const SPINNER: &str = "{spinner} {elapsed:>3}  {wide_msg}";
+/// Work that has no bar shows a spinner after this long.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Each status, with its word in a node's line and in the summary.
-const STATUSES: [(Status, &str, &str); 9] = [
+pub(super) const STATUSES: [(Status, &str, &str); 9] = [
     (Status::Success, "ok", "built"),
     (Status::Pass, "pass", "passed"),
     (Status::Warn, "warn", "warned"),
@@ -32,12 +34,14 @@ pub(super) struct Progress {
     console: Console,
     /// `compile` and `show` keep standard output for their result.
     reports_nodes: bool,
+    started: Instant,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
     bar: Option<ProgressBar>,
+    spinner: Option<ProgressBar>,
     /// The ids and names of running nodes.
     running: Vec<(String, String)>,
     finished: usize,
@@ -49,6 +53,7 @@ impl Progress {
         Self {
             console,
             reports_nodes,
+            started: Instant::now(),
             state: Mutex::default(),
         }
     }
@@ -64,11 +69,12 @@ impl Progress {
             } if self.reports_nodes => {
                 self.start(state, *total, *threads, target);
             }
-            Event::NodeStarted { id, name, .. } if state.bar.is_some() => {
+            Event::NodeStarted { id, name, .. } => {
                 state.running.push((id.clone(), label(id, name).to_owned()));
                 state.redraw();
             }
             Event::NodeFinished { result } if self.reports_nodes => self.finished(state, result),
+            Event::NodeFinished { result } => state.running.retain(|(id, _)| *id != result.id),
             Event::Log { message, .. } if !self.console.quiet => {
                 state.above_bar(|| self.console.log(message))
             }
@@ -79,14 +85,29 @@ impl Progress {
         }
     }
 
+    /// Shows that slow work goes on, where no bar does.
+    pub(super) fn keep_company(&self) {
+        let state = &mut *self.state.lock();
+        let is_slow = self.started.elapsed() > PATIENCE;
+        if !is_slow || state.bar.is_some() || self.console.quiet || !self.console.is_watched() {
+            return;
+        }
+        let names = state.names();
+        let spinner = state.spinner.get_or_insert_with(|| {
+            let spinner = ProgressBar::new_spinner().with_style(template(SPINNER));
+            spinner.with_elapsed(self.started.elapsed())
+        });
+        spinner.set_message(names);
+        spinner.tick();
+    }
+
     /// Removes the bar.
     pub(super) fn end(&self) {
-        if let Some(bar) = self.state.lock().bar.take() {
-            bar.finish_and_clear();
-        }
+        self.state.lock().clear();
     }
 
     fn start(&self, state: &mut State, total: usize, threads: usize, target: &str) {
+        state.clear();
         state.total = total;
         state.finished = 0;
         if total == 0 || self.console.quiet {
@@ -97,9 +118,7 @@ impl Progress {
             "Running {nodes} on target '{target}' with {threads}"
         ));
         if self.console.is_watched() {
-            let style =
-                ProgressStyle::with_template(BAR).expect("the template is a valid constant");
-            let bar = ProgressBar::new(total as u64).with_style(style);
+            let bar = ProgressBar::new(total as u64).with_style(template(BAR));
             bar.enable_steady_tick(Duration::from_millis(200));
             // A bar that indicatif will not draw, as on a dumb terminal, leaves plain lines to do.
             state.bar = Some(bar).filter(|bar| !bar.is_hidden());
@@ -160,17 +179,30 @@ impl Progress {
     }
 }
 
+fn template(text: &'static str) -> ProgressStyle {
+    ProgressStyle::with_template(text).expect("the template is a valid constant")
+}
+
 impl State {
+    fn names(&self) -> String {
+        self.running.iter().map(|(_, name)| name).join(", ")
+    }
+
     fn redraw(&self) {
         if let Some(bar) = &self.bar {
-            let names: Vec<&str> = self.running.iter().map(|(_, name)| name.as_str()).collect();
             bar.set_position(self.finished as u64);
-            bar.set_message(names.join(", "));
+            bar.set_message(self.names());
+        }
+    }
+
+    fn clear(&mut self) {
+        for shown in self.bar.take().into_iter().chain(self.spinner.take()) {
+            shown.finish_and_clear();
         }
     }
 
     fn above_bar(&self, print: impl FnOnce()) {
-        match &self.bar {
+        match self.bar.as_ref().or(self.spinner.as_ref()) {
             Some(bar) => bar.suspend(print),
             None => print(),
         }
@@ -204,46 +236,8 @@ pub(super) fn style(status: Status) -> Style {
     }
 }
 
-pub(super) fn summary(run: &RunResult, console: &Console) -> String {
-    let tally = |(status, _, word): (Status, &str, &str)| {
-        let count = run
-            .results
-            .iter()
-            .filter(|result| result.status == status)
-            .count();
-        (count > 0).then(|| console.paint(style(status), &format!("{count} {word}")))
-    };
-    let tallies: Vec<String> = STATUSES.into_iter().filter_map(tally).collect();
-    let verdict = match run {
-        RunResult {
-            cancelled: true, ..
-        } => "Cancelled after",
-        _ if tallies.is_empty() => {
-            return "Nothing to do: no node of that kind is selected".to_owned();
-        }
-        RunResult { success: true, .. } => "Done in",
-        _ => "Failed after",
-    };
-    let mut summary = format!("{verdict} {:.2}s: {}", run.seconds, tallies.join(", "));
-    let failed = run
-        .results
-        .iter()
-        .filter(|result| result.status.is_failure());
-    for (position, result) in failed.clone().take(NAMED_FAILURES + 1).enumerate() {
-        summary += &match position {
-            NAMED_FAILURES => format!("\n  and {} more", failed.clone().count() - position),
-            _ => format!(
-                "\n  {} {}",
-                result.resource_type.name(),
-                label(&result.id, &result.name)
-            ),
-        };
-    }
-    summary
-}
-
 /// A node's name, with a model's version as in `orders.v2`.
-fn label<'a>(id: &'a str, name: &'a str) -> &'a str {
+pub(super) fn label<'a>(id: &'a str, name: &'a str) -> &'a str {
     let of_model = id.strip_prefix("model.").and_then(|it| it.split_once('.'));
     of_model.map_or(name, |(_, versioned)| versioned)
 }

@@ -70,6 +70,7 @@ pub(super) struct Session {
     pub(super) flags: Common,
     pub(super) variables: Variables,
     pub(super) console: Console,
+    pub(super) verb: String,
     /// The command as it was typed.
     pub(super) command: String,
     pub(super) write_artifacts: bool,
@@ -98,9 +99,15 @@ impl Call {
     }
 }
 
+impl Drop for Call {
+    fn drop(&mut self) {
+        self.progress.end();
+    }
+}
+
 impl Session {
     pub(super) fn new(
-        command: String,
+        (verb, command): (&str, String),
         flags: Common,
         variables: Variables,
         base: OpenOptions,
@@ -108,6 +115,7 @@ impl Session {
     ) -> Result<Self> {
         let write_json = variables.either("write-json", flags.write_json, flags.no_write_json)?;
         Ok(Self {
+            verb: verb.to_owned(),
             command,
             write_artifacts: write_json.unwrap_or(true),
             flags,
@@ -124,7 +132,7 @@ impl Session {
     pub(super) fn call_with(&self, options: OpenOptions, reports_nodes: bool) -> Result<Call> {
         let (flags, variables) = (&self.flags, &self.variables);
         let progress = Arc::new(Progress::new(self.console.clone(), reports_nodes));
-        let hearer = Arc::clone(&progress);
+        let (hearer, waiter) = (Arc::clone(&progress), Arc::clone(&progress));
         let listener = Listener::new(move |event| hearer.hear(event));
         let options = OpenOptions {
             on_event: Some(listener.clone()),
@@ -136,7 +144,11 @@ impl Session {
             debug: self.console.debug,
             warn_error: variables.either("warn-error", flags.warn_error, flags.no_warn_error)?,
             warn_error_options: self.parsed(&flags.warn_error_options, "warn-error-options")?,
-            cancel: Interrupts::cancel(),
+            cancel: Cancel::when(move || {
+                // A call asks this at short intervals, for as long as it runs.
+                waiter.keep_company();
+                Interrupts::has_come()
+            }),
             listener,
             progress,
             _interrupts: Interrupts::catch(),

@@ -14,8 +14,8 @@ const NULL_KEYS: &str = "rows whose unique_key is NULL match each other, where d
                          on every run (no not_null test rules that out)";
 const REPEATED_KEYS: &str = "a merge whose query returns a unique_key twice is an error, where dbt \
                              may keep both rows (no unique test rules that out)";
-const COLUMNS_CHANGE: &str = "on_schema_change is not set, so a new or missing column is an \
-                              error, where dbt leaves out a new one";
+const COLUMNS_CHANGE: &str = "on_schema_change is not set, so a new or missing column rebuilds the \
+                              table unless history would be lost, where dbt leaves out a new one";
 const WHOLE_PARENT: &str = "a parent has no event_time, and each batch writes only its own window, \
                             where dbt writes all of that parent's rows again";
 const RESTORED_ROWS: &str = "hard_deletes: new_record marks a deleted row once and reopens it when \

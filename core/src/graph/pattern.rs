@@ -85,6 +85,10 @@ impl QualifiedName {
     }
 
     fn leads(&self, fqn: &[String], scratch: &mut String) -> bool {
+        let starts = self.fixed.first().zip(fqn.first());
+        if starts.is_some_and(|(wanted, own)| !own.starts_with(wanted)) {
+            return false;
+        }
         // A dot in a name separates parts as a folder does.
         let mut parts = fqn.iter().flat_map(|segment| segment.split('.'));
         if !self.fixed.iter().all(|fixed| parts.next() == Some(fixed)) {

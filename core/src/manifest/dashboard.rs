@@ -3,7 +3,7 @@
 use super::{NodeIndex, Origin};
 use crate::diagnostic::Diagnostic;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Dashboards {
     /// In the order of their nodes.
     pub(crate) views: Vec<Dashboard>,
@@ -18,7 +18,7 @@ impl Dashboards {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Dashboard {
     pub(crate) node: NodeIndex,
     /// A derived table is one of them, with every column that its SQL names.

@@ -30,7 +30,7 @@ impl Manifest {
         let mut parents = None;
         for (index, node) in self.nodes.iter().enumerate() {
             for interface in self.indirect_parents(node).filter(|&it| is_cut(it)) {
-                let all = parents.get_or_insert_with(|| self.parents.clone());
+                let all = parents.get_or_insert_with(|| self.parents.to_vec());
                 all[index].retain(|&parent| parent != interface);
             }
         }

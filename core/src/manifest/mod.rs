@@ -71,7 +71,7 @@ pub(crate) struct Manifest {
     /// The enabled nodes. Unchanged ones are shared between reloads.
     pub(crate) nodes: Vec<Arc<Node>>,
     /// What each of `nodes` refers to, without repeats: sources first, as dbt lists them.
-    pub(crate) parents: Vec<Vec<NodeIndex>>,
+    pub(crate) parents: Arc<Vec<Vec<NodeIndex>>>,
     pub(crate) disabled: Vec<Arc<Node>>,
     /// Tests that are disabled because something they refer to is disabled or missing, with the
     /// parents that they do have. dbt lists them among the nodes of manifest.json.
@@ -83,12 +83,32 @@ pub(crate) struct Manifest {
     pub(crate) selectors: Settings,
     pub(crate) macros: Arc<Macros>,
     pub(crate) docs: Arc<Vec<DocBlock>>,
-    pub(crate) names: Names,
-    pub(crate) by_id: OnceLock<HashMap<NodeId, NodeIndex>>,
+    pub(crate) names: Arc<Names>,
+    pub(crate) by_id: Arc<OnceLock<HashMap<NodeId, NodeIndex>>>,
     pub(crate) tested_keys: OnceLock<artifact::TestedKeys>,
 }
 
 impl Manifest {
+    /// The same graph, of other nodes with the same ids and references.
+    pub(crate) fn with_nodes(&self, nodes: Vec<Arc<Node>>) -> Self {
+        Self {
+            nodes,
+            root: Arc::clone(&self.root),
+            parents: Arc::clone(&self.parents),
+            disabled: self.disabled.clone(),
+            stranded_tests: self.stranded_tests.clone(),
+            groups: self.groups.clone(),
+            dashboards: self.dashboards.clone(),
+            macro_properties: self.macro_properties.clone(),
+            selectors: self.selectors.clone(),
+            macros: Arc::clone(&self.macros),
+            docs: Arc::clone(&self.docs),
+            names: Arc::clone(&self.names),
+            by_id: Arc::clone(&self.by_id),
+            tested_keys: OnceLock::new(),
+        }
+    }
+
     pub(crate) fn find(&self, id: &str) -> Option<NodeIndex> {
         let index = || {
             self.nodes

@@ -30,11 +30,8 @@ impl Online {
 impl Node {
     /// A config of that name which is no mapping is the project's own.
     pub(crate) fn online(&self) -> Result<Option<Online>> {
-        let Some(written) = self
-            .config
-            .explicit("online")
-            .filter(|it| it.is_object() && matches!(self.kind, Kind::Model))
-        else {
+        let written = matches!(self.kind, Kind::Model).then(|| self.config.explicit("online"));
+        let Some(written) = written.flatten().filter(|it| it.is_object()) else {
             return Ok(None);
         };
         let is_sound = |it: &Online| {

@@ -155,6 +155,10 @@ impl Names {
         }
     }
 
+    pub(crate) fn named(&self, name: &str) -> &[NodeIndex] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// Looks in the root project, then in the asking `package`, then in the others.
     /// The error holds the candidates: none, or several that are equally good.
     pub(crate) fn resolve(
@@ -163,10 +167,7 @@ impl Names {
         target: &Target,
         package: &str,
     ) -> Result<NodeIndex, Vec<NodeIndex>> {
-        let named = self
-            .by_name
-            .get(target.name())
-            .map_or(&[][..], Vec::as_slice);
+        let named = self.named(target.name());
         let matching = || {
             named
                 .iter()

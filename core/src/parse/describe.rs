@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value as Json;
 
-use super::constraints;
 use super::reader::Reader;
+use super::{constraints, misspelt};
 use crate::context::Foundation;
 use crate::manifest::{ColumnProperties, Properties, Settings, find_doc};
 use crate::yaml::Yaml;
@@ -37,6 +37,7 @@ pub(super) struct TestEntry<'y> {
 }
 
 pub(super) fn describe<'y>(reader: &mut Reader<'_>, entry: &'y Yaml) -> Described<'y> {
+    reader.check_spelling(entry, misspelt::OF_ENTRY);
     let written = reader.list(entry, "columns");
     describe_from(reader, entry.line, |_| entry, written.iter())
 }
@@ -80,6 +81,7 @@ fn tests_of<'y>(
 }
 
 fn column(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<ColumnProperties> {
+    reader.check_spelling(yaml, COLUMN_KEYS);
     let mut column = ColumnProperties {
         name: reader.name(yaml, "columns")?,
         line: yaml.line,

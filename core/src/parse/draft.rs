@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::config_tree::Setting;
 use super::units::{Parser, Unit};
-use super::validate;
+use super::{misspelt, validate};
 use crate::context::{ConfigCall, Environment, Findings, Renderer};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::{
@@ -184,6 +184,9 @@ impl Parser<'_> {
         }
         // What stands under `meta.weirline` wins, so that dbt can be given another value.
         for (origin, setting, key, value) in configs.into_iter().chain(under_meta) {
+            if origin.package.prefix.is_empty() {
+                misspelt::check_config(key, origin, setting.line, &mut unit.problems);
+            }
             if let Err(message) = node.config.set(key, value.clone()) {
                 let problem = origin.place(invalid(message, setting), setting.line);
                 unit.problems.errors.push(problem);

@@ -26,7 +26,7 @@ pub(super) fn check(setup: &Setup, manifest: &Manifest, now: Timestamp, problems
             && (is_private(node) || deprecation(node).is_some() || any_restricts && restricts(node))
     };
     let guarded = Vec::from_iter(manifest.nodes.iter().map(|node| is_guarded(node)));
-    for (node, parents) in manifest.nodes.iter().zip(&manifest.parents) {
+    for (node, parents) in manifest.nodes.iter().zip(manifest.parents.iter()) {
         for &index in parents.iter().filter(|&&parent| guarded[parent]) {
             let model = &manifest.nodes[index];
             let placed = |problem| at_reference_to(manifest, node, index, problem);
@@ -47,6 +47,11 @@ pub(super) fn check(setup: &Setup, manifest: &Manifest, now: Timestamp, problems
         let warning = deprecated(model, now).map(|it| it.with_hint("disable or remove it"));
         problems.warnings.extend(warning.map(|it| model.place(it)));
     }
+}
+
+pub(super) fn has_deprecations(manifest: &Manifest) -> bool {
+    let mut models = manifest.nodes.iter();
+    models.any(|it| matches!(it.kind, Kind::Model) && deprecation(it).is_some())
 }
 
 fn is_private(model: &Node) -> bool {

@@ -1,6 +1,6 @@
 //! Joins the nodes of all files into a graph, and finds what is wrong between them.
 //!
-//! Every reload does all of this again, so each pass over the nodes runs in parallel.
+//! A reload that changes the graph does all of this again, so each pass over the nodes runs in parallel.
 
 use std::sync::{Arc, OnceLock};
 
@@ -30,12 +30,12 @@ pub(super) fn link(
     let (tests, nodes): (Vec<_>, Vec<_>) = enabled.into_par_iter().partition(|it| it.is_test());
     let mut manifest = Manifest {
         root: Arc::clone(&setup.root.package),
-        names: Names::new(
+        names: Arc::new(Names::new(
             &nodes,
             setup.name(),
             setup.flag("require_ref_searches_node_package_before_root"),
-        ),
-        parents: Vec::new(),
+        )),
+        parents: Arc::default(),
         nodes,
         disabled,
         stranded_tests: Vec::new(),
@@ -50,7 +50,7 @@ pub(super) fn link(
         tested_keys: OnceLock::new(),
         macros: Arc::clone(&environment.macros),
         docs: Arc::clone(&environment.foundation.docs),
-        by_id: OnceLock::new(),
+        by_id: Arc::default(),
     };
     add_unit_tests(&mut manifest, snapshot, units, problems);
     let resolved = resolve_all(&manifest, &manifest.nodes);
@@ -60,7 +60,7 @@ pub(super) fn link(
         problems.errors.extend(missing);
         parents.push(found);
     }
-    manifest.parents = parents;
+    manifest.parents = Arc::new(parents);
     for (test, resolved) in tests.iter().zip(resolve_all(&manifest, &tests)) {
         add_test(&mut manifest, test, resolved, problems);
     }
@@ -159,7 +159,7 @@ fn add_test(
 ) {
     if missing.is_empty() {
         manifest.nodes.push(Arc::clone(test));
-        manifest.parents.push(parents);
+        Arc::make_mut(&mut manifest.parents).push(parents);
         return;
     }
     for reference in missing {

@@ -16,6 +16,7 @@ use crate::manifest::{
 use crate::template::{self, Block, BlockKind, Engine, Macro};
 
 /// The files of macros and of doc blocks, in the order of the snapshot.
+#[derive(Clone)]
 pub(super) struct Libraries(Vec<Arc<Library>>);
 
 struct Library {

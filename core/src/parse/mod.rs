@@ -10,6 +10,7 @@ mod declarations;
 mod describe;
 mod disk;
 mod draft;
+mod edits;
 mod fixture;
 mod generic_test;
 mod governance;
@@ -18,6 +19,7 @@ mod link;
 mod lookml;
 mod macros;
 mod metrics;
+mod misspelt;
 mod node_file;
 mod patches;
 mod policy;
@@ -45,6 +47,8 @@ mod versions;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+
+use itertools::Itertools;
 
 use crate::context::{Environment, Invocation};
 use crate::diagnostic::{Diagnostic, Error, Result};
@@ -86,6 +90,8 @@ pub(crate) struct Loaded {
     pub(crate) warnings: Vec<Diagnostic>,
     /// Some template read the clock or the flags, so another call needs another load.
     pub(crate) is_volatile: bool,
+    /// Its warnings depend on the day of the load.
+    has_deprecations: bool,
     /// The files that it has otherwise than the disk, as of a commit.
     replaced: Replaced,
     disk: Disk,
@@ -115,6 +121,10 @@ struct Problems {
 impl Problems {
     fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.errors.extend(error)).ok()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.errors.is_empty() && self.warnings.is_empty()
     }
 
     fn include(&mut self, other: &Self) {
@@ -197,6 +207,11 @@ impl Loader {
             environment: &environment,
             invocation: request.invocation,
         };
+        let unspoilt = reusable.filter(|_| problems.errors.is_empty() && !setup_is_volatile);
+        if let Some(edited) = unspoilt.and_then(|it| it.edited(parser, &disk, &snapshot, &replaced))
+        {
+            return request.invocation.stop.check().map(|()| edited);
+        }
         let units = parser.parse(
             &snapshot,
             reusable.map(|previous| &previous.units),
@@ -218,7 +233,11 @@ impl Loader {
             production: OnceLock::new(),
             replaced,
             is_volatile: setup_is_volatile || units.is_volatile(),
-            warnings: problems.warnings,
+            has_deprecations: governance::has_deprecations(&manifest),
+            // A config of a folder gives the same one for each node in it.
+            warnings: (problems.warnings.into_iter())
+                .unique_by(|it| (it.path.clone(), it.line, it.message.clone()))
+                .collect(),
             manifest: Arc::new(manifest),
             setup,
             environment,

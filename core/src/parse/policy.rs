@@ -17,6 +17,7 @@ use crate::template::Source;
 use crate::yaml::{Yaml, YamlValue};
 
 const FILE: &str = "weirline.yml";
+const MISNAMED: &str = "weirline.yaml";
 
 /// The keys whose values are `Late`.
 const LATE: [&str; 10] = [
@@ -57,6 +58,13 @@ fn read_file(
     problems: &mut Problems,
 ) -> Policy {
     let Some((origin, document)) = problems.keep(disk.beside(project, FILE)).flatten() else {
+        if let Ok(Some(_)) = disk.text(&project.package.folder.join(MISNAMED), MISNAMED) {
+            let problem = Diagnostic::new(Code::InvalidProject, "this file would not be read");
+            let hint = format!("rename it to {FILE}");
+            problems
+                .errors
+                .push(problem.in_file(MISNAMED).with_hint(hint));
+        }
         return Policy::default();
     };
     let reader = &mut Reader {

@@ -98,6 +98,11 @@ impl ProjectFile {
     pub(super) fn read(reader: &mut Reader<'_>, yaml: &Yaml, ignored: Option<Arc<str>>) -> Self {
         let name = name(reader, yaml);
         required_version::check(reader, yaml);
+        let others = ["vars", "on-run-start", "on-run-end", "profile"];
+        reader.check_spelling(
+            yaml,
+            CONFIG_SECTIONS.map(|it| it.0).into_iter().chain(others),
+        );
         let package = Arc::new(Package {
             name,
             ..Package::clone(&reader.origin.package)

@@ -88,6 +88,8 @@ impl Parser<'_> {
     }
 
     fn parse_sections(self, reader: &mut Reader<'_>, document: &Yaml, unit: &mut Unit) {
+        let sections = DESCRIBING.map(|it| it.0).into_iter();
+        reader.check_spelling(document, sections.chain(DEFINING.map(|it| it.0)));
         for section @ (key, _) in DESCRIBING {
             for (name, entry) in &reader.named(document, key) {
                 self.parse_patch(reader, Named { name, entry }, section, unit);

@@ -152,6 +152,20 @@ impl Snapshot {
         self.files.iter().map(|(file, _)| file)
     }
 
+    /// Each file whose text has changed, as it was and as it is. `None` if more has changed than texts.
+    pub(super) fn edits_since<'a>(
+        &'a self,
+        earlier: &'a Self,
+    ) -> Option<Vec<(&'a Arc<File>, &'a Arc<File>)>> {
+        let pairs = earlier.files().zip(self.files());
+        let edits = Vec::from_iter(pairs.filter(|(old, new)| !Arc::ptr_eq(old, new)));
+        let is_in_place = |(old, new): &(&Arc<File>, &Arc<File>)| {
+            (&old.origin.path, old.role, old.folder_length)
+                == (&new.origin.path, new.role, new.folder_length)
+        };
+        (self.files.len() == earlier.files.len() && edits.iter().all(is_in_place)).then_some(edits)
+    }
+
     pub(super) fn scan(setup: &Setup, previous: Option<&Self>) -> Self {
         let known = previous.iter().flat_map(|snapshot| &snapshot.files);
         let known: HashMap<&str, &Stamped> =

@@ -37,6 +37,7 @@ pub(super) struct Declared {
     pub(super) unit_tests: Vec<WrittenUnitTest>,
 }
 
+#[derive(Clone)]
 pub(super) struct Units {
     node_files: Vec<Arc<Unit>>,
     properties: Vec<Arc<Unit>>,
@@ -45,6 +46,12 @@ pub(super) struct Units {
 impl Units {
     fn all(&self) -> impl Iterator<Item = &Arc<Unit>> {
         self.node_files.iter().chain(&self.properties)
+    }
+
+    /// For a file that defines nodes by its own text.
+    pub(super) fn of_file(&mut self, file: &Arc<File>) -> Option<&mut Arc<Unit>> {
+        let mut units = self.node_files.iter_mut();
+        units.find(|unit| Arc::ptr_eq(&unit.file, file))
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = &Arc<Node>> {
@@ -113,7 +120,7 @@ impl Parser<'_> {
         units
     }
 
-    fn parse_file(
+    pub(super) fn parse_file(
         self,
         file: &Arc<File>,
         patches: &[&Arc<Patch>],

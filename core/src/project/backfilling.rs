@@ -15,9 +15,11 @@ selecting_options! {
     BackfillOptions {
         /// The first instant of the range. It is required.
         #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+        #[serde(deserialize_with = "super::options::time")]
         pub start: Option<Timestamp>,
         /// The first instant after the range. It is required.
         #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+        #[serde(deserialize_with = "super::options::time")]
         pub end: Option<Timestamp>,
         /// Also redoes what an interrupted backfill of the same range and models had finished.
         pub restart: bool,

@@ -106,6 +106,8 @@ struct Inner {
     reloading: Mutex<()>,
     alerting: Mutex<()>,
     shipping: Mutex<()>,
+    /// When the last run ended that wrote no run_results.json.
+    unrecorded: Mutex<Option<jiff::Timestamp>>,
     searched: Mutex<documenting::Searched>,
     calls: Calls,
 }
@@ -152,6 +154,7 @@ impl Project {
             reloading: Mutex::default(),
             alerting: Mutex::default(),
             shipping: Mutex::default(),
+            unrecorded: Mutex::default(),
             searched: Mutex::default(),
             calls: Calls::default(),
         };

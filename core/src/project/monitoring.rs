@@ -27,6 +27,7 @@ selecting_options! {
     MonitorOptions {
         /// Measures the buckets from this time on again, as after a backfill.
         #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+        #[serde(deserialize_with = "super::options::time")]
         pub since: Option<Timestamp>,
         /// How many tables may be scanned at once. By default the profile's `threads`.
         pub threads: Option<usize>,

@@ -13,6 +13,7 @@ macro_rules! call_options {
             pub vars: $crate::Vars,
             /// The logical time of this call, in RFC 3339: what `run_started_at` gives.
             #[schemars(with = "Option<String>")]
+            #[serde(deserialize_with = "super::options::time")]
             pub now: Option<jiff::Timestamp>,
             /// Cancels the call after this many seconds.
             pub timeout: Option<f64>,

@@ -5,13 +5,32 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::control::Listener;
 use super::option_sets::{call_options, selecting_options, stateful_options};
+use crate::manifest::instant;
 
 /// The values of `var()`, by name.
 pub type Vars = serde_json::Map<String, serde_json::Value>;
+
+/// A time with its offset, or a date for the start of that day in UTC.
+pub(crate) fn read_time(text: &str) -> Result<Timestamp, String> {
+    let is_date = text.len() == "2025-03-01".len();
+    let read = text
+        .parse()
+        .ok()
+        .or_else(|| instant(text).filter(|_| is_date));
+    read.ok_or_else(|| {
+        format!("'{text}' is no date, and no time with an offset, as in 2025-03-01T06:00:00Z")
+    })
+}
+
+pub(super) fn time<'de, D: Deserializer<'de>>(given: D) -> Result<Option<Timestamp>, D::Error> {
+    let text = Option::<String>::deserialize(given)?;
+    let read = text.as_deref().map(read_time).transpose();
+    read.map_err(serde::de::Error::custom)
+}
 
 /// How to open a project.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +52,7 @@ pub struct OpenOptions {
     pub env: BTreeMap<String, String>,
     /// The logical time of every call that gives none, in RFC 3339. By default each call's start.
     #[schemars(with = "Option<String>")]
+    #[serde(deserialize_with = "time")]
     pub now: Option<Timestamp>,
     /// DuckDB's shared library, unless `WEIRLINE_DUCKDB_LIB` names one.
     pub duckdb_library: Option<PathBuf>,
@@ -192,9 +212,11 @@ selecting_options! {
         pub store_failures: bool,
         /// The first instant that microbatch models cover. It needs `event_time_end`.
         #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+        #[serde(deserialize_with = "time")]
         pub event_time_start: Option<Timestamp>,
         /// The first instant that microbatch models do not cover.
         #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+        #[serde(deserialize_with = "time")]
         pub event_time_end: Option<Timestamp>,
         /// How many nodes may run at once. By default the profile's `threads`.
         pub threads: Option<usize>,

@@ -97,6 +97,9 @@ impl Project {
     /// batches that failed.
     pub fn retry(&self, options: RetryOptions) -> Result<RunResult> {
         let record = self.last_run(options.state.as_deref())?;
+        if options.state.is_none() {
+            self.check_is_last(&record)?;
+        }
         self.check_same_target(&record.args)?;
         let retry = Retry::of(&record, options.warn_error == Some(true))?;
         let args = arguments(record.args, &options)?;
@@ -142,6 +145,17 @@ impl Project {
                 .join(folder)
                 .join("run_results.json"),
         )
+    }
+
+    /// Retrying an older run would look like a retry of the last one that went well.
+    fn check_is_last(&self, record: &Record) -> Result<()> {
+        match *self.inner.unrecorded.lock() {
+            Some(later) if later > time(&record.metadata.generated_at)? => Err(cannot_retry(
+                "the last run wrote no run_results.json",
+                "give the run write_artifacts, or give `state` to retry an older one",
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// The rest of a run must not land in another warehouse.

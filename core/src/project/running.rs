@@ -105,7 +105,7 @@ impl Project {
             )?;
             let result = self.recorded(call, loaded, result, options.write_artifacts)?;
             match options.sync {
-                true => self.sync_built(call, loaded, result),
+                true => self.sync_built(call, loaded, &run.compiler.runtime.pool, result),
                 false => Ok(result),
             }
         })
@@ -218,6 +218,7 @@ impl Project {
         result: RunResult,
         write_artifacts: bool,
     ) -> Result<RunResult> {
+        *self.inner.unrecorded.lock() = (!write_artifacts).then(crate::host::wall_clock);
         if write_artifacts {
             self.artifacts(call, loaded).write_all(&result)?;
         }

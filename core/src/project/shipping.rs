@@ -43,7 +43,8 @@ impl Project {
             match (&options.input_path, &options.events[..]) {
                 (None, []) => {}
                 (None, events) => take(&Vec::from_iter(
-                    events.iter().map(|it| Line::new(it.as_bytes(), most)),
+                    (events.iter().filter(|it| !it.trim_ascii().is_empty()))
+                        .map(|it| Line::new(it.as_bytes(), most)),
                 ))?,
                 (Some(path), []) if path.as_os_str() == "-" => {
                     batches(std::io::stdin(), most, stop, take)?

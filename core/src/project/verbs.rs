@@ -327,7 +327,17 @@ fn read_options<T: DeserializeOwned>(json: &str) -> Result<T> {
                 "option '{option}': variables must be text, by name"
             ));
         }
-        invalid(format!("option '{option}': {}", cause.inner()))
+        let words = [
+            ("a sequence", "a list"),
+            ("usize", "a whole number"),
+            ("u64", "a whole number"),
+            ("i64", "a whole number"),
+            ("f64", "a number"),
+        ];
+        let message = cause.inner().to_string();
+        let plain = (words.iter())
+            .find_map(|(rust, word)| Some(format!("{}{word}", message.strip_suffix(rust)?)));
+        invalid(format!("option '{option}': {}", plain.unwrap_or(message)))
     })
 }
 

@@ -35,4 +35,5 @@ mod sandbox;
 mod secrets;
 mod selection;
 mod service;
+mod slips;
 mod state;

@@ -107,6 +107,51 @@ proptest! {
     }
 }
 
+/// Texts for one model. Neighbours differ in one thing that the graph or its warnings depend on.
+const VARIANTS: [&str; 11] = [
+    "select 1 from {{ ref('a') }}",
+    "select 2 from {{ ref('a') }}",
+    "\n\nselect 3 from {{ ref('a') }}",
+    "select 1 from {{ ref('old') }}",
+    "\nselect 1 from {{ ref('old') }}",
+    "select 1 from {{ ref('c') }}",
+    "{{ config(alias='a') }} select 1 from {{ ref('a') }}",
+    "{{ config(tags='t') }} select 1 from {{ ref('a') }}",
+    "{{ config(tag='t') }} select 1 from {{ ref('a') }}",
+    "\n{{ config(tag='t') }} select 1 from {{ ref('a') }}",
+    "select {{ run_started_at.year }} from {{ ref('a') }}",
+];
+
+#[test]
+fn after_each_edit_of_one_model_the_graph_and_its_warnings_are_those_of_a_fresh_parse() {
+    let strictly = |project: &Project| {
+        let options = ListOptions {
+            warn_error: Some(true),
+            ..ListOptions::default()
+        };
+        (everything(project), project.ls(options).map(drop))
+    };
+    for properties in ["", "models: [{name: old, deprecation_date: 2020-01-01}]"] {
+        let sandbox = Sandbox::new(&[
+            ("models/a.sql", "select 1"),
+            ("models/old.sql", "select 1"),
+            ("models/b.sql", VARIANTS[0]),
+            ("models/c.sql", "select 1 from {{ ref('b') }}"),
+            ("models/p.yml", properties),
+        ]);
+        let project = sandbox.open();
+        for text in VARIANTS.iter().chain(VARIANTS.iter().rev()) {
+            sandbox.write("models/b.sql", text);
+            let reloaded = project.reload().map(|()| strictly(&project));
+            assert_eq!(
+                reloaded,
+                sandbox.try_open().map(|it| strictly(&it)),
+                "{text}"
+            );
+        }
+    }
+}
+
 #[test]
 fn an_edit_that_keeps_the_size_and_the_time_of_a_file_is_seen() {
     let sandbox = Sandbox::new(&[]);

@@ -21,10 +21,10 @@ pub(crate) struct Flags {
     #[command(flatten)]
     select: Select,
     /// The first instant of the range, in UTC unless it has an offset
-    #[arg(long, value_name = "TIME", required = true)]
+    #[arg(long, value_name = "TIME", required = true, visible_alias = "start")]
     from: Option<String>,
     /// The first instant after the range
-    #[arg(long, value_name = "TIME", required = true)]
+    #[arg(long, value_name = "TIME", required = true, visible_alias = "end")]
     to: Option<String>,
     /// Say what would be done with each model, and change nothing
     #[arg(long)]

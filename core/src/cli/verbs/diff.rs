@@ -46,7 +46,7 @@ pub(crate) struct Flags {
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
     exclude_columns: Vec<String>,
     /// Compare only the rows that meet a condition
-    #[arg(long = "where", value_name = "SQL")]
+    #[arg(long = "where", visible_alias = "condition", value_name = "SQL")]
     condition: Option<String>,
 }
 

@@ -31,7 +31,7 @@ pub(crate) enum Docs {
         #[command(flatten)]
         select: Select,
         /// The site's folder [default: docs in the target folder]
-        #[arg(long, short, value_name = "FOLDER")]
+        #[arg(long, short, visible_alias = "output-dir", value_name = "FOLDER")]
         output: Option<PathBuf>,
         /// Do not connect to the warehouse
         #[arg(long)]
@@ -46,7 +46,7 @@ pub(crate) enum Docs {
     #[command(after_help = EXAMPLES)]
     Serve {
         /// The site's folder [default: docs in the target folder]
-        #[arg(long, short, value_name = "FOLDER")]
+        #[arg(long, short, visible_alias = "output-dir", value_name = "FOLDER")]
         output: Option<PathBuf>,
         /// With 0, any that is free
         #[arg(long, default_value = "8080")]

@@ -6,8 +6,8 @@ use clap::Subcommand;
 
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::progress::summary;
 use crate::cli::session::{Session, call_options};
+use crate::cli::summary::summary;
 use crate::diagnostic::Result;
 use crate::host;
 use crate::project::FreshnessOptions;
@@ -41,7 +41,7 @@ pub(super) fn freshness(verb: Source, session: &Session) -> Result<Exit> {
     let checked = call.end(call.project.source_freshness(options))?;
     session
         .console
-        .note(summary(&checked.run, &session.console));
+        .note(summary(&checked.run, &session.verb, &session.console));
     session.console.document(&checked);
     Ok(Exit::after(checked.run.success, checked.run.cancelled))
 }

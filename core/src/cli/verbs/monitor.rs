@@ -5,8 +5,8 @@ use clap::{Args, Subcommand, ValueEnum};
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
 use crate::cli::console::{counted, minute, or_blank, word};
-use crate::cli::progress::summary;
 use crate::cli::session::{Session, call_options};
+use crate::cli::summary::summary;
 use crate::diagnostic::Result;
 use crate::monitor::{ColumnProfile, MonitorPoint, PointMark};
 use crate::project::{MarkOptions, MonitorOptions, ProfileOptions};
@@ -82,7 +82,7 @@ pub(super) fn monitor(flags: Flags, session: &Session) -> Result<Exit> {
     );
     console.note(match result.run.results.is_empty() {
         true => "Nothing to do: no selected table has the config `monitors`".to_owned(),
-        false => summary(&result.run, console),
+        false => summary(&result.run, &session.verb, console),
     });
     console.document(&result);
     Ok(Exit::after(result.run.success, result.run.cancelled))

@@ -4,8 +4,8 @@ use clap::Args;
 
 use crate::cli::Exit;
 use crate::cli::arguments::{Empty, Select};
-use crate::cli::progress::summary;
 use crate::cli::session::{Call, Session, call_options};
+use crate::cli::summary::summary;
 use crate::diagnostic::Result;
 use crate::project::{Project, RunOptions};
 use crate::run::RunResult;
@@ -87,7 +87,9 @@ pub(super) fn options(flags: &Run, call: &Call, session: &Session) -> Result<Run
 
 pub(super) fn finish(call: &Call, outcome: Result<RunResult>, session: &Session) -> Result<Exit> {
     let result = call.end(outcome)?;
-    session.console.note(summary(&result, &session.console));
+    session
+        .console
+        .note(summary(&result, &session.verb, &session.console));
     session.console.document(&result);
     Ok(Exit::after(result.success, result.cancelled))
 }

@@ -28,6 +28,6 @@ pub(super) fn completions(flags: Completions, session: &Session) -> Result<Exit>
 }
 
 pub(super) fn schema(session: &Session) -> Result<Exit> {
-    session.console.json(Policy::schema());
+    session.console.lines([format!("{:#}", Policy::schema())]);
     Ok(Exit::Success)
 }

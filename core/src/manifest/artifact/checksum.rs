@@ -45,7 +45,7 @@ impl Checksum {
     fn of_text(text: &str) -> Self {
         Self {
             name: "sha256",
-            checksum: hex(&Sha256::digest(text.trim())),
+            checksum: hex::encode(Sha256::digest(text.trim())),
         }
     }
 }
@@ -76,7 +76,7 @@ pub(super) fn of_contract(node: &Node) -> Option<String> {
     if let Some(kind @ ("table" | "incremental")) = node.config.text("materialized") {
         text.extend([kind, &spelt(&properties.constraints, Level::Model)]);
     }
-    Some(hex(&Sha256::digest(text)))
+    Some(hex::encode(Sha256::digest(text)))
 }
 
 #[derive(Clone, Copy)]
@@ -107,12 +107,4 @@ fn spelt(constraints: &[Constraint], level: Level) -> String {
         "[{}]",
         Vec::from_iter(constraints.iter().map(one)).join(", ")
     )
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(2 * bytes.len());
-    for byte in bytes {
-        let _ = write!(text, "{byte:02x}");
-    }
-    text
 }

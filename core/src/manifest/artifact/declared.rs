@@ -5,7 +5,6 @@ use serde::ser::SerializeMap;
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
-use super::checksum::hex;
 use super::node::NodeView;
 use super::{EMPTY_LIST, EMPTY_MAP, NULL, entries, or};
 use crate::manifest::{Group, Kind, Node, Target, UnitTest};
@@ -53,7 +52,7 @@ impl NodeView<'_> {
         entries! { map;
             "description" => self.node.description(),
             "depends_on" => self.depends_on(),
-            "checksum" => hex(&Sha256::digest(contents.to_string())),
+            "checksum" => hex::encode(Sha256::digest(contents.to_string())),
             "schema" => self.node.location.schema,
             "version" => version,
         }

@@ -10,7 +10,6 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::Metadata;
-use super::checksum::hex;
 use super::declared::group_json;
 use super::macros::{MacroView, doc_entry};
 use super::node::{CompiledSql, NodeView};
@@ -61,7 +60,7 @@ pub(crate) fn write_manifest<'a>(
 fn header(manifest: &Manifest, metadata: &Metadata) -> Json {
     let mut header = metadata.header("manifest/v12");
     header["project_name"] = json!(manifest.root.name);
-    header["project_id"] = json!(hex(&Md5::digest(&manifest.root.name)));
+    header["project_id"] = json!(hex::encode(Md5::digest(&manifest.root.name)));
     header["user_id"] = Json::Null;
     header["send_anonymous_usage_stats"] = json!(false);
     header["adapter_type"] = json!(metadata.adapter_type);
@@ -80,7 +79,7 @@ struct Member<'a> {
 
 /// The enabled nodes at their own positions, then the stranded tests.
 fn listed(manifest: &Manifest) -> Vec<Member<'_>> {
-    let enabled = manifest.nodes.iter().zip(&manifest.parents).zip(0..);
+    let enabled = manifest.nodes.iter().zip(manifest.parents.iter()).zip(0..);
     let enabled = enabled.map(|((node, parents), index)| Member {
         node,
         index: Some(index),

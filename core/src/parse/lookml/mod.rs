@@ -46,9 +46,9 @@ pub(super) fn add(parser: Parser<'_>, disk: &mut Disk, folder: &str, manifest: &
         });
         let node = exposure(parser, manifest, view, &name, &parents);
         manifest.nodes.push(Arc::new(node));
-        manifest.parents.push(parents);
+        Arc::make_mut(&mut manifest.parents).push(parents);
     }
-    manifest.by_id.take();
+    manifest.by_id = Arc::default();
 }
 
 /// What stands at the top of each file.

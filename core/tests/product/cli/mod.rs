@@ -469,3 +469,30 @@ fn every_verb_has_an_example_and_a_completion() {
         assert!(script.contains(&format!("-a \"{verb}\"")), "{verb}");
     }
 }
+
+#[test]
+fn a_slip_or_an_idle_run_says_what_to_do() {
+    let sandbox = Sandbox::new(&[
+        ("seeds/people.csv", "id\n1\n"),
+        ("tests/never.sql", "select 42 as culprit"),
+    ]);
+    for (line, status, said) in [
+        ("build people", 2, "write --select people"),
+        ("build --dry-run", 2, "`weirline plan`"),
+        ("lineage -s people", 2, "without a flag"),
+        ("run -s people", 0, "no model is selected"),
+        ("retry", 0, "no node failed"),
+        ("test", 1, "weirline show -s never"),
+        ("show -s never", 0, "42"),
+        (
+            "compile --inline {{run_started_at}} --now 2030-01-17",
+            0,
+            "2030-01-17 00:00:00",
+        ),
+        ("ls --now 2030-01-17T06:00:00", 2, "no time with an offset"),
+    ] {
+        let ran = weirline(&sandbox, line).exits(status);
+        let output = ran.stdout + &ran.stderr;
+        assert!(output.contains(said), "{line}: {output}");
+    }
+}
