@@ -144,12 +144,8 @@ impl Events<'_> {
             &self.loaded.setup.warehouse,
             &self.loaded.manifest.nodes[index].relation,
         );
-        let schema = relation
-            .schema
-            .iter()
-            .flat_map(|it| it.database.iter().chain([&it.name]));
-        let name = schema
-            .chain([&relation.name])
+        let name = relation
+            .parts()
             .map(|it| warehouse.dialect.fold(it))
             .join(".");
         json!({"namespace": warehouse.address(), "name": name})

@@ -37,9 +37,7 @@ fn name_of(node: &Node, flavour: Flavour) -> Vec<String> {
     if !node.has_relation() {
         return Vec::new();
     }
-    let schema = node.relation.schema.iter();
-    let parts = schema.flat_map(|it| it.database.iter().chain([&it.name]));
-    let stored = parts.chain([&node.relation.name]).map(|it| match it.quote {
+    let stored = node.relation.parts().map(|it| match it.quote {
         Some(_) => it.name.clone(),
         None => flavour.fold(&it.name),
     });

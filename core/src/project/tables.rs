@@ -136,11 +136,6 @@ fn parts(dialect: &dyn Dialect, name: &str) -> Vec<Identifier> {
 }
 
 fn same(dialect: &dyn Dialect, a: &Relation, b: &Relation) -> bool {
-    let folded = |relation: &Relation| {
-        let schema = relation.schema.as_ref();
-        let database = schema.and_then(|it| it.database.as_ref());
-        [database, schema.map(|it| &it.name), Some(&relation.name)]
-            .map(|part| part.map(|it| dialect.fold(it)))
-    };
-    folded(a) == folded(b)
+    let fold = |it: &Identifier| dialect.fold(it);
+    a.parts().map(fold).eq(b.parts().map(fold))
 }

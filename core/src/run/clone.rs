@@ -106,8 +106,5 @@ fn clone(
 }
 
 fn folded(relation: &Relation, dialect: &dyn Dialect) -> Vec<String> {
-    let schema = relation.schema.iter();
-    let parts = schema.flat_map(|schema| schema.database.iter().chain([&schema.name]));
-    let parts = parts.chain([&relation.name]);
-    parts.map(|part| dialect.fold(part)).collect()
+    relation.parts().map(|part| dialect.fold(part)).collect()
 }

@@ -55,6 +55,13 @@ pub struct Relation {
 }
 
 impl Relation {
+    /// Its database, its schema and its own name, as far as it has them.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Identifier> {
+        let schema = self.schema.iter();
+        let above = schema.flat_map(|it| it.database.iter().chain([&it.name]));
+        above.chain([&self.name])
+    }
+
     /// The name by which a new table is found: a temporary one is in no schema of the user's.
     pub(super) fn as_created(&self, temporary: bool) -> Self {
         Self {
