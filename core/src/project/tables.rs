@@ -127,7 +127,7 @@ fn parts(dialect: &dyn Dialect, name: &str) -> Vec<Identifier> {
         length += part[0].len();
         let stored = match part.get(1) {
             Some(quoted) => quoted.as_str().replace("\"\"", "\""),
-            None => dialect.fold(&dialect.identifier(&part[2], false)),
+            None => dialect.fold_unquoted(&part[2]),
         };
         dialect.identifier(&stored, true)
     });

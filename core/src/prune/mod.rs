@@ -266,11 +266,7 @@ impl Pruning<'_> {
                 .unwrap_or_default()
             {
                 existing.insert(
-                    (
-                        database.clone(),
-                        schema.clone(),
-                        dialect.fold(&dialect.identifier(&name, true)),
-                    ),
+                    (database.clone(), schema.clone(), dialect.fold_stored(&name)),
                     (name, kind),
                 );
             }

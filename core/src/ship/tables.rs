@@ -119,7 +119,7 @@ impl<'a> Tables<'a> {
 
     /// In quotes, since it may be a reserved word, and in the case that it would have without.
     fn table(&self, schema: usize, name: &str) -> Relation {
-        let folded = self.dialect().fold(&self.dialect().identifier(name, false));
+        let folded = self.dialect().fold_unquoted(name);
         Relation {
             schema: Some(self.schemas[schema].clone()),
             name: self.dialect().identifier(&folded, true),

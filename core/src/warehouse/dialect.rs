@@ -696,10 +696,20 @@ pub trait Dialect: Send + Sync {
 }
 
 impl dyn Dialect + '_ {
+    /// `fold`, for a name as the warehouse lists it.
+    pub(crate) fn fold_stored(&self, name: &str) -> String {
+        self.fold(&self.identifier(name, true))
+    }
+
+    /// `fold`, for a name that SQL gives without quotes.
+    pub(crate) fn fold_unquoted(&self, name: &str) -> String {
+        self.fold(&self.identifier(name, false))
+    }
+
     /// A column's name as SQL has it, before the warehouse has put it in capitals.
     pub(crate) fn written_name(&self, stored: &str) -> String {
         let lower = stored.to_lowercase();
-        match self.fold(&self.identifier(&lower, false)) == stored {
+        match self.fold_unquoted(&lower) == stored {
             true => lower,
             false => stored.to_owned(),
         }
@@ -719,7 +729,7 @@ impl dyn Dialect + '_ {
     pub(crate) fn stored_database(&self, written: &str) -> String {
         match self.default_quoting().database {
             true => written.to_owned(),
-            false => self.fold(&self.identifier(written, false)),
+            false => self.fold_unquoted(written),
         }
     }
 }

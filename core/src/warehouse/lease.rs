@@ -109,7 +109,7 @@ impl Lease {
             let wanted = dialect.fold(&relation.name);
             listed
                 .iter()
-                .any(|(name, _)| dialect.fold(&dialect.identifier(name, true)) == wanted)
+                .any(|(name, _)| dialect.fold_stored(name) == wanted)
         };
         match (has(&aside), has(&self.table)) {
             (true, true) => send(session, &dialect.drop(&aside, RelationKind::Table))?,

@@ -143,8 +143,7 @@ impl Pool {
         // The lock is held while listing, or a relation recorded meanwhile would be lost.
         let mut listings = self.listings.lock();
         if !listings.contains_key(&key) {
-            let fold =
-                |(name, kind): (String, _)| (dialect.fold(&dialect.identifier(&name, true)), kind);
+            let fold = |(name, kind): (String, _)| (dialect.fold_stored(&name), kind);
             listings.insert(key.clone(), list()?.into_iter().map(fold).collect());
         }
         Ok(listings[&key].get(&dialect.fold(&relation.name)).copied())

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Dialect, Relation, Warehouse};
+use super::{Relation, Warehouse};
 
 /// A database that a target's connections see.
 #[derive(Debug, Clone)]
@@ -36,7 +36,7 @@ impl Reach {
         let seen = own.connector.databases();
         let (mut names, mut warehouse) = (Vec::new(), Warehouse::clone(own));
         for (index, wanted) in other.connector.databases().iter().enumerate() {
-            let name = folded(dialect, &wanted.name);
+            let name = dialect.fold_stored(&wanted.name);
             let known = seen.iter().find(|it| it.address == wanted.address);
             let name_here = |it: &Database| match it.address {
                 #[cfg(feature = "cloud")]
@@ -47,7 +47,7 @@ impl Reach {
                 let Address::File(path) = &wanted.address else {
                     return None;
                 };
-                let alias = match seen.iter().any(|it| folded(dialect, &it.name) == name) {
+                let alias = match seen.iter().any(|it| dialect.fold_stored(&it.name) == name) {
                     true => format!("weirline_other_{index}"),
                     false => wanted.name.clone(),
                 };
@@ -78,7 +78,7 @@ impl Reach {
 
     /// Whether the other target has a database of this name that cannot be seen from here.
     pub(crate) fn misses(&self, database: &str) -> bool {
-        let wanted = folded(&*self.warehouse.dialect, database);
+        let wanted = self.warehouse.dialect.fold_stored(database);
         self.names
             .iter()
             .any(|(name, here)| *name == wanted && here.is_none())
@@ -89,12 +89,8 @@ impl Reach {
         let dialect = &*self.warehouse.dialect;
         let seen = self.warehouse.connector.databases();
         self.names.iter().all(|(name, here)| match here {
-            Some(here) => folded(dialect, here) == *name,
-            None => seen.iter().all(|it| folded(dialect, &it.name) != *name),
+            Some(here) => dialect.fold_stored(here) == *name,
+            None => seen.iter().all(|it| dialect.fold_stored(&it.name) != *name),
         })
     }
-}
-
-fn folded(dialect: &dyn Dialect, name: &str) -> String {
-    dialect.fold(&dialect.identifier(name, true))
 }

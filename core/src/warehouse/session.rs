@@ -418,7 +418,7 @@ impl Session {
         let dialect = self.dialect();
         let existing = self.with(|it| dialect.list_schemas(it, schema.database.as_ref()))?;
         let wanted = dialect.fold(&schema.name);
-        let is_wanted = |name: &String| dialect.fold(&dialect.identifier(name, true)) == wanted;
+        let is_wanted = |name: &String| dialect.fold_stored(name) == wanted;
         Ok(existing.iter().any(is_wanted))
     }
 
