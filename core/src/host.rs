@@ -3,10 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
 use crate::diagnostic::{Error, Result};
+
+/// How often a pause looks for a reason to end.
+const POLL: Duration = Duration::from_millis(10);
 
 /// The process's environment at one moment, with a project's own variables laid over it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,4 +55,16 @@ pub(crate) fn wall_clock() -> Timestamp {
 /// The time zone of this machine.
 pub(crate) fn local_time_zone() -> jiff::tz::TimeZone {
     jiff::tz::TimeZone::system()
+}
+
+/// Sleeps, and says whether `is_stopped` cut that short.
+pub(crate) fn pause(length: Duration, is_stopped: impl Fn() -> bool) -> bool {
+    let started = Instant::now();
+    while started.elapsed() < length {
+        if is_stopped() {
+            return true;
+        }
+        std::thread::sleep(POLL);
+    }
+    false
 }

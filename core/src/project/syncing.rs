@@ -358,10 +358,7 @@ impl Project {
                 .flatten()
                 .filter(|it| it.code != Code::Cancelled);
             problems.for_each(|it| call.invocation.warn(it));
-            let resting = Instant::now();
-            while resting.elapsed() < interval && !stop.is_requested() {
-                std::thread::sleep(Duration::from_millis(20));
-            }
+            host::pause(interval, || stop.is_requested());
         }
         Ok(RunResult::of(
             call.invocation.id.clone(),

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 use super::steps::SCRATCH;
 use super::{Dialect, Pool, Relation, RelationKind, Row, Session, rows_error};
 use crate::diagnostic::{Code, Error, Result};
+use crate::host;
 
 const POLL: Duration = Duration::from_millis(250);
 const LONGEST_POLL: Duration = Duration::from_secs(5);
@@ -190,11 +191,8 @@ impl Marker {
                     continue;
                 }
             }
-            let since = Instant::now();
-            while since.elapsed() < pause {
-                self.pool.stop.check()?;
-                std::thread::sleep(POLL / 10);
-            }
+            host::pause(pause, || self.pool.stop.is_requested());
+            self.pool.stop.check()?;
             pause = LONGEST_POLL.min(pause.mul_f32(1.5));
         }
     }

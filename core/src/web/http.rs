@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use ureq::Agent;
@@ -10,7 +10,7 @@ use ureq::http::{HeaderMap, Request};
 use ureq::tls::TlsConfig;
 
 use crate::diagnostic::{Code, Error, Result};
-use crate::host::Host;
+use crate::host::{self, Host};
 
 pub(crate) type Interrupt = Arc<dyn Fn() + Send + Sync>;
 
@@ -146,12 +146,8 @@ impl Client {
         let Some(pause) = backoff.next() else {
             return Ok(false);
         };
-        let (started, pause) = (Instant::now(), asked.unwrap_or(pause));
-        while started.elapsed() < pause {
-            if self.is_interrupted() {
-                return Err(Error::new(Code::Cancelled, "the request was cancelled"));
-            }
-            std::thread::sleep(Duration::from_millis(10));
+        if host::pause(asked.unwrap_or(pause), || self.is_interrupted()) {
+            return Err(Error::new(Code::Cancelled, "the request was cancelled"));
         }
         Ok(true)
     }

@@ -5,7 +5,7 @@ mod client;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, fs, thread};
 
 use serde::de::DeserializeOwned;
@@ -14,6 +14,7 @@ use super::address::Address;
 use super::problem;
 use crate::context::{Base, LogLevel};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::host;
 use client::Request;
 
 const RETRIES: usize = 5;
@@ -131,17 +132,14 @@ impl<'a> Web<'a> {
     }
 
     fn pause(&self, address: &Address, cause: &str) -> Result<()> {
-        let (invocation, started) = (&self.base.invocation, Instant::now());
+        let invocation = &self.base.invocation;
         invocation.log(
             LogLevel::Info,
             format!("trying {address} again: {cause}"),
             None,
         );
-        while started.elapsed() < PAUSE {
-            invocation.stop.check()?;
-            thread::sleep(POLL);
-        }
-        Ok(())
+        host::pause(PAUSE, || invocation.stop.is_requested());
+        invocation.stop.check()
     }
 
     /// A socket cannot be interrupted, so a cancelled request is left to its own thread. That

@@ -23,7 +23,7 @@ use crate::diagnostic::Error;
 use crate::warehouse::Interrupt;
 use crate::warehouse::stop::cancelled;
 
-pub(super) const POLL: Duration = Duration::from_millis(25);
+const POLL: Duration = Duration::from_millis(25);
 /// How long a server has to obey a cancel request before the socket is closed on it.
 const PATIENCE: Duration = Duration::from_secs(5);
 

@@ -17,15 +17,16 @@ mod time;
 mod tls;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::keys::Object;
 use super::reach::{Address, Database};
 use super::stop::cancelled;
 use super::{Connection, Connector, Site, Warehouse};
 use crate::diagnostic::Result;
+use crate::host;
 use dialect::Postgres;
-use link::{Link, POLL, Refusal};
+use link::{Link, Refusal};
 use profile::Profile;
 use session::Session;
 
@@ -67,15 +68,9 @@ fn open_with_retries(profile: &Profile, is_cancelled: &dyn Fn() -> bool) -> Resu
             Err(Refusal::Passing(_)) if attempt < profile.retries => {}
             Err(Refusal::Passing(error) | Refusal::Final(error)) => return Err(error),
         }
-        let (started, wait) = (
-            Instant::now(),
-            Duration::from_secs(u64::from(attempt).pow(2)),
-        );
-        while started.elapsed() < wait {
-            if is_cancelled() {
-                return Err(cancelled());
-            }
-            std::thread::sleep(POLL);
+        let wait = Duration::from_secs(u64::from(attempt).pow(2));
+        if host::pause(wait, is_cancelled) {
+            return Err(cancelled());
         }
         attempt += 1;
     }
