@@ -1,7 +1,9 @@
-//! The only reader of the environment, the working directory and the wall clock.
+//! The machine. This is the only reader of the environment, the working directory and the wall clock.
 #![allow(clippy::disallowed_methods)]
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -45,6 +47,26 @@ impl Host {
 /// `path` from the working directory of this moment.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|cause| Error::io("find", path, &cause))
+}
+
+/// Writes beside the file and renames, so that no reader ever sees half of it. Makes its folder.
+pub(crate) fn replace_file(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<()> {
+    let name = path.file_name().unwrap_or_default().display();
+    let beside = path.with_file_name(format!(".{name}.{}", uuid::Uuid::new_v4()));
+    let attempt = || {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+        let mut out = BufWriter::with_capacity(256 << 10, File::create(&beside)?);
+        write(&mut out)?;
+        out.flush()?;
+        fs::rename(&beside, path)
+    };
+    attempt().map_err(|cause| {
+        let _ = fs::remove_file(&beside);
+        Error::io("write", path, &cause)
+    })
 }
 
 /// The wall clock. A call's logical `now` may differ from it.

@@ -8,6 +8,7 @@ use super::delivery::Delivery;
 use super::incidents::{Desk, Notice, listed, open};
 use super::{Incidents, Observation, Post};
 use crate::diagnostic::Result;
+use crate::host;
 use crate::state::digest;
 
 impl Desk<'_> {
@@ -45,10 +46,9 @@ impl Desk<'_> {
         };
         notices.extend(added.iter().filter(has_arrived).cloned());
         if !sent.is_empty() {
-            let file = self.file();
-            let folder = std::fs::create_dir_all(file.with_file_name(""));
-            _ = folder
-                .and_then(|()| std::fs::write(file, serde_json::json!(open(&notices)).to_string()));
+            _ = host::replace_file(&self.file(), |out| {
+                Ok(serde_json::to_writer(out, &open(&notices))?)
+            });
         }
         Incidents {
             sent: sent.len() as u64,

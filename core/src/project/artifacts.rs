@@ -1,7 +1,7 @@
 //! Writes the target folder: manifest.json, run_results.json, sources.json and compiled/.
 
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -122,26 +122,14 @@ impl Artifacts<'_> {
         written.map_err(|cause| Error::io("write", &path, &cause))
     }
 
-    /// Writes beside the file and renames, so that no reader ever sees half of it.
+    /// Writes one file of the folder whole, and gives its path.
     pub(super) fn replace(
         &self,
         name: impl AsRef<Path>,
         write: impl FnOnce(&mut BufWriter<fs::File>) -> io::Result<()>,
     ) -> Result<PathBuf> {
         let path = self.folder.join(name);
-        let name = path.file_name().unwrap_or_default().display();
-        let beside = path.with_file_name(format!(".{name}.{}", self.invocation.id));
-        let attempt = || {
-            fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
-            let mut out = BufWriter::with_capacity(1 << 18, fs::File::create(&beside)?);
-            write(&mut out)?;
-            out.flush()?;
-            fs::rename(&beside, &path)
-        };
-        attempt().map_err(|cause| {
-            let _ = fs::remove_file(&beside);
-            Error::io("write", &path, &cause)
-        })?;
+        host::replace_file(&path, write)?;
         Ok(path)
     }
 
