@@ -128,17 +128,9 @@ impl<'a> Tables<'a> {
 
     /// Shippers take turns, so that none misses another's ids, and arrival times only rise.
     pub(super) fn lock(&self) -> Result<()> {
-        let create = |schema| match self.session.schema_exists(schema)? {
-            true => Ok(()),
-            false => self
-                .session
-                .execute(&self.dialect().create_schema(schema))
-                .map(drop),
-        };
-        // An attempt fails if another call makes the schema at the same moment.
-        self.schemas
-            .iter()
-            .try_for_each(|it| create(it).or_else(|_| create(it)))?;
+        for schema in &self.schemas {
+            self.session.ensure_schema(schema)?;
+        }
         self.session.lock(&self.table(0, DEAD_LETTERS))
     }
 

@@ -81,16 +81,14 @@ impl<'a> Logbook<'a> {
         let columns = columns
             .map(|(name, kind)| format!("{name} {}", dialect.seed_type(*kind)))
             .join(", ");
+        session.ensure_schema(&self.schema)?;
         let create = || {
-            if !session.schema_exists(&self.schema)? {
-                session.execute(&dialect.create_schema(&self.schema))?;
-            }
             session.execute(&format!(
                 "create table if not exists {} ({columns})",
                 self.table::<T>()
             ))
         };
-        // An attempt fails if another call makes the schema or the table at the same moment.
+        // An attempt fails if another call makes the table at the same moment.
         create().or_else(|_| create()).or_else(|_| create())?;
         self.tables.lock().insert(T::TABLE, true);
         Ok(())

@@ -422,6 +422,18 @@ impl Session {
         Ok(existing.iter().any(is_wanted))
     }
 
+    /// Creates a schema unless it exists. The session must have no transaction open.
+    pub(crate) fn ensure_schema(&self, schema: &Schema) -> Result<()> {
+        let create = || match self.schema_exists(schema)? {
+            true => Ok(()),
+            false => self
+                .execute(&self.dialect().create_schema(schema))
+                .map(drop),
+        };
+        // An attempt fails if another call makes the schema at the same moment.
+        create().or_else(|_| create()).or_else(|_| create())
+    }
+
     /// What `relation` is, if it exists.
     pub(crate) fn relation_kind(&self, relation: &Relation) -> Result<Option<RelationKind>> {
         let dialect = self.dialect();
