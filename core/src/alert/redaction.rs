@@ -3,10 +3,8 @@
 //! Only the words that the node's own file has, or that errors are made of, are kept. An error about
 //! names also keeps all that it does not quote.
 
-use std::sync::LazyLock;
-
 use foldhash::HashSet;
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use crate::diagnostic::{Code, Diagnostic};
 
@@ -23,19 +21,13 @@ than the this time timed timeout timestamp to token too transaction type unable 
 valid value values varchar varying violated violates violation was when where while with write zero";
 
 /// How the messages start, or what they say, that come before any row has been read.
-static ABOUT_NAMES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+fn about_names() -> &'static Regex {
+    regex!(
         r#"(?x)^(a\ (pre|post)-hook\ failed:\ )?(
         (Binder|Catalog|Parser)\ Error: | SQL\ compilation\ error | Unrecognized\ name: | Not\ found: | Access\ Denied: | Syntax\ error:
         | syntax\ error\ at | mismatched\ input | permission\ denied\ for | operator\ does\ not\ exist
-        | (relation|column|function|schema|type|Table|Schema|Column)\ \S+\ (does\ not\ exist|cannot\ be\ resolved)$)"#,
+        | (relation|column|function|schema|type|Table|Schema|Column)\ \S+\ (does\ not\ exist|cannot\ be\ resolved)$)"#
     )
-});
-static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'`].*["'`]"#));
-static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^\s'"`,:;()\[\]{}=]+"#));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a valid constant")
 }
 
 /// The first line of an error, and its place. `sql` is what the node's author wrote.
@@ -51,9 +43,9 @@ pub(crate) fn without_values(problem: &Diagnostic, sql: &str) -> String {
             | Code::InvalidConfig
             | Code::Internal
     );
-    let text = match (may_quote_rows, ABOUT_NAMES.is_match(line)) {
+    let text = match (may_quote_rows, about_names().is_match(line)) {
         (true, false) => filtered(line, sql),
-        (true, true) => QUOTED
+        (true, true) => regex!(r#"["'`].*["'`]"#)
             .replace_all(line, |it: &Captures| filtered(&it[0], sql))
             .into_owned(),
         (false, _) => line.to_owned(),
@@ -65,7 +57,6 @@ pub(crate) fn without_values(problem: &Diagnostic, sql: &str) -> String {
 }
 
 fn filtered(line: &str, sql: &str) -> String {
-    static GAPS: LazyLock<Regex> = LazyLock::new(|| pattern("…( …)+"));
     let sql = sql.to_lowercase();
     let names = sql.split(|it: char| !it.is_alphanumeric() && it != '_');
     let known = HashSet::from_iter(WORDS.split_whitespace().chain(names));
@@ -78,6 +69,6 @@ fn filtered(line: &str, sql: &str) -> String {
             "…".to_owned()
         }
     };
-    GAPS.replace_all(&WORD.replace_all(line, word), "…")
-        .into_owned()
+    let kept = regex!(r#"[^\s'"`,:;()\[\]{}=]+"#).replace_all(line, word);
+    regex!("…( …)+").replace_all(&kept, "…").into_owned()
 }

@@ -1,8 +1,6 @@
 //! Compares two queries, apart from their spacing and comments.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 /// How many lines of each side a difference shows, and how many characters of each line.
 const LINES: usize = 3;
@@ -10,11 +8,11 @@ const WIDTH: usize = 120;
 
 /// Each word, quoted text and mark, with its offset.
 fn tokens(sql: &str) -> Vec<(usize, &str)> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = r#"(?s)--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\w+|\S"#;
-        Regex::new(forms).expect("the pattern is a valid constant")
-    });
-    let all = TOKEN.find_iter(sql).map(|it| (it.start(), it.as_str()));
+    let token_pattern =
+        regex!(r#"(?s)--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\w+|\S"#);
+    let all = token_pattern
+        .find_iter(sql)
+        .map(|it| (it.start(), it.as_str()));
     all.filter(|(_, token)| !token.starts_with("--") && !token.starts_with("/*"))
         .collect()
 }

@@ -1,17 +1,17 @@
 //! A package's URL, and the credentials that it may hold.
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use crate::diagnostic::Secrets;
 
 /// The second kind of user part is for a password with a `/` that should have been escaped.
-static URL: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?s)^([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/]*|[^/:@]*:[0-9]*[^0-9/@][^@]*)@)?([^?]*)(?:\?(.*))?$";
-    Regex::new(pattern).expect("the pattern is a valid constant")
-});
+fn url_pattern() -> &'static Regex {
+    regex!(
+        r"(?s)^([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/]*|[^/:@]*:[0-9]*[^0-9/@][^@]*)@)?([^?]*)(?:\?(.*))?$"
+    )
+}
 
 /// What hosts ask for as the password when the user's name is a token.
 const NO_PASSWORD: [&str; 2] = ["", "x-oauth-basic"];
@@ -60,7 +60,7 @@ pub(super) fn hide_credentials(text: &str, secrets: &Secrets) {
 
 /// The URL without its credentials, and those.
 fn split(url: &str) -> (String, Vec<&str>) {
-    let Some(parts) = URL.captures(url) else {
+    let Some(parts) = url_pattern().captures(url) else {
         return (url.to_owned(), Vec::new());
     };
     let part = |index| parts.get(index).map_or("", |it| it.as_str());

@@ -1,10 +1,9 @@
 //! Keeps passwords and tokens out of everything that leaves the engine.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use parking_lot::RwLock;
-use regex::Regex;
+use regex::{Regex, regex};
 use serde_json::Value as Json;
 
 use super::{Diagnostic, Error};
@@ -15,33 +14,34 @@ const MASK: &str = "*****";
 const DECLARED: &str = "DBT_ENV_SECRET";
 
 /// Credentials that show by their form, wherever they stand. Group 1 is kept.
-static CREDENTIAL_IN_URL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(://[^\s/:@'"\\]*:)[^\s'"\\/{]*(@)"#));
-static CREDENTIAL_IN_ATTACH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?i-u)(\battach\s(?u:[^';]{0,40}'[^']*?)(?:password|passwd|pwd|token)=)(?u:[^\s'"&;\\{]+)()"#,
-    )
-});
-/// Too eager for SQL that is kept as an artifact, but right for a message.
-static CREDENTIAL_IN_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?i)((?:password|passwd|pwd|token|secret)(?:=|\s+))(?:'[^']*')()|((?:password|passwd|pwd|token|secret)=)[^\s'"&;]+"#,
-    )
-});
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)password|passwd|passphrase|secret|(^|_)(pass|pwd?|token|credentials?)($|_)|(api|private|access|encryption|account)_?key",
-    )
-});
-/// A name such as `token_address` or `secret_name` is about a token or a secret, and holds neither.
-static DESCRIBING_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)(^|_)pass_through($|_)|_(address|symbol|name|type|standard|decimals|database|schema|table|column|field|date|days|count|limit|length)(e?s)?$",
-    )
-});
+fn credential_in_url() -> &'static Regex {
+    regex!(r#"(://[^\s/:@'"\\]*:)[^\s'"\\/{]*(@)"#)
+}
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a valid constant")
+fn credential_in_attach() -> &'static Regex {
+    regex!(
+        r#"(?i-u)(\battach\s(?u:[^';]{0,40}'[^']*?)(?:password|passwd|pwd|token)=)(?u:[^\s'"&;\\{]+)()"#
+    )
+}
+
+/// Too eager for SQL that is kept as an artifact, but right for a message.
+fn credential_in_message() -> &'static Regex {
+    regex!(
+        r#"(?i)((?:password|passwd|pwd|token|secret)(?:=|\s+))(?:'[^']*')()|((?:password|passwd|pwd|token|secret)=)[^\s'"&;]+"#
+    )
+}
+
+fn secret_name_pattern() -> &'static Regex {
+    regex!(
+        r"(?i-u)password|passwd|passphrase|secret|(^|_)(pass|pwd?|token|credentials?)($|_)|(api|private|access|encryption|account)_?key"
+    )
+}
+
+/// A name such as `token_address` or `secret_name` is about a token or a secret, and holds neither.
+fn describing_name() -> &'static Regex {
+    regex!(
+        r"(?i-u)(^|_)pass_through($|_)|_(address|symbol|name|type|standard|decimals|database|schema|table|column|field|date|days|count|limit|length)(e?s)?$"
+    )
 }
 
 /// The secret values that one project has seen.
@@ -61,7 +61,7 @@ struct Secret {
 impl Secrets {
     /// Whether a setting or an environment variable of this name holds a secret.
     pub(crate) fn is_secret_name(name: &str) -> bool {
-        SECRET_NAME.is_match(name)
+        secret_name_pattern().is_match(name)
     }
 
     pub(crate) fn is_declared_secret(variable: &str) -> bool {
@@ -76,7 +76,7 @@ impl Secrets {
     /// Notes that a template read `value` under `name`. A secret is then masked in artifacts too.
     pub(crate) fn add_rendered(&self, name: &str, value: &str) {
         let known = self.known.read().iter().any(|secret| secret.value == value);
-        let is_named = Self::is_secret_name(name) && !DESCRIBING_NAME.is_match(name);
+        let is_named = Self::is_secret_name(name) && !describing_name().is_match(name);
         if Self::is_declared_secret(name) || is_named || (known && value.len() >= 12) {
             self.insert(value, true);
         }
@@ -104,7 +104,7 @@ impl Secrets {
     /// Masks a message, a log line or an excerpt.
     pub(crate) fn mask(&self, text: &str) -> String {
         let text = self.mask_known(text, |_| true);
-        let text = CREDENTIAL_IN_MESSAGE.replace_all(&text, format!("${{1}}${{3}}{MASK}"));
+        let text = credential_in_message().replace_all(&text, format!("${{1}}${{3}}{MASK}"));
         mask_forms(text).into_owned()
     }
 
@@ -168,7 +168,7 @@ impl Secrets {
 }
 
 fn mask_forms(mut text: Cow<'_, str>) -> Cow<'_, str> {
-    for form in [&CREDENTIAL_IN_URL, &CREDENTIAL_IN_ATTACH] {
+    for form in [credential_in_url(), credential_in_attach()] {
         if let Cow::Owned(masked) = form.replace_all(&text, format!("${{1}}{MASK}${{2}}")) {
             text = Cow::Owned(masked);
         }

@@ -1,20 +1,13 @@
 //! Edits to templates that a node's rendered SQL does not show.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use regex::Regex;
+use regex::regex;
 
 use super::{ChangeKind, Comparison, Delta, ImpactedNode, Pass};
 use crate::manifest::{HookTime, Kind, MacroDefinition, Node, Owners};
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a valid constant")
-}
-
 pub(super) fn reads_target(template: &str) -> bool {
-    static READING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\btarget\s*[.\[]"));
-    READING.is_match(template) && template.contains('{')
+    regex!(r"(?-u)\btarget\s*[.\[]").is_match(template) && template.contains('{')
 }
 
 impl Comparison<'_> {
@@ -41,7 +34,6 @@ impl Comparison<'_> {
 
     /// Whether its template may do, somewhere else, what no pass renders.
     fn has_unseen_branches(&self, node: &Node) -> bool {
-        static CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{[{%][^}]*\sif\s|\{%-?if"));
         let called = self.head.loaded.manifest.macros.reached_from(&node.macros);
         let own = called
             .into_iter()
@@ -50,7 +42,10 @@ impl Comparison<'_> {
         let is_unseen = |text: &&str| {
             text.contains("env_var(") || self.pass == Pass::Alone && reads_target(text)
         };
-        texts.iter().any(is_unseen) && texts.iter().any(|it| CONDITION.is_match(it))
+        texts.iter().any(is_unseen)
+            && texts
+                .iter()
+                .any(|it| regex!(r"\{[{%][^}]*\sif\s|\{%-?if").is_match(it))
     }
 
     /// Whether a template of `node` names a macro or a var that has changed, in any of its branches.
@@ -120,9 +115,8 @@ fn last_part<T: AsRef<str>>(id: &T) -> &str {
 
 /// Without layout, and without comments that hold no Jinja.
 fn squeezed(template: &str) -> String {
-    static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^\s*--[^{\n]*$|(?s:\{#.*?#\})"));
-    COMMENT
+    let comment_pattern = regex!(r"(?m)^\s*--[^{\n]*$|(?s:\{#.*?#\})");
+    comment_pattern
         .replace_all(template, "")
         .split_whitespace()
         .collect()

@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use globset::{Glob, GlobBuilder, GlobSet};
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::Repository;
 
@@ -19,13 +18,14 @@ const PLACES: [&str; 4] = [
 ];
 
 /// `^[Name][2] @default-owner`
-static SECTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\^?\[([^\]]+)\](?:\[[\s\d]*\])?(\s.*)?$").expect("the pattern is valid")
-});
+fn section_pattern() -> &'static Regex {
+    regex!(r"^\^?\[([^\]]+)\](?:\[[\s\d]*\])?(\s.*)?$")
+}
 
 /// A path, in which a backslash escapes a space, and the rest of its line.
-static ENTRY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(!?)((?:\\.|\S)+)(.*)$").expect("the pattern is valid"));
+fn entry_pattern() -> &'static Regex {
+    regex!(r"^(!?)((?:\\.|\S)+)(.*)$")
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Forge {
@@ -77,12 +77,18 @@ impl CodeOwners {
         let mut sections = indexmap::IndexSet::from([String::new()]);
         let (mut section, mut defaults) = (0, Vec::new());
         for line in text.lines().map(str::trim) {
-            if let Some(heading) = SECTION.captures(line).filter(|_| forge == Forge::GitLab) {
+            if let Some(heading) = section_pattern()
+                .captures(line)
+                .filter(|_| forge == Forge::GitLab)
+            {
                 (section, _) = sections.insert_full(heading[1].to_lowercase());
                 defaults = forge.owners(heading.get(2).map_or("", |it| it.as_str()));
                 continue;
             }
-            let Some(entry) = ENTRY.captures(line).filter(|_| !line.starts_with('#')) else {
+            let Some(entry) = entry_pattern()
+                .captures(line)
+                .filter(|_| !line.starts_with('#'))
+            else {
                 continue;
             };
             let owners = match (&entry[1], forge.owners(&entry[3])) {
@@ -119,7 +125,7 @@ impl CodeOwners {
 }
 
 fn is_gitlab_syntax(line: &str) -> bool {
-    line.starts_with('!') || SECTION.is_match(line.trim())
+    line.starts_with('!') || section_pattern().is_match(line.trim())
 }
 
 impl Forge {

@@ -1,22 +1,18 @@
 //! Calls that properties files write as plain text: `ref('orders', v=2)`, `source('shop', 'orders')`.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde_json::Value as Json;
 
 use crate::manifest::Target;
 
 /// `None` unless the text is one call whose arguments are all literals.
 pub(super) fn target(text: &str) -> Option<Target> {
-    static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"^\s*(?:(\w+)\s*=\s*)?(?:'([^']*)'|"([^"]*)"|([0-9.]+))\s*(?:,|$)"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    let argument_pattern =
+        regex!(r#"^\s*(?:(\w+)\s*=\s*)?(?:'([^']*)'|"([^"]*)"|([0-9.]+))\s*(?:,|$)"#);
     let (function, mut rest) = text.trim().strip_suffix(')')?.split_once('(')?;
     let (mut names, mut version) = (Vec::new(), None);
     while !rest.trim().is_empty() {
-        let found = ARGUMENT.captures(rest)?;
+        let found = argument_pattern.captures(rest)?;
         let quoted = found.get(2).or(found.get(3)).map(|it| it.as_str());
         match (found.get(1).map(|it| it.as_str()), quoted) {
             (Some("v" | "version"), Some(text)) => version = Some(Json::from(text)),

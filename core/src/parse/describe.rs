@@ -1,8 +1,6 @@
 //! The description, columns, constraints and tests of one entry in a properties file.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde_json::Value as Json;
 
 use super::reader::Reader;
@@ -117,12 +115,10 @@ fn column(reader: &mut Reader<'_>, yaml: &Yaml) -> Option<ColumnProperties> {
 
 /// The ids of the doc blocks that a description shows, as the detail `doc_blocks`.
 fn doc_blocks(reader: &Reader<'_>, parent: &Yaml) -> Option<(String, Json)> {
-    static CALL: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"\{\{-?\s*doc\(\s*(?:['"](\w+)['"]\s*,\s*)?['"](\w+)['"]\s*\)\s*-?\}\}"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
     let written = parent.get("description")?.as_str();
-    let calls = CALL.captures_iter(written.filter(|text| text.contains("doc("))?);
+    let call_pattern =
+        regex!(r#"\{\{-?\s*doc\(\s*(?:['"](\w+)['"]\s*,\s*)?['"](\w+)['"]\s*\)\s*-?\}\}"#);
+    let calls = call_pattern.captures_iter(written.filter(|text| text.contains("doc("))?);
     let Foundation {
         docs, project_name, ..
     } = &*reader.base.foundation;

@@ -1,9 +1,9 @@
 //! `render`: what one file's template gives, for linters and editors.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
+use regex::regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -114,11 +114,8 @@ fn render(runtime: &Arc<Runtime>, node: &Arc<Node>, options: &RenderOptions) -> 
 
 /// A snapshot's block renders where it stands. The comment keeps a last line break, which Jinja drops.
 fn as_one_template(text: &str) -> String {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(\{%[-+]?\s*)(?:(end)snapshot|snapshot\s+\w+)(\s*[-+]?%\})")
-            .expect("the pattern is a valid constant")
-    });
-    let replaced = TAG.replace_all(text, |found: &regex::Captures<'_>| {
+    let tag_pattern = regex!(r"(\{%[-+]?\s*)(?:(end)snapshot|snapshot\s+\w+)(\s*[-+]?%\})");
+    let replaced = tag_pattern.replace_all(text, |found: &regex::Captures<'_>| {
         let tag = found.get(2).map_or("if true", |_| "endif");
         format!("{}{tag}{}", &found[1], &found[3])
     });

@@ -1,8 +1,8 @@
 //! The table that a caller means by a name: a model's, a source's, or one outside the project.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
+use regex::regex;
 
 use crate::context::source_expression;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
@@ -119,11 +119,9 @@ fn relation(loaded: &Loaded, name: &str) -> Result<Relation> {
 
 /// The parts between dots, each quoted so that it stays a name. None if the quotes do not pair up.
 fn parts(dialect: &dyn Dialect, name: &str) -> Vec<Identifier> {
-    static PART: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:"((?:[^"]|"")+)"|([^".]+))\."#).expect("the pattern is a valid constant")
-    });
+    let part_pattern = regex!(r#"(?:"((?:[^"]|"")+)"|([^".]+))\."#);
     let (ended, mut length) = (format!("{name}."), 0);
-    let parts = PART.captures_iter(&ended).map(|part| {
+    let parts = part_pattern.captures_iter(&ended).map(|part| {
         length += part[0].len();
         let stored = match part.get(1) {
             Some(quoted) => quoted.as_str().replace("\"\"", "\""),

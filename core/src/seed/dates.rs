@@ -1,10 +1,8 @@
 //! Dates and times: the spellings that dbt infers, and the others that a declared column takes.
 
-use std::sync::LazyLock;
-
 use arrow_array::StringArray;
 use jiff::civil::{Date, DateTime, Time};
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::column::BadCell;
 
@@ -13,11 +11,12 @@ const MONTHS: &str =
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 
 /// The time of day that ends a value: hours, minutes, seconds, half of the day and zone.
-static TIME: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix-u)(?:T|,?\s+(?:at\s+)?) (\d{1,2}):(\d{1,2}) (?::(\d{1,2}(?:\.\d+)?))?
-                    \s*([ap]m)? \s*(Z|[+-]\d\d(?::?\d\d)?|[a-z][\w/+-]*)?$";
-    Regex::new(pattern).expect("the pattern is a valid constant")
-});
+fn time_pattern() -> &'static Regex {
+    regex!(
+        r"(?ix-u)(?:T|,?\s+(?:at\s+)?) (\d{1,2}):(\d{1,2}) (?::(\d{1,2}(?:\.\d+)?))?
+                    \s*([ap]m)? \s*(Z|[+-]\d\d(?::?\d\d)?|[a-z][\w/+-]*)?$"
+    )
+}
 
 pub(super) fn iso_date(value: &str) -> Option<String> {
     let date = Date::strptime("%Y-%m-%d", value).ok();
@@ -150,7 +149,7 @@ fn read(value: &str) -> Option<Readings> {
 }
 
 fn split_time(value: &str) -> Option<(&str, String)> {
-    let Some(parts) = TIME.captures(value) else {
+    let Some(parts) = time_pattern().captures(value) else {
         return Some((value, String::new()));
     };
     let part = |index| parts.get(index).map(|part| part.as_str());

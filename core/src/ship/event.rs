@@ -1,11 +1,10 @@
 //! Reads one event, or says why it cannot be stored. No reason quotes the event.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use regex::Regex;
+use regex::regex;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
@@ -95,15 +94,9 @@ impl<'a> Event<'a> {
 
 /// PostgreSQL refuses both, even in a member that a later one of its name replaces.
 fn is_unstorable(json: &str) -> bool {
-    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        [
-            r#"[^\\](\\\\)*\\u0000"#,
-            r#""([^"\\]|\\.)*""#,
-            r"(?-u)[eE]-?\+?0*[1-9]\d{3}|\d{1000}",
-        ]
-        .map(|it| Regex::new(it).expect("the pattern is a valid constant"))
-    });
-    let [nul, string, huge] = &*PATTERNS;
+    let nul = regex!(r#"[^\\](\\\\)*\\u0000"#);
+    let string = regex!(r#""([^"\\]|\\.)*""#);
+    let huge = regex!(r"(?-u)[eE]-?\+?0*[1-9]\d{3}|\d{1000}");
     let has_huge = || {
         json.split(['"'])
             .step_by(if json.contains('\\') { 1 } else { 2 })

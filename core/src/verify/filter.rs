@@ -1,10 +1,8 @@
 //! What a model's incremental filter looks at, and how late it lets a row be.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
 use jiff::Span;
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use crate::context::{Bindings, Renderer};
 use crate::manifest::{BatchSize, Node};
@@ -18,10 +16,6 @@ pub(super) enum Promise {
     Ties,
     /// The filter is `time > max(time)`, which misses even that.
     Nothing,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a valid constant")
 }
 
 /// A model's SQL in a full build and in an incremental run. Its filter is what only the second has.
@@ -44,7 +38,11 @@ impl<'a> Filter<'a> {
                 session.rehearse();
                 Renderer::for_execution(&compiler.runtime, node, session, bindings).render_node()
             });
-            Some(COMMENT.replace_all(&rendered.ok()?, "").into_owned())
+            Some(
+                comment_pattern()
+                    .replace_all(&rendered.ok()?, "")
+                    .into_owned(),
+            )
         };
         let written = || (String::new(), written(node));
         let (full, increment) = render(false).zip(render(true)).unwrap_or_else(written);
@@ -57,11 +55,11 @@ impl<'a> Filter<'a> {
 
     /// The names that the column may have which the filter looks at, the likeliest first.
     pub(super) fn names(&self) -> Vec<String> {
-        static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+"));
+        let word_pattern = regex!(r"\w+");
         let written = written(self.node);
-        let words = WORD.find_iter(&written).map(|it| it.as_str());
+        let words = word_pattern.find_iter(&written).map(|it| it.as_str());
         let gained = self
-            .gained(&WORD)
+            .gained(word_pattern)
             .into_iter()
             .map(|it| it.get_match().as_str());
         let names = words
@@ -90,18 +88,16 @@ impl<'a> Filter<'a> {
     }
 
     fn as_written(&self) -> Promise {
-        static INTERVAL: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?i)-\s*(?:interval\s*'?|')\s*(\d+)'?\s*([a-z]+)"));
-        static DATEADD: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"(?i)dateadd\(\s*['"]?([a-z]+)['"]?\s*,\s*-\s*(\d+)"#));
-        let intervals = self.gained(&INTERVAL).into_iter();
+        let interval_pattern = regex!(r"(?i)-\s*(?:interval\s*'?|')\s*(\d+)'?\s*([a-z]+)");
+        let dateadd_pattern = regex!(r#"(?i)dateadd\(\s*['"]?([a-z]+)['"]?\s*,\s*-\s*(\d+)"#);
+        let intervals = self.gained(interval_pattern).into_iter();
         let intervals = intervals.map(|it| format!("{} {}", &it[1], &it[2]));
         // `dbt.dateadd` is one call as written, and on some warehouses a product once rendered.
         let written = written(self.node);
         let sums = self
-            .gained(&DATEADD)
+            .gained(dateadd_pattern)
             .into_iter()
-            .chain(DATEADD.captures_iter(&written));
+            .chain(dateadd_pattern.captures_iter(&written));
         let sums = sums.map(|it| format!("{} {}", &it[2], &it[1]));
         let lengths = intervals.chain(sums).unique().exactly_one().ok();
         match lengths.and_then(|it| it.to_lowercase().parse().ok()) {
@@ -114,11 +110,10 @@ impl<'a> Filter<'a> {
     /// Whether it takes what is greater than something, and has no other way to let a row in.
     fn is_strictly_after(&self) -> bool {
         // Quoted text comes first, so that the signs in it are passed over.
-        static SIGN: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"'[^']*'|"[^"]*"|`[^`]*`|[\w)]\s*-|->>?|<>|>=|>|\w+"#));
+        let sign_pattern = regex!(r#"'[^']*'|"[^"]*"|`[^`]*`|[\w)]\s*-|->>?|<>|>=|>|\w+"#);
         const LENIENT: [&str; 6] = [">=", "or", "interval", "dateadd", "date_add", "date_sub"];
         let signs = self
-            .gained(&SIGN)
+            .gained(sign_pattern)
             .into_iter()
             .map(|it| it[0].to_lowercase());
         let signs = signs.collect_vec();
@@ -144,15 +139,16 @@ impl<'a> Filter<'a> {
     }
 }
 
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"--[^\n]*|(?s:\{#.*?#\})"));
+fn comment_pattern() -> &'static Regex {
+    regex!(r"--[^\n]*|(?s:\{#.*?#\})")
+}
 
 /// The parts of the model's file that apply only to incremental runs.
 fn written(node: &Node) -> String {
-    static FILTER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?s)incremental_window\(([^)]*)|is_incremental\(\)[^}]*\}(.*?)\{%-?\s*endif")
-    });
-    let code = COMMENT.replace_all(&node.code, "");
-    let parts = FILTER.captures_iter(&code);
+    let filter_pattern =
+        regex!(r"(?s)incremental_window\(([^)]*)|is_incremental\(\)[^}]*\}(.*?)\{%-?\s*endif");
+    let code = comment_pattern().replace_all(&node.code, "");
+    let parts = filter_pattern.captures_iter(&code);
     let mut parts = parts.filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()));
     parts.join("\n")
 }

@@ -1,18 +1,15 @@
 //! Finds the passwords and tokens in a profile.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::{Regex, regex};
 use serde_json::Value;
 
 use super::keys::Object;
 use crate::diagnostic::Secrets;
 
 /// `name=value` in a connection string or a URL's query, or the password before a URL's host.
-static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"([A-Za-z_]+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|(\S+))|://[^\s/:@]*:(\S+)@")
-        .expect("the pattern is a valid constant")
-});
+fn credential_pattern() -> &'static Regex {
+    regex!(r"([A-Za-z_]+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|(\S+))|://[^\s/:@]*:(\S+)@")
+}
 
 fn is_secret(name: &str) -> bool {
     let name = name.to_lowercase();
@@ -24,7 +21,7 @@ fn is_secret(name: &str) -> bool {
 fn credentials_in(text: &str) -> Vec<&str> {
     let mut found = Vec::new();
     let mut start = 0;
-    while let Some(parts) = CREDENTIAL.captures_at(text, start) {
+    while let Some(parts) = credential_pattern().captures_at(text, start) {
         let Some(value) = parts.iter().skip(2).flatten().next() else {
             break;
         };

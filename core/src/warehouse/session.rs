@@ -1,12 +1,12 @@
 //! One node's use of the warehouse: a connection on demand, and its transaction.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use parking_lot::Mutex;
-use regex::Regex;
+use regex::regex;
 use serde_json::{Map, Value as Json};
 
 use super::comment::Comment;
@@ -244,12 +244,10 @@ impl Session {
 
     /// Takes note of SQL that the project wrote, which may do anything. Call it before sending.
     pub(crate) fn expect_anything(&self, sql: &str) {
-        static CHANGES_RELATIONS: LazyLock<Regex> = LazyLock::new(|| {
-            let words =
-                r"(?i-u)\b(create|drop|alter|rename|attach|detach|import|call|execute|into|do)\b";
-            Regex::new(words).expect("the pattern is a valid constant")
-        });
-        if CHANGES_RELATIONS.is_match(sql) {
+        let changes_relations = regex!(
+            r"(?i-u)\b(create|drop|alter|rename|attach|detach|import|call|execute|into|do)\b"
+        );
+        if changes_relations.is_match(sql) {
             self.pool.forget_listings();
         }
         self.edited.lock().extend(script::edited_tables(sql));

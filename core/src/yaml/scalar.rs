@@ -1,27 +1,26 @@
 //! What an unquoted scalar means in YAML 1.1.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::YamlValue;
 
 /// Unlike in most languages, the point is required, and so is the sign of an exponent.
-static FLOAT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?$"));
-static BASE_SIXTY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$"));
-static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"^([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[Tt]|[ \t]+)",
-        r"([0-9]{1,2}):([0-9]{2}:[0-9]{2})(?:\.([0-9]*))?",
-        r"(?:[ \t]*(?:(Z)|([-+])([0-9]{1,2})(?::([0-9]{2}))?))?$",
-    ))
-});
+fn float_pattern() -> &'static Regex {
+    regex!(r"^([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?$")
+}
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a valid constant")
+fn base_sixty_pattern() -> &'static Regex {
+    regex!(r"^[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$")
+}
+
+fn timestamp_pattern() -> &'static Regex {
+    regex!(
+        r"(?x)^([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[Tt]|[\x20\t]+)
+        ([0-9]{1,2}):([0-9]{2}:[0-9]{2})(?:\.([0-9]*))?
+        (?:[\x20\t]*(?:(Z)|([-+])([0-9]{1,2})(?::([0-9]{2}))?))?$"
+    )
 }
 
 pub(super) fn resolve(text: Cow<'_, str>) -> YamlValue {
@@ -78,7 +77,7 @@ fn integer(text: &str) -> Option<YamlValue> {
 }
 
 fn float(text: &str) -> Option<YamlValue> {
-    if !FLOAT.is_match(text) {
+    if !float_pattern().is_match(text) {
         return None;
     }
     text.replace('_', "").parse().ok().map(YamlValue::Float)
@@ -86,7 +85,7 @@ fn float(text: &str) -> Option<YamlValue> {
 
 /// `1:30` is 90.
 fn base_sixty(text: &str) -> Option<YamlValue> {
-    if !BASE_SIXTY.is_match(text) {
+    if !base_sixty_pattern().is_match(text) {
         return None;
     }
     let digits = unsigned(text).replace('_', "");
@@ -108,7 +107,7 @@ fn base_sixty(text: &str) -> Option<YamlValue> {
 
 /// A timestamp as Python prints the `datetime` that dbt reads it into.
 fn timestamp(text: &str) -> Option<YamlValue> {
-    let parts = TIMESTAMP.captures(text)?;
+    let parts = timestamp_pattern().captures(text)?;
     let part = |index| parts.get(index).map_or("", |found| found.as_str());
     let (year, month, day, hour, rest) = (part(1), part(2), part(3), part(4), part(5));
     let mut printed = format!("{year}-{month:0>2}-{day:0>2} {hour:0>2}:{rest}");

@@ -1,9 +1,7 @@
 //! `adapter.add_query`: a statement with values in place of its markers.
 
-use std::sync::LazyLock;
-
 use minijinja::value::ValueKind;
-use regex::Regex;
+use regex::regex;
 
 use super::text;
 use crate::context::node::Context;
@@ -30,12 +28,9 @@ pub(super) fn add_query(
 /// The markers are `%s`, or `?` in a statement that has none of those.
 fn with_values(dialect: &dyn Dialect, sql: &str, values: &[Value]) -> Result<String, Fault> {
     // Texts, quoted names and comments are matched too, so that a marker inside one is passed over.
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"'[^']*'|"[^"]*"|--[^\n]*|(?s:/\*.*?\*/)|%s|\?"#)
-            .expect("the pattern is a valid constant")
-    });
+    let token_pattern = regex!(r#"'[^']*'|"[^"]*"|--[^\n]*|(?s:/\*.*?\*/)|%s|\?"#);
     let find = |marker: &str| -> Vec<_> {
-        let tokens = TOKEN.find_iter(sql);
+        let tokens = token_pattern.find_iter(sql);
         tokens.filter(|token| token.as_str() == marker).collect()
     };
     let markers = Some(find("%s")).filter(|found| !found.is_empty());

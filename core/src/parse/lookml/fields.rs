@@ -1,10 +1,8 @@
 //! The columns that each field of a view reads, itself and through other fields.
 
-use std::sync::LazyLock;
-
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::syntax::Pair;
 use super::tables::{Column, Table};
@@ -13,19 +11,19 @@ use crate::sql::{Flavour, Query};
 
 const DERIVED: &str = "derived_table";
 
-static SUBSTITUTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{\s*([\w.]+)[^}]*\}").expect("the pattern is valid"));
+fn substitution_pattern() -> &'static Regex {
+    regex!(r"\$\{\s*([\w.]+)[^}]*\}")
+}
 
 /// `${TABLE}.name`, with or without quotes around the name.
-static TABLE_COLUMN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\$\{TABLE\}\s*\.\s*(?:["`]([^"`{]+)["`]|(\w+)(\{?))"#)
-        .expect("the pattern is valid")
-});
+fn table_column() -> &'static Regex {
+    regex!(r#"\$\{TABLE\}\s*\.\s*(?:["`]([^"`{]+)["`]|(\w+)(\{?))"#)
+}
 
 /// Comments, and texts, in which nothing starts a comment.
-static NOT_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)('[^']*')|--[^\n]*|/\*.*?\*/").expect("the pattern is valid")
-});
+fn not_code() -> &'static Regex {
+    regex!(r"(?s)('[^']*')|--[^\n]*|/\*.*?\*/")
+}
 
 pub(super) fn is_field(pair: &Pair) -> bool {
     ["dimension", "dimension_group", "measure", "filter"].contains(&pair.key.as_str())
@@ -127,11 +125,13 @@ impl Draft {
     }
 
     fn read_sql(&mut self, sql: &str, view: &str, table: &Table, flavour: Flavour) {
-        let sql = NOT_CODE.replace_all(sql, "$1 ");
-        let mentions = SUBSTITUTION.captures_iter(&sql).map(|it| it[1].to_owned());
+        let sql = not_code().replace_all(sql, "$1 ");
+        let mentions = substitution_pattern()
+            .captures_iter(&sql)
+            .map(|it| it[1].to_owned());
         self.mentions.extend(mentions.filter(|it| it != "TABLE"));
         let mut qualified = Vec::new();
-        for found in TABLE_COLUMN.captures_iter(&sql) {
+        for found in table_column().captures_iter(&sql) {
             match (found.get(1), found.get(2)) {
                 (Some(quoted), _) => qualified.push(quoted.as_str().to_owned()),
                 (_, Some(bare)) if found[3].is_empty() => qualified.push(flavour.fold(bare.into())),
@@ -141,8 +141,8 @@ impl Draft {
         for name in &qualified {
             self.read(table.column(name));
         }
-        let rest = TABLE_COLUMN.replace(&sql, "");
-        if SUBSTITUTION
+        let rest = table_column().replace(&sql, "");
+        if substitution_pattern()
             .replace_all(&rest, "")
             .contains(char::is_alphabetic)
         {
@@ -153,7 +153,7 @@ impl Draft {
     /// A name without `${TABLE}` may be of any table that an Explore joins, so it is never direct.
     fn read_bare_names(&mut self, sql: &str, view: &str, table: &Table, flavour: Flavour) {
         let sql = sql.replace("${TABLE}", view);
-        let sql = SUBSTITUTION.replace_all(&sql, "(null)");
+        let sql = substitution_pattern().replace_all(&sql, "(null)");
         let query = Query::read(&format!("select {sql} from {view}"), flavour, &mut |_| None);
         let Some(query) = query.ok().filter(|it| it.inputs().len() == 1) else {
             return self.read(None);

@@ -1,10 +1,8 @@
 //! The table behind a view: a node of the project, or a query over some.
 
-use std::sync::LazyLock;
-
 use foldhash::HashMap;
 use itertools::Itertools;
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use super::syntax::Pair;
 use crate::manifest::{Kind, Manifest, Node, NodeIndex};
@@ -12,17 +10,24 @@ use crate::sql::{self, Flavour, InputColumn, Lineage, Query, TableId, Unlisted};
 
 pub(super) type Column = (NodeIndex, String);
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
+/// What chooses between several names.
+fn choice_pattern() -> &'static Regex {
+    regex!(r"(?s)\{%.*?%\}|--\s*if\s+\w+\s*--")
 }
 
-/// What chooses between several names.
-static CHOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{%.*?%\}|--\s*if\s+\w+\s*--"));
 /// What Looker fills in: a user's attribute, or a constant.
-static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|@\{\w+\}"));
-static OTHER_VIEW: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\$\{\s*(\w+)\.SQL_TABLE_NAME\s*\}"));
-static DOTTED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[\w"`]+(?:[.-][\w"`]+)*"#));
+fn blank_pattern() -> &'static Regex {
+    regex!(r"(?s)\{\{.*?\}\}|@\{\w+\}")
+}
+
+fn other_view() -> &'static Regex {
+    regex!(r"\$\{\s*(\w+)\.SQL_TABLE_NAME\s*\}")
+}
+
+fn dotted_name() -> &'static Regex {
+    regex!(r#"[\w"`]+(?:[.-][\w"`]+)*"#)
+}
+
 /// Stands for `${view.SQL_TABLE_NAME}` in SQL, as the schema of the view's name.
 const VIEW_SCHEMA: &str = "looker_view";
 
@@ -116,7 +121,9 @@ impl<'a> Tables<'a> {
     /// A name, or a choice among names.
     fn written(&mut self, text: &str) -> Table {
         let text = substituted(text);
-        let names = CHOICE.split(&text).filter_map(|it| DOTTED_NAME.find(it));
+        let names = choice_pattern()
+            .split(&text)
+            .filter_map(|it| dotted_name().find(it));
         let tables = Vec::from_iter(names.map(|name| self.named(name.as_str())));
         let any = Table::over(&tables);
         let found = tables.into_iter().find(|it| it.parents == any.parents);
@@ -174,7 +181,7 @@ impl<'a> Tables<'a> {
         };
 
         let Ok(query) = Query::read(&sql, flavour, &mut catalog) else {
-            let words = DOTTED_NAME
+            let words = dotted_name()
                 .find_iter(&sql)
                 .map(|it| self.named(it.as_str()));
             return Table {
@@ -215,6 +222,6 @@ fn traced<'t>(
 /// With plain names in place of what Looker fills in.
 fn substituted(text: &str) -> String {
     let view = |found: &Captures| format!("{VIEW_SCHEMA}.{}", &found[1]);
-    let text = OTHER_VIEW.replace_all(text, view);
-    BLANK.replace_all(&text, "null").into_owned()
+    let text = other_view().replace_all(text, view);
+    blank_pattern().replace_all(&text, "null").into_owned()
 }

@@ -1,11 +1,10 @@
 //! Filters for HTML, URLs and JSON.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
 
 use minijinja::Value;
 use minijinja::value::ValueKind;
-use regex::Regex;
+use regex::regex;
 
 use crate::template::arguments::{Args, given};
 use crate::template::fault::{Outcome, fault};
@@ -41,13 +40,10 @@ pub(super) fn to_json(input: &Value, args: Args) -> Outcome {
 }
 
 pub(super) fn strip_tags(input: &Value, args: Args) -> Outcome {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("(?s)<!--.*?-->|<[^>]*>").expect("the pattern is a valid constant")
-    });
     args.none("striptags")?;
     let marked = text(input)?;
     limits::items(marked.len())?;
-    let bare = TAG.replace_all(&marked, "");
+    let bare = regex!("(?s)<!--.*?-->|<[^>]*>").replace_all(&marked, "");
     let spaced = bare.split_whitespace().collect::<Vec<_>>().join(" ");
     let entities = [
         ("&lt;", "<"),

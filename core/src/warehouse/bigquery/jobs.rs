@@ -3,10 +3,8 @@
 //! A job's id is chosen here, so sending it again cannot run it twice. It is run anew, under another
 //! id, only once BigQuery has said that it failed, and never if it is a script that may be half done.
 
-use std::sync::LazyLock;
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use regex::Regex;
+use regex::regex;
 use serde_json::{Value as Json, json};
 
 use super::profile::Profile;
@@ -278,12 +276,13 @@ fn reason(cause: &Json) -> &str {
 }
 
 fn explain(cause: &Json, sql: &str) -> Error {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r" at \[(\d+):\d+\]$").expect("the pattern is a valid constant")
-    });
+    let place_pattern = regex!(r" at \[(\d+):\d+\]$");
     let message = cause["message"].as_str().unwrap_or(reason(cause));
-    let mut problem = Diagnostic::new(Code::Warehouse, PLACE.replace(message, ""));
-    if let Some(line) = PLACE.captures(message).and_then(|it| it[1].parse().ok()) {
+    let mut problem = Diagnostic::new(Code::Warehouse, place_pattern.replace(message, ""));
+    if let Some(line) = place_pattern
+        .captures(message)
+        .and_then(|it| it[1].parse().ok())
+    {
         problem = problem.at_line(sql, line);
     }
     match reason(cause) {

@@ -1,8 +1,6 @@
 //! A source's `external_location`, with the source's own fields filled in.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::{Regex, regex};
 use serde_json::{Map, Value as Json};
 
 use super::dialect::DUCKDB;
@@ -10,20 +8,15 @@ use super::setup::text;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::Dialect;
 
-/// The placeholders of each of Python's formatters. A match with no group is an escaped mark.
-static FORMATTERS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
-    [
-        ("newstyle", r"\{\{|\}\}|\{([^{}]*)\}"),
-        ("oldstyle", r"%%|%\(([^)]*)\)[sd]"),
-        ("template", r"(?-u)\$\$|\$\{(\w+)\}|\$(\w+)"),
-    ]
-    .map(|(name, marks)| {
-        (
-            name,
-            Regex::new(marks).expect("the pattern is a valid constant"),
-        )
-    })
-});
+/// The placeholders of one of Python's formatters. A match with no group is an escaped mark.
+fn placeholder_of(formatter: &str) -> Option<&'static Regex> {
+    match formatter {
+        "newstyle" => Some(regex!(r"\{\{|\}\}|\{([^{}]*)\}")),
+        "oldstyle" => Some(regex!(r"%%|%\(([^)]*)\)[sd]")),
+        "template" => Some(regex!(r"(?-u)\$\$|\$\{(\w+)\}|\$(\w+)")),
+        _ => None,
+    }
+}
 
 pub(super) fn source_expression(fields: &Map<String, Json>) -> Result<Option<String>> {
     if fields.contains_key("plugin") {
@@ -43,7 +36,7 @@ pub(super) fn source_expression(fields: &Map<String, Json>) -> Result<Option<Str
 
 fn filled(template: &str, fields: &Map<String, Json>) -> Result<String> {
     let formatter = fields.get("formatter").map_or("newstyle".to_owned(), text);
-    let Some((_, placeholder)) = FORMATTERS.iter().find(|(name, _)| *name == formatter) else {
+    let Some(placeholder) = placeholder_of(&formatter) else {
         let message = format!("there is no 'formatter' named {formatter}");
         let problem = Diagnostic::new(Code::InvalidConfig, message);
         return Err(problem

@@ -1,13 +1,13 @@
 //! `Connection` for Snowflake.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use adbc_core::{CancelHandle, Connection as _, Statement as _};
 use adbc_driver_manager::{ManagedConnection, ManagedStatement};
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use parking_lot::Mutex;
-use regex::Regex;
+use regex::regex;
 use serde_json::{Map, Value as Json};
 
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
@@ -159,16 +159,13 @@ fn drain(rows: Rows<'_>) -> Result<Option<u64>> {
 
 /// Only an error that the server gave has one of its codes.
 fn explain(cause: adbc_core::error::Error) -> Error {
-    static CODES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(\[Snowflake\] )?(\d{6} \(\w{5}\): )*")
-            .expect("the pattern is a valid constant")
-    });
-    let codes = CODES.captures(&cause.message);
+    let codes_pattern = regex!(r"^(\[Snowflake\] )?(\d{6} \(\w{5}\): )*");
+    let codes = codes_pattern.captures(&cause.message);
     let code = codes
         .as_ref()
         .and_then(|it| it.get(2))
         .map(|it| it.as_str());
-    let message = CODES.replace(&cause.message, "");
+    let message = codes_pattern.replace(&cause.message, "");
     match code.filter(|it| !it.contains("(08") && !it.starts_with("390")) {
         Some(_) => Error::new(Code::Warehouse, message),
         None => Error::new(
@@ -179,10 +176,7 @@ fn explain(cause: adbc_core::error::Error) -> Error {
 }
 
 fn placed(problem: Diagnostic, sql: &str, lines_before: usize) -> Diagnostic {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"line (\d+) at position").expect("the pattern is a valid constant")
-    });
-    match PLACE
+    match regex!(r"line (\d+) at position")
         .captures(&problem.message)
         .and_then(|it| it[1].parse::<usize>().ok())
     {
