@@ -105,8 +105,7 @@ fn scalar(text: &str) -> String {
 /// dbt's `sha1_hash`: of the entries as Python's `json.dumps` writes them, sorted.
 pub(super) fn hash(requirements: &[Requirement]) -> String {
     let entries = requirements.iter().map(|it| python_json(&it.hashed));
-    let digest = Sha1::digest(entries.sorted().join("\n"));
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha1::digest(entries.sorted().join("\n")))
 }
 
 fn python_json(value: &Json) -> String {

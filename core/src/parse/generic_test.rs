@@ -367,7 +367,7 @@ fn sorted(entries: &Settings) -> Vec<(&String, &Json)> {
 }
 
 fn md5(text: &str) -> String {
-    format!("{:032x}", u128::from_be_bytes(Md5::digest(text).into()))
+    hex::encode(Md5::digest(text))
 }
 
 /// What dbt's manifest shows as the test's code. It is never rendered.

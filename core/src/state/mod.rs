@@ -261,5 +261,5 @@ pub(crate) fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Strin
         hasher.update((part.as_ref().len() as u64).to_le_bytes());
         hasher.update(part);
     }
-    format!("{:02x}", hasher.finalize()[..16].iter().format(""))
+    hex::encode(&hasher.finalize()[..16])
 }

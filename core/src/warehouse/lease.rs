@@ -47,7 +47,7 @@ struct Claim {
 
 fn digest(dialect: &dyn Dialect, table: &Relation) -> String {
     let name = Sha256::digest(dialect.fold(&table.name));
-    format!("{:02x}", name[..8].iter().format(""))
+    hex::encode(&name[..8])
 }
 
 /// Where a table waits while another is renamed to take its place.

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use minijinja::Value;
 use minijinja::value::ValueKind;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::regex;
 
 use crate::template::arguments::{Args, given};
@@ -76,14 +77,17 @@ pub(super) fn url_encode(input: &Value, args: Args) -> Outcome {
 }
 
 fn percent_encode(out: &mut String, value: &Value, in_query: bool) -> Outcome<()> {
-    for byte in text(value)?.bytes() {
-        match byte {
-            b' ' if in_query => out.push('+'),
-            b'/' if !in_query => out.push('/'),
-            _ if byte.is_ascii_alphanumeric() || b"_.-~".contains(&byte) => out.push(byte.into()),
-            _ => write!(out, "%{byte:02X}")?,
-        }
-    }
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'~');
+    let encoded = utf8_percent_encode(&text(value)?, ESCAPED).to_string();
+    let encoded = match in_query {
+        true => encoded.replace("%20", "+"),
+        false => encoded.replace("%2F", "/"),
+    };
+    out.push_str(&encoded);
     limits::text(out.len())
 }
 

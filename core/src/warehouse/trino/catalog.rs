@@ -50,8 +50,6 @@ left join (select name from {views}) on name = table_name"
 
 /// Trino keeps a view's query in a layout of its own, so this stands in its comment.
 pub(super) fn query_digest(sql: &str) -> String {
-    format!(
-        "weirline {:02x}",
-        Sha256::digest(sql.trim())[..8].iter().format("")
-    )
+    let digest = Sha256::digest(sql.trim());
+    format!("weirline {}", hex::encode(&digest[..8]))
 }
