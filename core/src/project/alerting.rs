@@ -1,7 +1,5 @@
 //! `incidents`, `alert`, `digest`, and the answer to Slack's buttons.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +64,7 @@ impl Project {
     /// Lists the open incidents of this target, and the alerts that wait. It changes nothing.
     pub fn incidents(&self, options: AlertOptions) -> Result<Incidents> {
         self.call(Intent::new(Verb::List), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             call.with_logbook(loaded, |logbook| {
                 Desk {
                     loaded,
@@ -83,7 +81,7 @@ impl Project {
     /// none may come.
     pub fn alert(&self, options: AlertOptions) -> Result<Incidents> {
         self.call(Intent::new(Verb::RunOperation), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             call.with_logbook(loaded, |it| {
                 self.handle(call, loaded, it, Vec::new(), call.invocation.now)
             })
@@ -93,7 +91,7 @@ impl Project {
     /// Says when the selected nodes landed, against their deadlines, and alerts of those that have not.
     pub fn digest(&self, options: DigestOptions) -> Result<Digest> {
         self.call(Intent::of(Verb::List, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let (request, now) = (options.selection(), call.invocation.now);
             let lands = |it: &Node| {
                 it.is_refable()
@@ -132,7 +130,7 @@ impl Project {
     /// unless the request is recent, and signed with the `signing_secret` of a Slack channel.
     pub fn answer_slack(&self, options: SlackOptions) -> Result<SlackAnswer> {
         self.call(Intent::new(Verb::RunOperation), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let request = alert::SlackRequest {
                 body: &options.body,
                 timestamp: &options.timestamp,

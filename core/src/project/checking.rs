@@ -1,7 +1,5 @@
 //! `source freshness`.
 
-use std::collections::BTreeMap;
-
 use super::flags::{self, Intent};
 use super::running::threads;
 use super::{FreshnessOptions, Project};
@@ -19,7 +17,7 @@ impl Project {
             Intent::of(Verb::Freshness, &options),
             options.shared(),
             |call| {
-                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+                let (call, loaded) = &self.prepare(call)?;
                 let past = self.past(options.state(), loaded);
                 let applies = |node: &Node| {
                     matches!(node.kind, Kind::Source(_)) && node.config.freshness().is_some()

@@ -1,7 +1,5 @@
 //! `clone`: the relations of another environment, made readable in this one.
 
-use std::collections::BTreeMap;
-
 use super::earlier::relation_in;
 use super::flags::Intent;
 use super::retrying::Retry;
@@ -25,7 +23,7 @@ impl Project {
         retry: Option<&Retry>,
     ) -> Result<RunResult> {
         self.call(Intent::of(Verb::Clone, options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let past = self.past(options.state(), loaded);
             let (state, environment) = (past.deferred_to()?, &loaded.environment);
             let applies = |node: &Node| node.is_refable() && node.has_relation();

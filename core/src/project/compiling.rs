@@ -43,7 +43,7 @@ impl Project {
             options.shared(),
             |call| {
                 let started = Instant::now();
-                let (call, loaded) = &self.prepare(call, &options.files)?;
+                let (call, loaded) = &self.prepare_with(call, &options.files)?;
                 let past = self.past(options.state(), loaded);
                 let applies =
                     |node: &Node| node.has_body() && Compiler::applies_to(node) && !node.is_empty();

@@ -57,7 +57,7 @@ impl Project {
         let tolerance = tolerance(options.tolerance)?;
         let intent = Intent::new(Verb::Show);
         self.call(intent, options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let subject = |name: &str, target: &Option<String>| -> Result<Subject> {
                 let loaded = self.in_target(call, loaded, target.as_deref())?;
                 let table = Table::find(&loaded, name)?;

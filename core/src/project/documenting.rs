@@ -1,6 +1,5 @@
 //! `docs generate`, `docs serve` and `search`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
@@ -117,7 +116,7 @@ impl Project {
             Intent::of(Verb::Generate, &options),
             options.shared(),
             |call| {
-                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+                let (call, loaded) = &self.prepare(call)?;
                 let output_dir = self.site_folder(&loaded.setup, options.output_dir.as_deref())?;
                 let secrets = &loaded.environment.foundation.secrets;
                 let (manifest, site) = (&loaded.manifest, Site::begin(&output_dir, secrets)?);
@@ -198,7 +197,7 @@ impl Project {
     /// after a load reads all the SQL, and later ones are quick.
     pub fn search(&self, options: SearchOptions) -> Result<Vec<SearchHit>> {
         self.call(Intent::new(Verb::List), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let known = self
                 .inner
                 .searched

@@ -1,7 +1,5 @@
 //! `history`, `record` and `advise`.
 
-use std::collections::BTreeMap;
-
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -106,7 +104,7 @@ impl Project {
     /// Reads the history of this target from the warehouse. It changes nothing.
     pub fn history(&self, options: HistoryOptions) -> Result<History> {
         self.call(Intent::of(Verb::List, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let (request, limit) = (
                 options.selection(),
                 options.limit.unwrap_or(20).min(i32::MAX as usize),
@@ -171,7 +169,7 @@ impl Project {
             .into());
         };
         self.call(Intent::new(Verb::RunOperation), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let mut occasion = call.occasion("record");
             occasion.started_at = occasion
                 .started_at
@@ -253,7 +251,7 @@ impl Project {
             Intent::of(Verb::Compile, &options),
             options.shared(),
             |call| {
-                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+                let (call, loaded) = &self.prepare(call)?;
                 let selected = options.selection().resolve(
                     call,
                     loaded,

@@ -1,6 +1,5 @@
 //! `impact` and the selector `changed:`: what differs from a commit, and what that reaches.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::call::Call;
@@ -33,7 +32,7 @@ impl Project {
     /// exposures that it reaches. The files and the repository are only read.
     pub fn impact(&self, options: ImpactOptions) -> Result<ImpactResult> {
         let mut result = self.call(Intent::new(Verb::Compile), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             self.impact_since(call, loaded, &options.base)
         })?;
         if options.diff && result.selected().next().is_some() {
@@ -50,7 +49,7 @@ impl Project {
         run: &RunResult,
     ) -> Result<Vec<DataDiff>> {
         self.call(Intent::new(Verb::Show), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let production = self.production(call, loaded)?;
             let pool = (call.invocation).pool(Arc::clone(&production.reach.warehouse));
             let describe = |built: &NodeResult| {

@@ -1,7 +1,5 @@
 //! `lineage`: where columns come from, and where they go.
 
-use std::collections::BTreeMap;
-
 use super::Project;
 use super::flags::Intent;
 use super::option_sets::call_options;
@@ -26,7 +24,7 @@ impl Project {
     /// it takes the columns of sources from one that it can reach.
     pub fn lineage(&self, options: LineageOptions) -> Result<LineageResult> {
         self.call(Intent::new(Verb::Compile), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let manifest = &loaded.manifest;
             let (nodes, column) = match &options.column {
                 Some(name) => lineage::find(manifest, name).map(|(it, rest)| (vec![it], rest))?,

@@ -16,7 +16,7 @@ impl Project {
             Intent::of(Verb::Parse, &options),
             options.shared(),
             |call| {
-                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+                let (call, loaded) = &self.prepare(call)?;
                 let artifacts = options
                     .write_artifacts
                     .then(|| self.artifacts(call, loaded));
@@ -108,7 +108,7 @@ impl Project {
     ) -> Result<T> {
         let request = options.selection();
         self.call(Intent::of(Verb::List, options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let past = self.past(options.state(), loaded);
             let selection = request.resolve(call, loaded, &past, |node| {
                 node.resource_type() != ResourceType::Analysis || !options.resource_types.is_empty()

@@ -232,7 +232,12 @@ impl Project {
     }
 
     /// Loads the project for a call, and settles the call's flags by it.
-    fn prepare(
+    fn prepare(&self, call: &Call) -> Result<(Call, Arc<Loaded>)> {
+        self.prepare_with(call, &BTreeMap::new())
+    }
+
+    /// The same, with unsaved files laid over those on disk.
+    fn prepare_with(
         &self,
         call: &Call,
         overlay: &BTreeMap<String, String>,

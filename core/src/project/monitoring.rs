@@ -1,7 +1,5 @@
 //! `monitor`, `monitor mark` and `profile`.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -60,7 +58,7 @@ impl Project {
     /// them. An anomaly is a result, not an error.
     pub fn monitor(&self, options: MonitorOptions) -> Result<MonitorResult> {
         self.call(Intent::of(Verb::Test, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let is_watched =
                 |node: &Node| is_table(node) && node.monitors().is_ok_and(|it| it.is_some());
             let selected = options.selection().resolve(
@@ -138,7 +136,7 @@ impl Project {
             )
         })?;
         self.call(Intent::new(Verb::RunOperation), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             call.with_logbook(loaded, |it| {
                 self.mark(
                     call,
@@ -184,7 +182,7 @@ impl Project {
     /// Gives the statistics of each column of the selected tables, from one scan of each. It changes nothing.
     pub fn profile(&self, options: ProfileOptions) -> Result<Vec<TableProfile>> {
         self.call(Intent::of(Verb::Show, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let request = options.selection();
             let selected = request
                 .resolve(call, loaded, &self.past(options.state(), loaded), is_table)?

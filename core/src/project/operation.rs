@@ -1,6 +1,5 @@
 //! `run-operation`: one macro, called by name.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::flags::Intent;
@@ -38,7 +37,7 @@ impl Project {
         }
         let intent = Intent::of(Verb::RunOperation, options);
         self.call(intent, options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let started = Instant::now();
             let mut compiler =
                 self.compiler_for(call, loaded, Scope::inline(&macro_text(loaded, name)))?;

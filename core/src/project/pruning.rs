@@ -1,7 +1,5 @@
 //! `prune`.
 
-use std::collections::BTreeMap;
-
 use super::Project;
 use super::flags::Intent;
 use super::history::length_of;
@@ -45,7 +43,7 @@ impl Project {
             _ => {}
         }
         self.call(Intent::new(Verb::RunOperation), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             if loaded.environment.warehouse.connector.would_create()
                 && options.restore.is_none()
                 && options.names.is_empty()

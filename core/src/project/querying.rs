@@ -1,6 +1,5 @@
 //! `show` and `query`: rows out of the warehouse.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -29,7 +28,7 @@ impl Project {
     /// Runs one node's query, and gives its first rows. Nothing is built.
     pub fn show(&self, options: ShowOptions) -> Result<Preview> {
         self.call(Intent::of(Verb::Show, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &options.files)?;
+            let (call, loaded) = &self.prepare_with(call, &options.files)?;
             let past = self.past(options.state(), loaded);
             let node = match &options.inline {
                 Some(template) => inline(loaded, template),
@@ -57,7 +56,7 @@ impl Project {
     pub fn query(&self, sql: &str, options: QueryOptions) -> Result<RowStream> {
         let deadline = options.shared().deadline()?;
         self.call(Intent::of(Verb::Show, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let node = inline(loaded, sql);
             let compiler = self.compiler_for(call, loaded, Scope::inline(sql))?;
             let pool = &compiler.runtime.pool;

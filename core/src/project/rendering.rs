@@ -1,6 +1,5 @@
 //! `render`: what one file's template gives, for linters and editors.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use regex::regex;
@@ -47,12 +46,12 @@ impl Project {
     /// models nor white space. It does not connect unless told to.
     pub fn render(&self, options: RenderOptions) -> Result<Rendered> {
         self.call(Intent::new(Verb::Compile), options.shared(), |call| {
-            let (mut call, mut loaded) = self.prepare(call, &BTreeMap::new())?;
+            let (mut call, mut loaded) = self.prepare(call)?;
             if let Some(path) = options.path.as_deref()
                 && is_unsaved(&loaded, path, &options.text)
             {
                 let files = [(path.to_owned(), options.text.clone())].into();
-                (call, loaded) = self.prepare(&call, &files)?;
+                (call, loaded) = self.prepare_with(&call, &files)?;
             }
             let node = match options.path.as_deref() {
                 Some(path) => node_in(&loaded, path).cloned(),

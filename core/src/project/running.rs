@@ -1,7 +1,5 @@
 //! `build`, `run`, `seed`, `snapshot` and `test`.
 
-use std::collections::BTreeMap;
-
 use super::call::Call;
 use super::control::Shared;
 use super::earlier::{Past, StateRequest};
@@ -158,7 +156,7 @@ impl Project {
     ) -> Result<T> {
         let (verb, retry) = (asked.verb, asked.retry);
         self.call(asked.intent, asked.shared, |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let past = self.past(asked.state, loaded);
             let mut scope = scope(call, loaded, &past, (verb, asked.selection, retry))?;
             if let Some(tasks) = asked.tasks {

@@ -61,7 +61,7 @@ impl Project {
     /// field of its JSON payload. It overwrites nothing. [`reload`](Self::reload) to see the model.
     pub fn new_base_event(&self, options: BaseEventOptions) -> Result<NewModel> {
         self.call(Intent::new(Verb::Show), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let table = Table::find(loaded, &options.table)?;
             let name = model_name(loaded, &table, &options)?;
             let paths = free_paths(loaded, &name, options.folder.as_deref())?;

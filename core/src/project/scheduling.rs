@@ -1,6 +1,5 @@
 //! For schedulers: what is due, a run whose nodes any worker can execute, and Airflow's file.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -169,7 +168,7 @@ impl Project {
     /// that have one and a test that failed last time.
     pub fn due(&self, options: ListOptions) -> Result<Vec<String>> {
         self.call(Intent::of(Verb::List, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let selected = options.selection().resolve(
                 call,
                 loaded,
@@ -374,7 +373,7 @@ impl Project {
     /// Writes the file from which `weirline.airflow` makes a DAG for each schedule. It never connects.
     pub fn airflow_export(&self, options: ExportOptions) -> Result<AirflowExport> {
         self.call(Intent::of(Verb::List, &options), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let selected = options.selection().resolve(call, loaded, &self.past(options.state(), loaded), |it| runs(Verb::Build, it))?;
             let dags = schedule::dags(&loaded.manifest, &Tasks::new(&loaded.manifest, &loaded.dag, &selected.nodes), options.group_by);
             let default = || Ok(loaded.folder().join(self.target_path(&loaded.setup)).join("airflow.json"));

@@ -1,6 +1,5 @@
 //! `ship`.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -29,7 +28,7 @@ impl Project {
     /// and one that is malformed goes to the dead letters. After an error, send them all again.
     pub fn ship(&self, options: ShipOptions) -> Result<ShipResult> {
         self.call(Intent::new(Verb::RunOperation), options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let mut shipper =
                 Shipper::new(loaded, &call.invocation, &self.inner.options.enrichers)?;
             let (most, stop) = (loaded.setup.policy.events.max_bytes, &call.invocation.stop);

@@ -1,7 +1,5 @@
 //! `check`.
 
-use std::collections::BTreeMap;
-
 use super::Project;
 use super::call::Call;
 use super::flags::Intent;
@@ -29,7 +27,7 @@ impl Project {
     pub fn check(&self, options: CheckOptions) -> Result<CheckResult> {
         let intent = Intent::of(Verb::Compile, &options);
         self.call(intent, options.shared(), |call| {
-            let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+            let (call, loaded) = &self.prepare(call)?;
             let standards = Standards::read(&loaded.setup.policy, &loaded.manifest)?;
             let base = options.base.as_deref().map(|it| self.load_at(call, it));
             let base = match base.transpose() {

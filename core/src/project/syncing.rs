@@ -105,7 +105,7 @@ impl Project {
             Intent::of(Verb::RunOperation, &options),
             options.shared(),
             |call| {
-                let (call, loaded) = &self.prepare(call, &BTreeMap::new())?;
+                let (call, loaded) = &self.prepare(call)?;
                 let request = options.selection();
                 let selected = request
                     .resolve(call, loaded, &self.past(options.state(), loaded), is_online)?

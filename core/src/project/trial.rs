@@ -1,7 +1,5 @@
 //! `compat`: a look at what would happen, for a project that may not even load.
 
-use std::collections::BTreeMap;
-
 use super::flags::Intent;
 use super::{CompatOptions, Project};
 use crate::compat::{self, CompatResult};
@@ -18,7 +16,7 @@ impl Project {
             Intent::of(Verb::Compile, &options),
             options.shared(),
             |call| {
-                let (call, loaded) = &match self.prepare(call, &BTreeMap::new()) {
+                let (call, loaded) = &match self.prepare(call) {
                     Err(error) if error.code() == Code::Cancelled => return Err(error),
                     Err(error) => {
                         return Ok(compat::unloadable(
