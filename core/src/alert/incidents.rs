@@ -123,55 +123,51 @@ pub(super) fn open(notices: &[Notice]) -> Vec<&Notice> {
         .collect()
 }
 
+fn read_notices(logbook: &Logbook<'_>) -> Result<Vec<Notice>> {
+    logbook.read("true order by recorded_at, state")
+}
+
+/// The open incidents, and the alerts that wait. It changes nothing and sends nothing.
+pub(crate) fn look(logbook: &Logbook<'_>) -> Result<Incidents> {
+    let notices = read_notices(logbook)?;
+    Ok(Incidents {
+        undelivered: Delivery::waiting(logbook, &notices)?,
+        ..listed(&notices)
+    })
+}
+
+/// The points that an incident was announced with and, while it is open, those that have joined them.
+pub(crate) fn anomalies_of(logbook: &Logbook<'_>, incident_id: &str) -> Result<Vec<String>> {
+    let own = logbook.among("incident_id", [incident_id]);
+    let notices: Vec<Notice> = logbook.read(&format!("{own} order by recorded_at, state"))?;
+    let mut ids = notices
+        .iter()
+        .flat_map(|it| it.alert.anomalies.clone())
+        .collect_vec();
+    let tables = monitor::read_current(
+        logbook,
+        &logbook.among("node_id", open(&notices).iter().map(|it| &it.node_id)),
+    )?;
+    let announced =
+        |points: &&Vec<monitor::MonitorPoint>| points.iter().any(|it| ids.contains(&it.id));
+    let series = tables.values().flat_map(|it| it.values()).filter(announced);
+    let joined = series
+        .flat_map(|it| monitor::open_anomalies(it))
+        .map(|it| it.id)
+        .collect_vec();
+    ids.extend(joined);
+    Ok(ids.into_iter().unique().collect())
+}
+
 impl Desk<'_> {
-    fn notices(&self) -> Result<Vec<Notice>> {
-        self.logbook.read("true order by recorded_at, state")
-    }
-
-    /// It changes nothing and sends nothing.
-    pub(crate) fn look(&self) -> Result<Incidents> {
-        let notices = self.notices()?;
-        Ok(Incidents {
-            undelivered: Delivery::waiting(self.logbook, &notices)?,
-            ..listed(&notices)
-        })
-    }
-
-    /// The points that an incident was announced with and, while it is open, those that have joined them.
-    pub(crate) fn anomalies_of(&self, incident_id: &str) -> Result<Vec<String>> {
-        let own = self.logbook.among("incident_id", [incident_id]);
-        let notices: Vec<Notice> = self
-            .logbook
-            .read(&format!("{own} order by recorded_at, state"))?;
-        let mut ids = notices
-            .iter()
-            .flat_map(|it| it.alert.anomalies.clone())
-            .collect_vec();
-        let tables = monitor::read_current(
-            self.logbook,
-            &self
-                .logbook
-                .among("node_id", open(&notices).iter().map(|it| &it.node_id)),
-        )?;
-        let announced =
-            |points: &&Vec<monitor::MonitorPoint>| points.iter().any(|it| ids.contains(&it.id));
-        let series = tables.values().flat_map(|it| it.values()).filter(announced);
-        let joined = series
-            .flat_map(|it| monitor::open_anomalies(it))
-            .map(|it| it.id)
-            .collect_vec();
-        ids.extend(joined);
-        Ok(ids.into_iter().unique().collect())
-    }
-
     /// Opens and resolves incidents by what was seen, and delivers all that waits.
     pub(crate) fn handle(&self, seen: &[Observation], post: &Post<'_>) -> Result<Incidents> {
         self.adopt_unkept()?;
-        let mut notices = self.notices()?;
+        let mut notices = read_notices(self.logbook)?;
         if !self.changes(&notices, seen, false).is_empty() {
             self.logbook.prepare::<Notice>()?;
             self.in_turn(|| {
-                notices = self.notices()?;
+                notices = read_notices(self.logbook)?;
                 let added = self.changes(&notices, seen, true);
                 self.logbook.append(&added)?;
                 notices.extend(added);

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use compose::digest;
 pub(crate) use delivery::Post;
 pub use delivery::Undelivered;
-pub(crate) use incidents::{Desk, expire};
+pub(crate) use incidents::{Desk, anomalies_of, expire, look};
 pub(crate) use observation::Observation;
 pub(crate) use redaction::without_values;
 pub(crate) use slack_request::SlackRequest;

@@ -10,12 +10,13 @@ use serde_json::{Value as Json, json};
 use super::columns::key;
 use super::{Catalog, has_page, is_private};
 use crate::advise::Advice;
-use crate::alert::{Alert, Desk, IncidentKind};
+use crate::alert::{self, Alert, IncidentKind};
 use crate::diagnostic::Result;
 use crate::history::{PastResult, PastRun};
-use crate::manifest::{Kind, Node, NodeIndex, ResourceType};
+use crate::manifest::{Kind, Manifest, Node, NodeIndex, ResourceType};
 use crate::monitor::{self, ColumnProfile, MonitorPoint, Series};
 use crate::run::Status;
+use crate::state::Logbook;
 
 const RECENT_RUNS: usize = 20;
 const PLOTTED: SignedDuration = SignedDuration::from_hours(90 * 24);
@@ -46,8 +47,7 @@ fn is_build(result: &PastResult) -> bool {
 }
 
 impl Health {
-    pub(crate) fn read(desk: &Desk<'_>) -> Result<Self> {
-        let (logbook, manifest) = (desk.logbook, &desk.loaded.manifest);
+    pub(crate) fn read(logbook: &Logbook<'_>, manifest: &Manifest, now: Timestamp) -> Result<Self> {
         let ran = "status not in ('skipped', 'cancelled')";
         let of_tests = "resource_type in ('test', 'unit_test')";
         let mut results: Vec<PastResult> = logbook.latest(
@@ -61,7 +61,7 @@ impl Health {
             [kinds, "recorded_at"],
             &format!("{ran} and not {of_tests}"),
         )?);
-        let incidents = desk.look()?.open;
+        let incidents = alert::look(logbook)?.open;
         let about = incidents.iter().filter_map(|it| manifest.find(&it.node_id));
         let tested = |index: NodeIndex| {
             if manifest.nodes[index].is_any_test() {
@@ -70,10 +70,7 @@ impl Health {
                 vec![index]
             }
         };
-        let since = desk
-            .now
-            .checked_sub(PLOTTED)
-            .unwrap_or(Timestamp::UNIX_EPOCH);
+        let since = now.checked_sub(PLOTTED).unwrap_or(Timestamp::UNIX_EPOCH);
         Ok(Self {
             is_known: true,
             troubled: about.flat_map(tested).collect(),
@@ -83,7 +80,7 @@ impl Health {
                 .into_iter()
                 .collect(),
             monitors: monitor::read_current(logbook, "true")?,
-            days: daily_costs(desk, since)?,
+            days: daily_costs(logbook, since)?,
             invocations: logbook.read("true order by recorded_at desc limit 15")?,
             incidents,
             ..Self::default()
@@ -340,8 +337,8 @@ fn run(result: &PastResult) -> Json {
     })
 }
 
-fn daily_costs(desk: &Desk<'_>, since: Timestamp) -> Result<Vec<[f64; 3]>> {
-    let (logbook, dialect) = (desk.logbook, desk.logbook.session.dialect());
+fn daily_costs(logbook: &Logbook<'_>, since: Timestamp) -> Result<Vec<[f64; 3]>> {
+    let dialect = logbook.session.dialect();
     if !logbook.has::<PastResult>()? {
         return Ok(Vec::new());
     }

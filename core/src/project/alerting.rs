@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Project;
 use super::flags::Intent;
 use super::option_sets::{call_options, selecting_options};
-use crate::alert::{self, Desk, Incidents};
+use crate::alert::{self, Incidents};
 use crate::context::Verb;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::history::{self, Landing, Punctuality};
@@ -65,15 +65,7 @@ impl Project {
     pub fn incidents(&self, options: AlertOptions) -> Result<Incidents> {
         self.call(Intent::new(Verb::List), options.shared(), |call| {
             let (call, loaded) = &self.prepare(call)?;
-            call.with_logbook(loaded, |logbook| {
-                Desk {
-                    loaded,
-                    logbook,
-                    target_path: "",
-                    now: call.invocation.now,
-                }
-                .look()
-            })
+            call.with_logbook(loaded, alert::look)
         })
     }
 
@@ -162,17 +154,11 @@ impl Project {
                 });
             };
             let marked = call.with_logbook(loaded, |logbook| {
-                let desk = Desk {
-                    loaded,
-                    logbook,
-                    target_path: "",
-                    now: call.invocation.now,
-                };
                 self.mark(
                     call,
                     loaded,
                     logbook,
-                    &desk.anomalies_of(&click.incident_id)?,
+                    &alert::anomalies_of(logbook, &click.incident_id)?,
                     (click.mark, click.user.as_deref()),
                 )
             })?;

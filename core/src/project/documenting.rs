@@ -11,7 +11,6 @@ use super::Project;
 use super::call::Call;
 use super::flags::Intent;
 use super::option_sets::{call_options, selecting_options};
-use crate::alert::Desk;
 use crate::catalog::{self, Catalog, Health, Index, SearchHit, Server, Site, Stored};
 use crate::context::{LogLevel, Verb};
 use crate::diagnostic::{Code, Diagnostic, Result};
@@ -237,12 +236,7 @@ impl Project {
 fn health(call: &Call, loaded: &Loaded, scanned: &[NodeIndex]) -> Result<Health> {
     call.with_logbook(loaded, |logbook| {
         let (now, session) = (call.invocation.now, logbook.session);
-        let mut health = Health::read(&Desk {
-            loaded,
-            logbook,
-            target_path: "",
-            now,
-        })?;
+        let mut health = Health::read(logbook, &loaded.manifest, now)?;
         let analysis = Analysis::new(loaded, &call.invocation).keeping_statements();
         let since = now.checked_sub(advise::PERIOD).unwrap_or(now);
         health.advice = advise::advise(loaded, logbook, analysis, &loaded.dag.order(), since)?;
