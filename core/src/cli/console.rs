@@ -173,11 +173,6 @@ impl Console {
     }
 }
 
-/// As in `1 model` and `2 models`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The word by which JSON gives a value of an enum.
 pub(super) fn word(value: impl Serialize) -> String {
     serde_json::json!(value)

@@ -7,7 +7,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::console::{Console, counted};
+use super::console::Console;
+use crate::diagnostic::counted;
 use crate::manifest::ResourceType;
 use crate::plan::{Action, Cause};
 use crate::run::{Event, NodeResult, Status};
@@ -170,7 +171,7 @@ impl Progress {
             line += &format!(", {} billed", indicatif::BinaryBytes(cost.bytes_billed));
         }
         if let Some(rows) = result.rows_affected {
-            line += &format!(", {}", counted(rows as usize, "row"));
+            line += &format!(", {}", counted(rows, "row"));
         }
         if result.started_at.is_some() {
             line += &format!(" ({:.2}s)", result.seconds);

@@ -1,11 +1,13 @@
 //! The one shape that every error and warning takes.
 
+mod plural;
 mod render;
 mod secrets;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use plural::counted;
 pub(crate) use secrets::Secrets;
 
 /// The result of anything that can fail with diagnostics.

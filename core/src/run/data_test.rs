@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::job::{Done, Job};
 use super::{Status, build, stepwise};
 use crate::context::python::cell_json;
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Result, counted};
 use crate::manifest::Severity;
 use crate::plan;
 use crate::template::Value;
@@ -98,11 +98,11 @@ pub(super) fn judge(job: &Job<'_>, [failures, should_warn, should_error]: [Json;
         _ if should_warn == true => (warning, config.text("warn_if")),
         _ => (Status::Pass, None),
     };
-    let noun = if failures == 1 { "failure" } else { "failures" };
+    let found = counted(failures, "failure");
     let message = match threshold {
         None => String::new(),
-        Some("!= 0") => format!("{failures} {noun}"),
-        Some(threshold) => format!("{failures} {noun}, and the threshold is {threshold}"),
+        Some("!= 0") => found,
+        Some(threshold) => format!("{found}, and the threshold is {threshold}"),
     };
     Done {
         status,

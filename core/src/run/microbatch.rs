@@ -4,7 +4,7 @@ use super::job::{Done, Job, Task};
 use super::maintain::guard;
 use super::{Status, build, incremental, stepwise};
 use crate::context::{Bindings, Input, TimeSpan, Window};
-use crate::diagnostic::{Code, Error, Result};
+use crate::diagnostic::{Code, Error, Result, counted};
 use crate::manifest::{HookTime, Microbatch};
 use crate::plan::batches::{self, Batch, BatchResults, Request};
 use crate::warehouse::{Relation, RelationKind};
@@ -288,17 +288,17 @@ impl Series<'_> {
 
     /// `earlier` are the batches that the run which is being retried wrote.
     fn outcome(&self, progress: Progress, earlier: Vec<Batch>) -> Done {
-        let (written, total) = (progress.written.len(), self.batches.len());
-        let noun = if total == 1 { "batch" } else { "batches" };
+        let written = progress.written.len();
+        let total = counted(self.batches.len(), "batch");
         let (status, message) = match &progress.first_error {
-            None => (Status::Success, format!("{total} {noun}")),
+            None => (Status::Success, total),
             Some(error) => {
                 let status = match error.code() {
                     Code::Cancelled if written == 0 => Status::Cancelled,
                     _ if written == 0 => Status::Error,
                     _ => Status::PartialSuccess,
                 };
-                (status, format!("{written} of {total} {noun}"))
+                (status, format!("{written} of {total}"))
             }
         };
         let is_missing = |batch: &&Batch| progress.written.binary_search(batch).is_err();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::records::{self, Row};
 use super::{column, invalid};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, counted};
 
 /// The delimiters that people use besides the comma. A sniffer would also split at spaces.
 const OTHER_DELIMITERS: [char; 3] = [';', '\t', '|'];
@@ -109,8 +109,8 @@ impl Table {
             return Ok(());
         };
         let found = row.cells.len();
-        let cells = if found == 1 { "cell" } else { "cells" };
-        let message = format!("this row has {found} {cells}, but the header has {most}");
+        let cells = counted(found, "cell");
+        let message = format!("this row has {cells}, but the header has {most}");
         let hint = match found > most {
             true => format!(
                 "put double quotes around a cell that holds {:?}",

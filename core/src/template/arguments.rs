@@ -7,6 +7,7 @@ use minijinja::value::{Kwargs, Object, ObjectRepr};
 use minijinja::{State, Value};
 
 use super::fault::{Fault, Outcome, fault, hinted};
+use crate::diagnostic::counted;
 
 /// The positional and keyword arguments of one call.
 #[derive(Debug, Clone, Default)]
@@ -133,8 +134,8 @@ impl<'a> Args<'a> {
             hinted(format!("{function}() {problem}"), hint)
         };
         if given > N {
-            let plural = if N == 1 { "" } else { "s" };
-            let problem = format!("takes at most {N} argument{plural} ({given} given)");
+            let most = counted(N, "argument");
+            let problem = format!("takes at most {most} ({given} given)");
             return Err(misuse(problem));
         }
         let mut bound = std::array::from_fn(|index| self.positional.get(index));

@@ -5,9 +5,8 @@ use clap::Args;
 use crate::advise::Advice;
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::console::counted;
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::AdviseOptions;
 
 pub(super) const EXAMPLES: &str = "\
@@ -57,7 +56,7 @@ fn line(it: &Advice) -> String {
         "  {} ({:.0}% of the cost: {cost} in {}): {}",
         it.name,
         it.share * 100.0,
-        counted(it.runs as usize, "run"),
+        counted(it.runs, "run"),
         it.message
     )
 }

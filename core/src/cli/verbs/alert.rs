@@ -5,9 +5,9 @@ use clap::Args;
 use crate::alert::{Alert, Incidents};
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::console::{counted, minute, or_blank, word};
+use crate::cli::console::{minute, or_blank, word};
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::history::Landing;
 use crate::project::{AlertOptions, DigestOptions, Project};
 
@@ -57,7 +57,7 @@ pub(super) fn incidents(
     console.note(format!(
         "{} open, {} sent",
         counted(incidents.open.len(), "incident"),
-        counted(incidents.sent as usize, "alert")
+        counted(incidents.sent, "alert")
     ));
     console.document(&incidents);
     Ok(Exit::after(

@@ -5,10 +5,10 @@ use clap::Args;
 use crate::check::{CheckFinding, CheckFormat, CheckResult, CheckSeverity};
 use crate::cli::Exit;
 use crate::cli::arguments::{Output, Select};
-use crate::cli::console::{Console, counted};
+use crate::cli::console::Console;
 use crate::cli::progress::style;
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::CheckOptions;
 use crate::run::Status;
 

@@ -2,11 +2,11 @@
 
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::console::{Console, counted};
+use crate::cli::console::Console;
 use crate::cli::progress::style;
 use crate::cli::session::{Session, call_options};
 use crate::compat::{CompatResult, Finding, FindingKind};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::CompatOptions;
 use crate::run::Status;
 

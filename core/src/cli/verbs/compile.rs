@@ -5,9 +5,8 @@ use serde_json::{Value as Json, json};
 
 use crate::cli::Exit;
 use crate::cli::arguments::{Empty, Format, Select};
-use crate::cli::console::counted;
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::{CompileOptions, Compiled};
 
 pub(super) const EXAMPLES: &str = "\

@@ -3,9 +3,8 @@
 use clap::Args;
 
 use crate::cli::Exit;
-use crate::cli::console::counted;
 use crate::cli::session::Session;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::{DepsOptions, Project};
 
 #[derive(Debug, Args)]

@@ -7,9 +7,9 @@ use clap::{Args, Subcommand};
 use crate::catalog::SearchHit;
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::console::{counted, or_blank, word};
+use crate::cli::console::{or_blank, word};
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::{DocsOptions, SearchOptions, ServeOptions};
 
 pub(super) const EXAMPLES: &str = "\

@@ -4,10 +4,10 @@ use clap::{Args, Subcommand, ValueEnum};
 
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::console::{counted, minute, or_blank, word};
+use crate::cli::console::{minute, or_blank, word};
 use crate::cli::session::{Session, call_options};
 use crate::cli::summary::summary;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::monitor::{ColumnProfile, MonitorPoint, PointMark};
 use crate::project::{MarkOptions, MonitorOptions, ProfileOptions};
 
@@ -142,11 +142,7 @@ pub(super) fn profile(select: Select, session: &Session) -> Result<Exit> {
         ProfileOptions {}
     )))?;
     for table in &profiles {
-        console.note(format!(
-            "{}: {}",
-            table.name,
-            counted(table.rows as usize, "row")
-        ));
+        console.note(format!("{}: {}", table.name, counted(table.rows, "row")));
         console.table(
             [
                 "column",

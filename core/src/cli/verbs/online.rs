@@ -6,9 +6,8 @@ use clap::Args;
 
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::console::counted;
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::{ShipOptions, SyncOptions};
 
 pub(super) const SHIP_EXAMPLES: &str = "\
@@ -61,12 +60,12 @@ pub(super) fn ship(flags: Ship, session: &Session) -> Result<Exit> {
     for (reason, count) in &shipped.reasons {
         console.note(format!(
             "{} went to dead_letters: {reason}",
-            counted(*count as usize, "event")
+            counted(*count, "event")
         ));
     }
     console.note(format!(
         "Stored {}, and skipped {} stored before",
-        counted(shipped.stored as usize, "event"),
+        counted(shipped.stored, "event"),
         shipped.repeated
     ));
     console.document(&shipped);

@@ -1,9 +1,8 @@
 //! `parse`: what the project holds, and manifest.json.
 
 use crate::cli::Exit;
-use crate::cli::console::counted;
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::ParseOptions;
 
 pub(super) fn parse(session: &Session) -> Result<Exit> {

@@ -4,10 +4,10 @@ use indicatif::BinaryBytes;
 
 use super::run::{self, Run};
 use crate::cli::Exit;
-use crate::cli::console::{Console, counted};
+use crate::cli::console::Console;
 use crate::cli::progress::style;
 use crate::cli::session::Session;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::plan::Action;
 use crate::project::RunOptions;
 use crate::run::{ParentOrigin, PlannedNode, PlannedParent, Status};

@@ -4,10 +4,10 @@ use clap::Args;
 
 use crate::cli::Exit;
 use crate::cli::arguments::Select;
-use crate::cli::console::{Console, counted};
+use crate::cli::console::Console;
 use crate::cli::progress::style;
 use crate::cli::session::{Session, call_options};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, counted};
 use crate::project::VerifyOptions;
 use crate::run::Status;
 use crate::verify::{Verdict, VerifiedModel};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::decide::Order;
 use super::{Purpose, episodes, follow, guard};
 use crate::context::{Bindings, TimeSpan, source_expression};
-use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use crate::diagnostic::{Code, Diagnostic, Error, Result, counted};
 use crate::manifest::{Kind, Node, Strategy};
 use crate::plan::{Action, Cause, Decision, Step};
 use crate::run::job::{self, Done, Job, Task};
@@ -70,8 +70,8 @@ pub(super) fn predict(task: &Task<'_>) -> Result<(Decision, Vec<String>)> {
 }
 
 fn streak(matches: u64) -> String {
-    let noun = if matches == 1 { "run" } else { "runs" };
-    format!("its twin has matched in {matches} {noun} in a row")
+    let runs = counted(matches, "run");
+    format!("its twin has matched in {runs} in a row")
 }
 
 fn first(error: Error) -> Diagnostic {

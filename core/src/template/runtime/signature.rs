@@ -2,7 +2,7 @@
 
 use minijinja::Value;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::template::arguments::Args;
 use crate::template::fault::{Fault, Outcome, hinted, raise};
 use crate::template::python;
@@ -106,10 +106,8 @@ impl Signature {
     }
 
     fn too_many(&self, given: usize) -> Fault {
-        let (name, count) = (&self.name, self.parameters.len());
-        let plural = if count == 1 { "" } else { "s" };
-        let message =
-            format!("macro '{name}' takes at most {count} argument{plural} ({given} given)");
+        let (name, most) = (&self.name, counted(self.parameters.len(), "argument"));
+        let message = format!("macro '{name}' takes at most {most} ({given} given)");
         hinted(message, self.usage())
     }
 
