@@ -10,6 +10,7 @@ use super::problem;
 use super::version::Bound;
 use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
 use crate::manifest::Settings;
+use crate::yaml::text_of;
 
 #[derive(Clone)]
 pub(super) enum Source {
@@ -186,7 +187,7 @@ impl Entry<'_> {
             return Err(problem(message, "for example: package: dbt-labs/dbt_utils").into());
         }
         let versions = match &self.rendered["version"] {
-            Json::Array(items) if !items.is_empty() => items.iter().map(plain).collect(),
+            Json::Array(items) if !items.is_empty() => items.iter().map(text_of).collect(),
             _ => vec![self.required("version")?],
         };
         let bound = |text: &String| {
@@ -218,13 +219,17 @@ impl Entry<'_> {
 
     fn address(&self, key: &str) -> Result<Address> {
         let url = self.required(key)?;
-        Ok(Address::new(&url, &plain(&self.written[key]), self.secrets))
+        Ok(Address::new(
+            &url,
+            &text_of(&self.written[key]),
+            self.secrets,
+        ))
     }
 
     fn text(&self, key: &str) -> Result<Option<String>> {
         match &self.rendered[key] {
             Json::Null => Ok(None),
-            value @ (Json::String(_) | Json::Number(_)) => Ok(Some(plain(value))),
+            value @ (Json::String(_) | Json::Number(_)) => Ok(Some(text_of(value))),
             _ => Err(problem(format!("'{key}' must be text"), "put quotes around it").into()),
         }
     }
@@ -263,10 +268,4 @@ impl Entry<'_> {
         fields.sort_all_objects();
         fields
     }
-}
-
-fn plain(value: &Json) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
 }

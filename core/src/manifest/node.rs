@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Config, HookTime, Materialization, Properties, Reference, Settings, Target, UnitTest};
 use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::warehouse::Relation;
+use crate::yaml::text_of;
 
 /// dbt's `unique_id`, such as `model.bank.accounts`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -175,9 +176,7 @@ pub(crate) struct Version {
 impl Version {
     /// `2` and `"2"` are one version.
     pub(crate) fn text(version: &serde_json::Value) -> String {
-        version
-            .as_str()
-            .map_or_else(|| version.to_string(), str::to_owned)
+        text_of(version)
     }
 
     pub(crate) fn is(&self, version: &serde_json::Value) -> bool {

@@ -9,7 +9,7 @@ mod tests;
 use serde_json::Value as Json;
 
 pub(crate) use read::parse;
-pub(crate) use scalar::reads_as_text;
+pub(crate) use scalar::{reads_as_text, text_of};
 
 /// A value and the place where it was written.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,8 +1,9 @@
-//! What an unquoted scalar means in YAML 1.1.
+//! What an unquoted scalar means in YAML 1.1, and a scalar as text.
 
 use std::borrow::Cow;
 
 use regex::{Regex, regex};
+use serde_json::Value as Json;
 
 use super::YamlValue;
 
@@ -135,4 +136,11 @@ pub(super) fn tagged(tag: &str, text: &str) -> Option<YamlValue> {
         ("str" | "timestamp", _) => Some(YamlValue::Text(text.to_owned())),
         _ => None,
     }
+}
+
+/// A text as it is, and any other value as JSON writes it.
+pub(crate) fn text_of(value: &Json) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }

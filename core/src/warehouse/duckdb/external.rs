@@ -7,10 +7,11 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
 use super::dialect::DUCKDB;
-use super::setup::{literal, text};
+use super::setup::literal;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::connection::texts;
 use crate::warehouse::{Column, Connection, Dialect, ExternalPlan, Relation};
+use crate::yaml::text_of;
 
 const COMPRESSIONS: [(&str, &str); 2] = [("gzip", "gz"), ("zstd", "zst")];
 /// Options whose value is text, whether or not the project has quoted it.
@@ -53,12 +54,12 @@ impl Files {
             return Err(Error::new(Code::Unsupported, message));
         }
         let options = mapping(config, "options")?.into_iter();
-        let mut options: IndexMap<_, _> = options.map(|(name, it)| (name, text(&it))).collect();
+        let mut options: IndexMap<_, _> = options.map(|(name, it)| (name, text_of(&it))).collect();
         for key in ["format", "delimiter"] {
-            options.extend(given(key).map(|value| (key.to_owned(), text(value))));
+            options.extend(given(key).map(|value| (key.to_owned(), text_of(value))));
         }
         let location =
-            given("location").map_or_else(|| default_location(root, model, &options), text);
+            given("location").map_or_else(|| default_location(root, model, &options), text_of);
         let format = settle_format(&location, &mut options)?;
         Ok(Self {
             read_options: mapping(config, &format!("{format}_read_options"))?,

@@ -4,9 +4,9 @@ use regex::{Regex, regex};
 use serde_json::{Map, Value as Json};
 
 use super::dialect::DUCKDB;
-use super::setup::text;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::Dialect;
+use crate::yaml::text_of;
 
 /// The placeholders of one of Python's formatters. A match with no group is an escaped mark.
 fn placeholder_of(formatter: &str) -> Option<&'static Regex> {
@@ -26,7 +26,7 @@ pub(super) fn source_expression(fields: &Map<String, Json>) -> Result<Option<Str
     let Some(location) = fields.get("external_location").filter(|it| !it.is_null()) else {
         return Ok(None);
     };
-    let location = filled(&text(location), fields)?;
+    let location = filled(&text_of(location), fields)?;
     let is_sql = location.contains('(') || location.starts_with('\'');
     Ok(Some(match is_sql {
         true => location,
@@ -35,7 +35,9 @@ pub(super) fn source_expression(fields: &Map<String, Json>) -> Result<Option<Str
 }
 
 fn filled(template: &str, fields: &Map<String, Json>) -> Result<String> {
-    let formatter = fields.get("formatter").map_or("newstyle".to_owned(), text);
+    let formatter = fields
+        .get("formatter")
+        .map_or("newstyle".to_owned(), text_of);
     let Some(placeholder) = placeholder_of(&formatter) else {
         let message = format!("there is no 'formatter' named {formatter}");
         let problem = Diagnostic::new(Code::InvalidConfig, message);
@@ -64,5 +66,5 @@ fn field(name: &str, fields: &Map<String, Json>) -> Result<String> {
         let names = fields.keys().map(String::as_str);
         Diagnostic::new(Code::InvalidConfig, message).with_near_match(name, names, hint)
     };
-    Ok(text(fields.get(name).ok_or_else(missing)?))
+    Ok(text_of(fields.get(name).ok_or_else(missing)?))
 }

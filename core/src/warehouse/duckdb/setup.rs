@@ -11,6 +11,7 @@ use super::profile::{Attachment, Extension, Profile};
 use crate::diagnostic::Result;
 use crate::warehouse::keys::invalid;
 use crate::warehouse::{Dialect, Site};
+use crate::yaml::text_of;
 
 const AUTOINSTALL: &str = "autoinstall_known_extensions";
 
@@ -115,7 +116,7 @@ impl Setup {
     ) -> Result<()> {
         let options = attached.options()?;
         let read_only = read_only || options.get("read_only") == Some(&Value::Bool(true));
-        let kind = options.get("type").map(|kind| text(kind).to_lowercase());
+        let kind = options.get("type").map(|kind| text_of(kind).to_lowercase());
         let path = match (kind.as_deref(), paths::scheme(&attached.path)) {
             (_, Some(scheme @ ("sqlite" | "ducklake"))) => {
                 let file = &attached.path[scheme.len() + 1..];
@@ -149,7 +150,7 @@ impl Setup {
 fn settings(profile: &Profile, site: &Site) -> Vec<Setting> {
     let name = "file_search_path";
     let given = profile.settings.get(name);
-    let given = given.or(profile.config_options.get(name)).map(text);
+    let given = given.or(profile.config_options.get(name)).map(text_of);
     let mut folders = vec![site.root.display().to_string()];
     let given = given.iter().flat_map(|list| list.split(','));
     folders.extend(given.map(|folder| paths::anchored(folder, site)));
@@ -173,7 +174,7 @@ fn values(settings: &Map<String, Value>, site: &Site) -> impl Iterator<Item = (S
         Value::String(folder) if name.ends_with("_directory") && !folder.is_empty() => {
             (name.to_lowercase(), paths::anchored(folder, site))
         }
-        _ => (name.to_lowercase(), text(value)),
+        _ => (name.to_lowercase(), text_of(value)),
     })
 }
 
@@ -230,14 +231,7 @@ pub(super) fn literal(value: &Value) -> String {
                 .collect();
             format!("map {{{}}}", entries.join(", "))
         }
-        scalar => DUCKDB.string_literal(&text(scalar)),
-    }
-}
-
-pub(super) fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
+        scalar => DUCKDB.string_literal(&text_of(scalar)),
     }
 }
 

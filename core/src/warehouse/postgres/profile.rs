@@ -11,6 +11,7 @@ use super::tls::Tls;
 use crate::diagnostic::{Code, Error, Result};
 use crate::warehouse::Site;
 use crate::warehouse::keys::{self, Alias, Object, invalid, key, required};
+use crate::yaml::text_of;
 
 const ALIASES: &[Alias] = &[("dbname", "database"), ("pass", "password")];
 const SHOWN: &str = "host port user database schema connect_timeout role search_path \
@@ -131,9 +132,7 @@ pub(super) fn text(output: &Object, name: &str) -> Result<Option<String>> {
 /// `env_var` gives a number as text.
 fn number<T: std::str::FromStr>(output: &Object, name: &str) -> Result<T> {
     let value: Value = required(output, name)?;
-    let digits = value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned);
+    let digits = text_of(&value);
     let problem = |_| invalid(name, "expected a whole number in its range").into();
     digits.parse().map_err(problem)
 }

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use super::NEW;
 use crate::manifest::Config;
 use crate::warehouse::Dialect;
+use crate::yaml::text_of;
 
 const SIMPLE: [&str; 5] = [
     "merge_update_condition",
@@ -190,7 +191,7 @@ impl Clause {
             (Action::Insert, Mode::ByPosition) => "insert by position".to_owned(),
             (Action::Insert, Mode::Star) => "insert *".to_owned(),
             (Action::Insert, Mode::Explicit) => {
-                let values = self.insert.values.iter().map(expression).join(", ");
+                let values = self.insert.values.iter().map(text_of).join(", ");
                 format!(
                     "insert ({}) values ({values})",
                     self.insert.columns.join(", ")
@@ -243,12 +244,5 @@ impl Update {
 fn assignments(expressions: &Expressions) -> impl Iterator<Item = String> {
     expressions
         .iter()
-        .map(|(name, value)| format!("{name} = {}", expression(value)))
-}
-
-/// YAML gives a number or a boolean where the SQL is one.
-fn expression(value: &serde_json::Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
+        .map(|(name, value)| format!("{name} = {}", text_of(value)))
 }
