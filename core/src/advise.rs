@@ -202,7 +202,7 @@ fn is_unread(loaded: &Loaded, index: NodeIndex) -> bool {
     let (nodes, config) = (&loaded.manifest.nodes, &loaded.manifest.nodes[index].config);
     let mut children = loaded.dag.children(index);
     children.all(|it| nodes[it].is_any_test())
-        && config.text("access") != Some("public")
+        && !config.is_public()
         && config.explicit("online").is_none()
 }
 

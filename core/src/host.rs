@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -13,6 +14,18 @@ use crate::diagnostic::{Error, Result};
 
 /// How often a pause looks for a reason to end.
 const POLL: Duration = Duration::from_millis(10);
+
+/// Set when a git hook is the caller. They would turn our commands on the user's own repository.
+const REPOSITORY_VARIABLES: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_SHALLOW_FILE",
+    "GIT_NAMESPACE",
+];
 
 /// The process's environment at one moment, with a project's own variables laid over it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,6 +54,26 @@ impl Host {
 
     pub(crate) fn home(&self) -> Option<&Path> {
         self.var("HOME").or(self.var("USERPROFILE")).map(Path::new)
+    }
+
+    /// `path` from `root`, or from the home folder if it starts with `~/`.
+    pub(crate) fn resolve(&self, root: &Path, path: &str) -> PathBuf {
+        match self.home().zip(path.strip_prefix("~/")) {
+            Some((home, rest)) => home.join(rest),
+            None => root.join(path),
+        }
+    }
+
+    /// `git` in `folder`, with these variables. It does not prompt, unless they tell it to.
+    pub(crate) fn git(&self, folder: &Path) -> Command {
+        let variables = self.vars();
+        let mut command = Command::new("git");
+        command
+            .current_dir(folder)
+            .env_clear()
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .envs(variables.filter(|(name, _)| !REPOSITORY_VARIABLES.contains(name)));
+        command
     }
 }
 

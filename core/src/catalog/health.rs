@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value as Json, json};
 
 use super::columns::key;
-use super::{Catalog, has_page, is_private};
+use super::{Catalog, has_page};
 use crate::advise::Advice;
 use crate::alert::{self, Alert, IncidentKind};
 use crate::diagnostic::Result;
@@ -150,7 +150,7 @@ impl Health {
         };
         match point.metric.rsplit_once('.') {
             None if ["volume", "freshness"].contains(&&*point.metric) => true,
-            _ if is_private(node) || point.metric == "schema" => false,
+            _ if node.config.is_private() || point.metric == "schema" => false,
             Some((_, "min" | "max")) => false,
             Some((column, "mean" | "deviation")) => distinct(column).is_some_and(|it| it >= CROWD),
             Some((_, "null_share" | "distinct")) => true,
@@ -226,7 +226,7 @@ impl Health {
             .get(node.id.as_str())
             .into_iter()
             .flatten()
-            .filter(|_| !is_private(node))
+            .filter(|_| !node.config.is_private())
         {
             let [mean, deviation] = [it.mean, it.deviation]
                 .map(|value| value.filter(|_| it.distinct.is_some_and(|it| it as f64 >= CROWD)));
@@ -309,8 +309,8 @@ fn page_of(catalog: &Catalog<'_>, index: NodeIndex) -> Option<Json> {
 
 fn incident(catalog: &Catalog<'_>, alert: &Alert) -> Json {
     let index = catalog.loaded.manifest.find(&alert.node_id);
-    let has_statistics =
-        alert.kind == IncidentKind::Anomaly && index.is_some_and(|it| is_private(catalog.node(it)));
+    let has_statistics = alert.kind == IncidentKind::Anomaly
+        && index.is_some_and(|it| catalog.node(it).config.is_private());
     json!({
         "summary": alert.summary,
         "detail": if has_statistics { String::new() } else { alert.detail.clone() },

@@ -137,7 +137,3 @@ impl<'a> Catalog<'a> {
 fn name_of(node: &Node) -> String {
     crate::lineage::label(node)
 }
-
-fn is_private(node: &Node) -> bool {
-    node.config.text("access") == Some("private")
-}

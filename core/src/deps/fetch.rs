@@ -61,11 +61,7 @@ impl<'a> Fetcher<'a> {
 
     /// As in dbt, a path starts from the root project, even when a package lists it.
     fn local(&self, path: &str) -> PathBuf {
-        let home = self.deps.base.foundation.host.home();
-        let path = match home.zip(path.strip_prefix("~/")) {
-            Some((home, rest)) => home.join(rest),
-            None => self.deps.root.join(path),
-        };
+        let path = self.deps.base.foundation.host.resolve(self.deps.root, path);
         fs::canonicalize(&path).unwrap_or(path)
     }
 

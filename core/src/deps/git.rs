@@ -12,18 +12,6 @@ use crate::diagnostic::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(10);
 
-/// Set when a git hook is the caller. They would turn our commands on the user's own repository.
-pub(crate) const REPOSITORY_VARIABLES: [&str; 8] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_SHALLOW_FILE",
-    "GIT_NAMESPACE",
-];
-
 /// `ext::` URLs are commands. A server that has gone silent is given up after a minute.
 const SETTINGS: [&str; 4] = [
     "protocol.ext.allow=never",
@@ -95,13 +83,8 @@ struct Git<'a> {
 
 impl Git<'_> {
     fn command(&self) -> Command {
-        let variables = self.deps.base.foundation.host.vars();
-        let mut command = Command::new("git");
+        let mut command = self.deps.base.foundation.host.git(self.deps.root);
         command
-            .current_dir(self.deps.root)
-            .env_clear()
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .envs(variables.filter(|(name, _)| !REPOSITORY_VARIABLES.contains(name)))
             .env("GIT_DIR", self.scratch.join("repository"))
             .env("GIT_WORK_TREE", self.scratch.join("tree"))
             .args(SETTINGS.iter().flat_map(|it| ["-c", it]).map(OsStr::new))

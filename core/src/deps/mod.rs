@@ -24,7 +24,6 @@ use crate::context::{Base, LogLevel};
 use crate::diagnostic::{Code, Diagnostic, Result};
 
 pub(crate) use files::check_installed;
-pub(crate) use git::REPOSITORY_VARIABLES;
 
 use fetch::Fetcher;
 use files::ProjectFiles;

@@ -2,11 +2,10 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 
 use itertools::Itertools;
 
-use crate::deps::REPOSITORY_VARIABLES;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::parse::{Loaded, Replaced};
@@ -173,11 +172,9 @@ impl<'a> Git<'a> {
             let hint = "comparing with a commit needs the `git` program on the PATH";
             problem(format!("cannot run git: {cause}"), hint)
         };
-        let variables = self.host.vars();
-        let mut child = Command::new("git")
-            .current_dir(self.folder)
-            .env_clear()
-            .envs(variables.filter(|(name, _)| !REPOSITORY_VARIABLES.contains(name)))
+        let mut child = self
+            .host
+            .git(self.folder)
             .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0")])
             .args(["-c", "core.fsmonitor=false"])
             .args(arguments)

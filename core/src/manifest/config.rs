@@ -236,6 +236,14 @@ impl Config {
         self.flag("full_refresh").unwrap_or(requested)
     }
 
+    pub(crate) fn is_private(&self) -> bool {
+        self.text("access") == Some("private")
+    }
+
+    pub(crate) fn is_public(&self) -> bool {
+        self.text("access") == Some("public")
+    }
+
     pub(crate) fn severity(&self) -> Severity {
         match self.text("severity") {
             Some(severity) if severity.eq_ignore_ascii_case("warn") => Severity::Warn,

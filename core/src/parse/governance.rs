@@ -23,7 +23,9 @@ pub(super) fn check(setup: &Setup, manifest: &Manifest, now: Timestamp, problems
     // Few models set any of this, and only their children need a look.
     let is_guarded = |node: &Node| {
         matches!(node.kind, Kind::Model)
-            && (is_private(node) || deprecation(node).is_some() || any_restricts && restricts(node))
+            && (node.config.is_private()
+                || deprecation(node).is_some()
+                || any_restricts && restricts(node))
     };
     let guarded = Vec::from_iter(manifest.nodes.iter().map(|node| is_guarded(node)));
     for (node, parents) in manifest.nodes.iter().zip(manifest.parents.iter()) {
@@ -54,13 +56,6 @@ pub(super) fn has_deprecations(manifest: &Manifest) -> bool {
     models.any(|it| matches!(it.kind, Kind::Model) && deprecation(it).is_some())
 }
 
-fn is_private(model: &Node) -> bool {
-    model
-        .config
-        .explicit("access")
-        .is_some_and(|access| access == "private")
-}
-
 fn deprecation(model: &Node) -> Option<Timestamp> {
     instant(model.detail("deprecation_date")?.as_str()?)
 }
@@ -77,17 +72,14 @@ fn refusal(
     if matches!(node.kind, Kind::UnitTest(_)) {
         return None;
     }
-    if is_restricted
-        && node.package() != model.package()
-        && model.config.text("access") != Some("public")
-    {
+    if is_restricted && node.package() != model.package() && !model.config.is_public() {
         let message = format!(
             "'{name}' is not public, and the package '{}' restricts access",
             model.package()
         );
         return Some(problem(message).with_hint("refer to one of that package's public models"));
     }
-    let is_open = !is_private(model) || interfaces.governs(model);
+    let is_open = !model.config.is_private() || interfaces.governs(model);
     if is_open || group.is_some() && manifest.group_of(node) == group {
         return None;
     }

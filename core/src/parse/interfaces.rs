@@ -138,7 +138,7 @@ impl<'a> Interfaces<'a> {
             false => format!(", as it would through the ephemeral '{}'", carrier.name),
         };
         if !self.governs(model) {
-            let is_hidden = !is_own && model.config.text("access") == Some("private");
+            let is_hidden = !is_own && model.config.is_private();
             return is_hidden.then(|| {
                 let message = format!(
                     "'{}' may not read '{name}'{route}: it is private to the group '{group}'",

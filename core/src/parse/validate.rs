@@ -99,7 +99,7 @@ fn snapshot(config: &Config) -> Option<Mistake> {
 
 fn model(node: &Node) -> Option<Mistake> {
     let config = &node.config;
-    if node.is_ephemeral() && config.text("access") == Some("public") {
+    if node.is_ephemeral() && config.is_public() {
         return Some((
             "an ephemeral model cannot be public, since it builds nothing",
             "make it a view, or protected",

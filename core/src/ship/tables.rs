@@ -12,7 +12,7 @@ use super::event::Event;
 use crate::context::Environment;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::manifest::EventPolicy;
-use crate::state::digest;
+use crate::state::{digest, stored_time};
 use crate::warehouse::{Dialect, Relation, RelationKind, Schema, SeedType, Session, rows_error};
 
 const DEAD_LETTERS: &str = "dead_letters";
@@ -64,10 +64,6 @@ fn table_name(kind: &str, policy: &EventPolicy) -> String {
             format!("{name}__{}", &digest([kind])[..10])
         }
     }
-}
-
-fn written(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M:%S%.6f").to_string()
 }
 
 fn texts(values: impl Iterator<Item = impl AsRef<str>>) -> ArrayRef {
@@ -183,7 +179,7 @@ impl<'a> Tables<'a> {
     ) -> Result<u64> {
         let columns = [
             texts(events.iter().map(|it| &it.0.id)),
-            texts(events.iter().map(|it| written(it.0.occurred_at))),
+            texts(events.iter().map(|it| stored_time(it.0.occurred_at))),
             texts(events.iter().map(|it| &it.0.payload)),
             texts(events.iter().map(|it| &it.1)),
         ];
@@ -308,7 +304,7 @@ impl<'a> Tables<'a> {
             .map_or(now, |it| it.max(now));
         let arrival = format!(
             "cast({} as {})",
-            dialect.string_literal(&written(arrival)),
+            dialect.string_literal(&stored_time(arrival)),
             dialect.seed_type(SeedType::Timestamp)
         );
         let new = format!(

@@ -203,13 +203,14 @@ order by {order}",
 }
 
 /// Times are stored in UTC, with no zone.
+pub(crate) fn stored_time(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S%.6f").to_string()
+}
+
 fn stored(value: &Json, kind: SeedType) -> Option<String> {
     match (value, kind) {
         (Json::Null, _) => None,
-        (Json::String(time), SeedType::Timestamp) => {
-            let time: Timestamp = time.parse().ok()?;
-            Some(time.strftime("%Y-%m-%d %H:%M:%S%.6f").to_string())
-        }
+        (Json::String(time), SeedType::Timestamp) => time.parse().ok().map(stored_time),
         // PostgreSQL's texts cannot hold it.
         (Json::String(text), _) => Some(text.replace('\0', "\u{fffd}")),
         (other, _) => Some(other.to_string()),

@@ -23,7 +23,7 @@ use ledger::Ledger;
 
 pub(crate) use census::{Census, Counter, SMALL_TABLE};
 pub(crate) use journal::Reader;
-pub(crate) use logbook::{Entry, Logbook};
+pub(crate) use logbook::{Entry, Logbook, stored_time};
 pub(crate) use record::{
     Arrivals, Backfilled, Cursor, Fingerprint, Log, Mark, Record, Regions, Tracked,
 };

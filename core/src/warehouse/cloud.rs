@@ -6,10 +6,13 @@ use arrow_schema::DataType;
 use itertools::Itertools;
 
 use super::connection::texts;
+use super::dialect::keyword;
 use super::keys::{self, Alias, Object};
 use super::reach::{Address, Database};
-use super::{Capabilities, Connection, Connector, Dialect, Enforcement, Identifier, Relation};
-use super::{RelationKind, Schema, SeedType, Warehouse};
+use super::{
+    Capabilities, Column, Connection, Connector, Dialect, Enforcement, Identifier, Relation,
+    RelationKind, Schema, SeedType, Warehouse,
+};
 use crate::diagnostic::{Error, Result};
 
 const DEFAULT_LOCK_SECONDS: u32 = 300;
@@ -178,6 +181,21 @@ pub(super) fn about(dialect: &dyn Dialect, view: &str, relation: &Relation) -> S
         "{rows} and table_name = {}",
         dialect.string_literal(&dialect.fold(&relation.name))
     )
+}
+
+/// Gives the new name in full, so that the relation stays in its schema.
+pub(super) fn rename(from: &Relation, kind: RelationKind, to: &Identifier) -> String {
+    let to = Relation {
+        name: to.clone(),
+        ..from.clone()
+    };
+    format!("alter {} {from} rename to {to}", keyword(kind))
+}
+
+/// The standard's form, which takes no `using`.
+pub(super) fn retype_column(dialect: &dyn Dialect, table: &Relation, column: &Column) -> String {
+    let (name, data_type) = (dialect.quote(&column.name), &column.data_type);
+    format!("alter table {table} alter column {name} set data type {data_type}")
 }
 
 /// Rows that are written out, for a warehouse whose `values` will not do.

@@ -7,7 +7,8 @@ use arrow_schema::{DataType, Field};
 use itertools::Itertools;
 
 use super::{
-    Column, Dialect, Family, Fetched, Relation, SeedType, Session, TableOptions, rows_error,
+    Column, Dialect, Family, Fetched, Relation, SeedType, Session, TableOptions, portions,
+    rows_error,
 };
 use crate::diagnostic::{Code, Diagnostic, Result};
 
@@ -69,18 +70,9 @@ impl Session {
                 cells.map(|(texts, column)| literal(dialect, texts[row].as_deref(), column));
             format!("({})", cells.format(", "))
         };
-        let mut tuples = (0..rows.num_rows()).map(tuple).peekable();
-        while tuples.peek().is_some() {
-            let mut bytes = 0;
-            let fits = |it: &String| {
-                bytes += it.len();
-                bytes < MOST_BYTES
-            };
-            let values = tuples
-                .by_ref()
-                .take(MOST_ROWS)
-                .take_while_inclusive(fits)
-                .join(",\n");
+        let tuples = (0..rows.num_rows()).map(tuple);
+        for portion in portions(tuples, MOST_ROWS, MOST_BYTES, String::len) {
+            let values = portion.join(",\n");
             // The statement holds the rows, which a log or an error must not.
             let sent = self.with(|it| it.execute(&format!("insert into {table} values\n{values}")));
             sent.map_err(|error| error.map(|it| Diagnostic::new(it.code, it.message)))?;

@@ -24,6 +24,7 @@ mod keys;
 mod lease;
 mod offline;
 mod pool;
+mod portions;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod process;
@@ -63,6 +64,7 @@ pub use dialect::{Alteration, Dialect, SeedType, Swap};
 pub use hosting::{Hosting, rows_from_json};
 pub(crate) use key_set::KeySet;
 pub(crate) use pool::{Pool, StatementLog};
+pub(crate) use portions::portions;
 pub(crate) use protection::Protection;
 pub(crate) use reach::Reach;
 pub use relation::{Column, Identifier, Quoting, Relation, RelationKind, Schema};

@@ -14,7 +14,7 @@ fn look(it: &Subject<'_>) -> Vec<Fault> {
     let view = manifest.dashboards.of(it.index).into_iter();
     let parents = view.flat_map(|view| &manifest.parents[view.node]);
     let parents = parents.map(|&parent| &manifest.nodes[parent]);
-    let private = parents.filter(|model| model.config.text("access") == Some("private"));
+    let private = parents.filter(|model| model.config.is_private());
     let faults = private.map(|model| {
         let message = format!("this view reads {}, which is private", model.name);
         let owner = it.survey.owners.of(model);

@@ -17,6 +17,7 @@ use super::{Condition, Feed, MetricBackend, Metrics};
 use crate::diagnostic::{Code, Error, Result};
 use crate::host::{self, Host};
 use crate::state::digest;
+use crate::warehouse::portions;
 use link::Link;
 use search::Search;
 
@@ -122,24 +123,13 @@ impl Mongo {
     fn change(&self, changes: Vec<(String, Document, usize)>) -> Result<()> {
         let born = host::wall_clock().as_microsecond();
         let keys = changes.iter().map(|it| it.0.clone()).collect_vec();
-        let mut changes = changes.into_iter().peekable();
-        while changes.peek().is_some() {
-            let mut bytes = 0;
-            let fits = |(key, _, size): &(String, _, usize)| {
-                bytes += key.len() + size + 200;
-                bytes < MOST_BYTES
-            };
+        let size = |(key, _, size): &(String, Document, usize)| key.len() + size + 200;
+        for portion in portions(changes.into_iter(), usize::MAX, MOST_BYTES, size) {
             let statement = |(key, mut update, _): (String, Document, _)| {
                 update.extend(doc! {"$inc": {"writes": 1_i64}, "$setOnInsert": {"born": born}});
                 doc! {"q": {"_id": key}, "u": update, "upsert": true}
             };
-            self.update(
-                changes
-                    .by_ref()
-                    .take_while_inclusive(fits)
-                    .map(statement)
-                    .collect(),
-            )?;
+            self.update(portion.into_iter().map(statement).collect())?;
         }
         let entities = self.read(doc! {"_id": {"$in": &keys}}, keys.len())?;
         // Where a sync has been, only the next one can make an index that is whole.

@@ -15,6 +15,7 @@ use crate::host::Host;
 use crate::online::filter::Keys;
 use crate::online::{Condition, Feed};
 use crate::state::digest;
+use crate::warehouse::portions;
 use crate::web::http::{Backoff, Client, Reply};
 
 const RETRIES: u32 = 5;
@@ -164,14 +165,9 @@ impl Search {
         {
             return Ok(false);
         }
-        let mut actions = entities.iter().map(lines).peekable();
-        while actions.peek().is_some() {
-            let mut bytes = 0;
-            let fits = |it: &String| {
-                bytes += it.len();
-                bytes < MOST_BYTES
-            };
-            if !self.bulk(actions.by_ref().take_while_inclusive(fits).collect())? {
+        let actions = entities.iter().map(lines);
+        for portion in portions(actions, usize::MAX, MOST_BYTES, String::len) {
+            if !self.bulk(portion)? {
                 return Ok(false);
             }
         }

@@ -24,10 +24,7 @@ pub(super) fn local(path: &str, site: &Site) -> Option<PathBuf> {
     if path.is_empty() || is_memory(path) || scheme(path).is_some() {
         return None;
     }
-    Some(match (path.strip_prefix("~/"), site.host.home()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => site.root.join(path),
-    })
+    Some(site.host.resolve(&site.root, path))
 }
 
 pub(super) fn anchored(path: &str, site: &Site) -> String {

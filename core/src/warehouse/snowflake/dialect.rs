@@ -424,19 +424,11 @@ impl Dialect for Snowflake {
     }
 
     fn rename(&self, from: &Relation, kind: RelationKind, to: &Identifier) -> String {
-        let to = Relation {
-            name: to.clone(),
-            ..from.clone()
-        };
-        format!("alter {} {from} rename to {to}", keyword(kind))
+        cloud::rename(from, kind, to)
     }
 
     fn retype_column(&self, table: &Relation, column: &Column) -> String {
-        let name = self.quote(&column.name);
-        format!(
-            "alter table {table} alter column {name} set data type {}",
-            column.data_type
-        )
+        cloud::retype_column(self, table, column)
     }
 
     /// A table takes its sizes from the first query that made it, however small those values were.
