@@ -1,5 +1,6 @@
 //! Turns failures into incidents, one for each root cause, and tells people when they open and end.
 
+mod causes;
 #[cfg(feature = "alerts")]
 mod channels;
 mod compose;

@@ -1,17 +1,24 @@
-//! `incidents`, `alert`, `digest`, and the answer to Slack's buttons.
+//! `incidents`, `alert`, `digest`, the answer to Slack's buttons, and the incidents of every run.
+
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Project;
+use super::call::{Call, with_logbook};
 use super::flags::Intent;
 use super::option_sets::{call_options, selecting_options};
-use crate::alert::{self, Incidents};
+use super::reporting::Report;
+use crate::alert::{self, Desk, Incidents, Observation, Post};
 use crate::context::Verb;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::history::{self, Landing, Punctuality};
 use crate::manifest::Node;
 use crate::monitor::MonitorPoint;
+use crate::parse::Loaded;
+use crate::state::Logbook;
+use crate::warehouse::Pool;
 
 call_options! {
     /// The options of `incidents` and `alert`.
@@ -167,5 +174,94 @@ impl Project {
                 marked,
             })
         })
+    }
+
+    /// Where the incidents cannot be kept, an alert that repeats is better than none.
+    pub(super) fn raise(
+        &self,
+        call: &Call,
+        loaded: &Loaded,
+        pool: &Arc<Pool>,
+        report: &Report<'_>,
+        is_unreachable: bool,
+    ) {
+        let has_channels = !loaded.setup.policy.alerts.channels.is_empty();
+        if !loaded.setup.keeps_history() && !has_channels {
+            return;
+        }
+        let now = report.occasion.clock();
+        let handled = (!is_unreachable).then(|| {
+            with_logbook(pool, loaded, |it| {
+                self.handle(call, loaded, it, report.seen.clone(), now)
+            })
+        });
+        let hint = "let this role write to the state schema; until then only the target folder remembers them";
+        let handled = handled
+            .filter(|it| has_channels || it.is_ok())
+            .and_then(|it| call.warn_unless(it, "incidents cannot be kept", hint));
+        let announce = |logbook: &Logbook<'_>| {
+            let target_path = &self.target_path(&loaded.setup);
+            Ok(Desk {
+                loaded,
+                logbook,
+                target_path,
+                now,
+            }
+            .announce(&report.seen, &call.post(loaded)))
+        };
+        let incidents = handled.or_else(|| with_logbook(pool, loaded, announce).ok());
+        for left in incidents.into_iter().flat_map(|it| it.undelivered) {
+            let message = format!(
+                "the alert \"{}\" has not reached {}: {}",
+                left.summary,
+                left.channel,
+                left.error.unwrap_or_default()
+            );
+            call.invocation.warn(
+                Diagnostic::new(Code::Connection, message)
+                    .with_hint("the next run sends it again, and so does `weirline alert`"),
+            );
+        }
+    }
+
+    /// Adds the deadlines to what was seen.
+    pub(super) fn handle(
+        &self,
+        call: &Call,
+        loaded: &Loaded,
+        logbook: &Logbook<'_>,
+        mut seen: Vec<Observation>,
+        now: jiff::Timestamp,
+    ) -> Result<Incidents> {
+        let policy = &loaded.setup.policy;
+        if loaded.setup.keeps_history()
+            && policy.includes(policy.alerts.targets.as_ref(), logbook.target)
+        {
+            seen.extend(
+                history::overdue(logbook, &loaded.manifest, now)?
+                    .iter()
+                    .filter_map(Observation::of_landing),
+            );
+        }
+        // An embedded database refuses a second writer, where a server would make it wait.
+        let _turn = self.inner.alerting.lock();
+        let target_path = &self.target_path(&loaded.setup);
+        Desk {
+            loaded,
+            logbook,
+            target_path,
+            now,
+        }
+        .handle(&seen, &call.post(loaded))
+    }
+}
+
+impl Call {
+    fn post<'a>(&'a self, loaded: &'a Loaded) -> Post<'a> {
+        Post {
+            loaded,
+            invocation: &self.invocation,
+            own: &self.project.inner.options.channels,
+        }
     }
 }

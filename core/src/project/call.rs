@@ -15,12 +15,13 @@ use super::control::Shared;
 use super::flags::Intent;
 use super::{Project, Vars};
 use crate::context::{Invocation, LogLevel, Report};
-use crate::diagnostic::{Code, Error, Result, Secrets};
+use crate::diagnostic::{Code, Diagnostic, Error, Result, Secrets};
 use crate::host;
 use crate::manifest::Settings;
-use crate::parse::Setup;
+use crate::parse::{Loaded, Setup};
 use crate::run::{Event, Status, catching_panics, thread_pool};
-use crate::warehouse::Stop;
+use crate::state::Logbook;
+use crate::warehouse::{Pool, Stop};
 
 /// How often a call looks for a reason to stop.
 pub(super) const POLL: Duration = Duration::from_millis(20);
@@ -69,6 +70,47 @@ impl Call {
         // The receiver is gone only if the caller's listener panicked.
         let _ = self.messages.send(Message::Event(event));
     }
+
+    /// The call's own connections to the target.
+    pub(super) fn pool(&self, loaded: &Loaded) -> Arc<Pool> {
+        self.invocation
+            .pool(Arc::clone(&loaded.environment.warehouse))
+    }
+
+    pub(super) fn with_logbook<T>(
+        &self,
+        loaded: &Loaded,
+        work: impl FnOnce(&Logbook<'_>) -> Result<T>,
+    ) -> Result<T> {
+        with_logbook(&self.pool(loaded), loaded, work)
+    }
+
+    pub(super) fn warn_unless<T>(&self, outcome: Result<T>, what: &str, hint: &str) -> Option<T> {
+        let warn = |error: Error| {
+            let cause = &error.diagnostics()[0];
+            if cause.code != Code::Cancelled {
+                self.invocation.warn(
+                    Diagnostic::new(cause.code, format!("{what}: {}", cause.message))
+                        .with_hint(hint),
+                );
+            }
+        };
+        outcome.map_err(warn).ok()
+    }
+}
+
+pub(super) fn with_logbook<T>(
+    pool: &Arc<Pool>,
+    loaded: &Loaded,
+    work: impl FnOnce(&Logbook<'_>) -> Result<T>,
+) -> Result<T> {
+    pool.session("", |session| {
+        work(&Logbook::new(
+            &loaded.environment,
+            &loaded.setup.profile.target,
+            session,
+        ))
+    })
 }
 
 /// The calls that are running.

@@ -1,5 +1,6 @@
 //! `Project`, the facade that every caller uses.
 
+mod advising;
 mod alerting;
 mod artifacts;
 mod backfilling;
@@ -25,6 +26,7 @@ mod lineage;
 #[cfg(feature = "alerts")]
 mod lineage_events;
 mod listing;
+mod metric_store;
 mod monitoring;
 mod operation;
 mod option_sets;
@@ -32,6 +34,7 @@ mod options;
 mod production;
 mod pruning;
 mod querying;
+mod recording;
 mod rendering;
 mod reporting;
 mod results;
@@ -44,6 +47,7 @@ mod shipping;
 mod standards;
 mod syncing;
 mod tables;
+mod ticketing;
 mod trial;
 mod upstream;
 pub mod verbs;
@@ -56,28 +60,29 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+pub use advising::AdviseOptions;
 pub use alerting::{AlertOptions, Digest, DigestOptions, SlackAnswer, SlackOptions};
 pub use backfilling::BackfillOptions;
 pub use control::{Cancel, Listener};
 pub use deps::{DepsOptions, DepsResult};
 pub use diffing::DiffOptions;
 pub use documenting::{DocsOptions, DocsResult, SearchOptions, ServeOptions};
-pub use history::{AdviseOptions, History, HistoryOptions, JobStatus, RecordOptions};
+pub use history::{History, HistoryOptions};
 pub use impact::ImpactOptions;
 pub use lineage::LineageOptions;
 pub use monitoring::{MarkOptions, MonitorOptions, ProfileOptions};
 pub use options::*;
 pub use pruning::PruneOptions;
 pub use querying::RowStream;
+pub use recording::{JobStatus, RecordOptions};
 pub use rendering::{RenderOptions, Rendered};
 pub use results::*;
 pub use scaffolding::{BaseEventOptions, NewModel};
-pub use scheduling::{
-    AirflowExport, BeginOptions, BegunRun, ExportOptions, FinishOptions, NodesOptions,
-};
+pub use scheduling::{AirflowExport, ExportOptions};
 pub use shipping::ShipOptions;
 pub use standards::CheckOptions;
 pub use syncing::SyncOptions;
+pub use ticketing::{BeginOptions, BegunRun, FinishOptions, NodesOptions};
 pub use verifying::VerifyOptions;
 
 use crate::context::{LogLevel, Treatment, Verb};

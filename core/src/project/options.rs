@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::control::Listener;
 use super::option_sets::{call_options, selecting_options, stateful_options};
-use crate::manifest::instant;
+use crate::diagnostic::{Code, Error, Result};
+use crate::manifest::{instant, length};
 
 /// The values of `var()`, by name.
 pub type Vars = serde_json::Map<String, serde_json::Value>;
@@ -279,4 +280,16 @@ selecting_options! {
 selecting_options! {
     /// The options of `compat`. `state` is where dbt's manifest.json lies.
     CompatOptions {}
+}
+
+/// A length of time that an option gives.
+pub(super) fn length_of(option: &str, text: Option<&String>) -> Result<Option<SignedDuration>> {
+    let wrong = |text| {
+        Error::new(
+            Code::InvalidOption,
+            format!("{option} must be a length of time, such as '30 days', and is '{text}'"),
+        )
+    };
+    text.map(|it| length(it).ok_or_else(|| wrong(it)))
+        .transpose()
 }

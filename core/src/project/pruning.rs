@@ -2,8 +2,8 @@
 
 use super::Project;
 use super::flags::Intent;
-use super::history::length_of;
 use super::option_sets::call_options;
+use super::options::length_of;
 use crate::context::Verb;
 use crate::diagnostic::{Code, Error, Result};
 use crate::prune::{Prunable, Pruning};

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use super::Project;
-use super::call::Call;
-use crate::alert::{self, Desk, Incidents, Observation, Post};
-use crate::diagnostic::{Code, Diagnostic, Error, Result};
+use super::call::{Call, with_logbook};
+use crate::alert::{self, Observation};
+use crate::diagnostic::{Code, Result};
 use crate::history::{self, Occasion, PastResult, PastRun, RunStatus};
 use crate::manifest::ResourceType;
 use crate::monitor;
@@ -42,55 +42,6 @@ impl Call {
             offset: invocation.now.duration_since(invocation.started_at),
         }
     }
-
-    /// The call's own connections to the target.
-    pub(super) fn pool(&self, loaded: &Loaded) -> Arc<Pool> {
-        self.invocation
-            .pool(Arc::clone(&loaded.environment.warehouse))
-    }
-
-    pub(super) fn with_logbook<T>(
-        &self,
-        loaded: &Loaded,
-        work: impl FnOnce(&Logbook<'_>) -> Result<T>,
-    ) -> Result<T> {
-        with_logbook(&self.pool(loaded), loaded, work)
-    }
-
-    pub(super) fn post<'a>(&'a self, loaded: &'a Loaded) -> Post<'a> {
-        Post {
-            loaded,
-            invocation: &self.invocation,
-            own: &self.project.inner.options.channels,
-        }
-    }
-
-    fn warn_unless<T>(&self, outcome: Result<T>, what: &str, hint: &str) -> Option<T> {
-        let warn = |error: Error| {
-            let cause = &error.diagnostics()[0];
-            if cause.code != Code::Cancelled {
-                self.invocation.warn(
-                    Diagnostic::new(cause.code, format!("{what}: {}", cause.message))
-                        .with_hint(hint),
-                );
-            }
-        };
-        outcome.map_err(warn).ok()
-    }
-}
-
-pub(super) fn with_logbook<T>(
-    pool: &Arc<Pool>,
-    loaded: &Loaded,
-    work: impl FnOnce(&Logbook<'_>) -> Result<T>,
-) -> Result<T> {
-    pool.session("", |session| {
-        work(&Logbook::new(
-            &loaded.environment,
-            &loaded.setup.profile.target,
-            session,
-        ))
-    })
 }
 
 impl<'a> Report<'a> {
@@ -240,85 +191,6 @@ impl Project {
                 "check `openlineage` in weirline.yml",
             );
         }
-    }
-
-    /// Where the incidents cannot be kept, an alert that repeats is better than none.
-    fn raise(
-        &self,
-        call: &Call,
-        loaded: &Loaded,
-        pool: &Arc<Pool>,
-        report: &Report<'_>,
-        is_unreachable: bool,
-    ) {
-        let has_channels = !loaded.setup.policy.alerts.channels.is_empty();
-        if !loaded.setup.keeps_history() && !has_channels {
-            return;
-        }
-        let now = report.occasion.clock();
-        let handled = (!is_unreachable).then(|| {
-            with_logbook(pool, loaded, |it| {
-                self.handle(call, loaded, it, report.seen.clone(), now)
-            })
-        });
-        let hint = "let this role write to the state schema; until then only the target folder remembers them";
-        let handled = handled
-            .filter(|it| has_channels || it.is_ok())
-            .and_then(|it| call.warn_unless(it, "incidents cannot be kept", hint));
-        let announce = |logbook: &Logbook<'_>| {
-            let target_path = &self.target_path(&loaded.setup);
-            Ok(Desk {
-                loaded,
-                logbook,
-                target_path,
-                now,
-            }
-            .announce(&report.seen, &call.post(loaded)))
-        };
-        let incidents = handled.or_else(|| with_logbook(pool, loaded, announce).ok());
-        for left in incidents.into_iter().flat_map(|it| it.undelivered) {
-            let message = format!(
-                "the alert \"{}\" has not reached {}: {}",
-                left.summary,
-                left.channel,
-                left.error.unwrap_or_default()
-            );
-            call.invocation.warn(
-                Diagnostic::new(Code::Connection, message)
-                    .with_hint("the next run sends it again, and so does `weirline alert`"),
-            );
-        }
-    }
-
-    /// Adds the deadlines to what was seen.
-    pub(super) fn handle(
-        &self,
-        call: &Call,
-        loaded: &Loaded,
-        logbook: &Logbook<'_>,
-        mut seen: Vec<Observation>,
-        now: jiff::Timestamp,
-    ) -> Result<Incidents> {
-        let policy = &loaded.setup.policy;
-        if loaded.setup.keeps_history()
-            && policy.includes(policy.alerts.targets.as_ref(), logbook.target)
-        {
-            seen.extend(
-                history::overdue(logbook, &loaded.manifest, now)?
-                    .iter()
-                    .filter_map(Observation::of_landing),
-            );
-        }
-        // An embedded database refuses a second writer, where a server would make it wait.
-        let _turn = self.inner.alerting.lock();
-        let target_path = &self.target_path(&loaded.setup);
-        Desk {
-            loaded,
-            logbook,
-            target_path,
-            now,
-        }
-        .handle(&seen, &call.post(loaded))
     }
 }
 

@@ -1,6 +1,6 @@
 //! `build`, `run`, `seed`, `snapshot` and `test`.
 
-use super::call::Call;
+use super::call::{Call, with_logbook};
 use super::control::Shared;
 use super::earlier::{Past, StateRequest};
 use super::flags::{self, Intent};
@@ -160,7 +160,7 @@ impl Project {
             let past = self.past(asked.state, loaded);
             let mut scope = scope(call, loaded, &past, (verb, asked.selection, retry))?;
             if let Some(tasks) = asked.tasks {
-                scope.nodes = super::scheduling::members(loaded, &scope.nodes, tasks)?;
+                scope.nodes = super::ticketing::members(loaded, &scope.nodes, tasks)?;
             }
             if retry.is_none() && flags::read(&call.invocation.arguments, "due")? {
                 scope.nodes = self.only_due(call, loaded, &scope.nodes)?;
@@ -201,7 +201,7 @@ impl Project {
     fn only_due(&self, call: &Call, loaded: &Loaded, selected: &[usize]) -> Result<Vec<usize>> {
         loaded.setup.needs_history("to know what is due")?;
         let pool = call.pool(loaded);
-        let due = super::reporting::with_logbook(&pool, loaded, |it| {
+        let due = with_logbook(&pool, loaded, |it| {
             crate::schedule::to_build(it, &loaded.manifest, selected, call.invocation.now)
         });
         due.inspect_err(|error| {

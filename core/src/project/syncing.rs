@@ -1,7 +1,6 @@
-//! `sync`, `build --sync`, and opening the metric store.
+//! `sync` and `build --sync`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,18 +8,19 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
+use super::Project;
 use super::call::Call;
 use super::flags::Intent;
+use super::metric_store::addresses;
 use super::option_sets::selecting_options;
 use super::reporting::Report;
-use super::{OpenOptions, Project};
 use crate::alert::Observation;
 use crate::context::{LogLevel, Verb};
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::history::{self, PastResult};
-use crate::host::{self, Host};
-use crate::manifest::{Late, Node, NodeIndex, ResourceType, StorePolicy};
-use crate::online::{Addresses, MetricStore, Syncer};
+use crate::host;
+use crate::manifest::{Node, NodeIndex, ResourceType};
+use crate::online::{MetricStore, Syncer};
 use crate::parse::Loaded;
 use crate::run::{Independent, NodeResult, RunResult, Status};
 use crate::schedule;
@@ -38,57 +38,6 @@ selecting_options! {
 
 fn is_online(node: &Node) -> bool {
     node.online().is_ok_and(|it| it.is_some())
-}
-
-fn addresses(policy: &StorePolicy, render: impl Fn(&Late) -> Result<String>) -> Result<Addresses> {
-    let [url, search_url] =
-        [&policy.url, &policy.search_url].map(|it| it.as_ref().map(&render).transpose());
-    Ok(Addresses {
-        url: url?,
-        search_url: search_url?.filter(|it| !it.is_empty()),
-    })
-}
-
-impl MetricStore {
-    /// Opens `sqlite://<path>`, or the store of a weirline.yml, by its path or its folder's.
-    pub fn open(place: impl AsRef<Path>) -> Result<Self> {
-        let place = place.as_ref();
-        if let Some(url) = place.to_str().filter(|it| it.contains("://")) {
-            return Self::connect(url, None);
-        }
-        let folder = match place.is_dir() {
-            true => place,
-            false if place.is_file() && place.ends_with("weirline.yml") => {
-                &place.with_file_name(".")
-            }
-            false => {
-                return Err(Error::new(
-                    Code::InvalidOption,
-                    // It may be a mistyped URL, with its password.
-                    "that is neither a store's URL, a weirline.yml nor a project's folder",
-                ));
-            }
-        };
-        let project = Project::unloaded(folder, OpenOptions::default())?;
-        let (loader, host) = (&project.inner.loader, Host::capture(&BTreeMap::new()));
-        project.own_call(Verb::Parse, |call| {
-            let (policy, render) = loader.store_policy(&host, &call.invocation)?;
-            Self::at(addresses(&policy, render)?, &loader.folder, &host)
-        })
-    }
-
-    /// Opens `sqlite://<path>`, or `mongodb://<host>/<database>` with the address of OpenSearch or Elasticsearch.
-    pub fn connect(url: &str, search_url: Option<&str>) -> Result<Self> {
-        let addresses = Addresses {
-            url: Some(url.to_owned()),
-            search_url: search_url.map(str::to_owned),
-        };
-        Self::at(
-            addresses,
-            &host::absolute(Path::new("."))?,
-            &Host::capture(&BTreeMap::new()),
-        )
-    }
 }
 
 impl Project {

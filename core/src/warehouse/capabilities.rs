@@ -149,6 +149,18 @@ pub struct RowReplacement<'a> {
     pub columns: &'a [String],
 }
 
+impl RowReplacement<'_> {
+    /// A `delete` for each condition, and an `insert`.
+    pub fn statements(&self) -> String {
+        let (table, alias) = self.table;
+        let alias = alias.map(|it| format!(" as {it}")).unwrap_or_default();
+        let delete = |it| format!("delete from {table}{alias}\nwhere {it};\n");
+        let (columns, new_rows) = (self.columns.join(", "), self.new_rows);
+        let deletes = String::from_iter(self.conditions.iter().map(delete));
+        format!("{deletes}insert into {table} ({columns})\nselect {columns} from {new_rows}")
+    }
+}
+
 /// How a model is written to files and read back.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ExternalPlan {

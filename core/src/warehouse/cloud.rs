@@ -6,7 +6,6 @@ use arrow_schema::DataType;
 use itertools::Itertools;
 
 use super::connection::texts;
-use super::dialect::keyword;
 use super::keys::{self, Alias, Object};
 use super::reach::{Address, Database};
 use super::{
@@ -189,7 +188,7 @@ pub(super) fn rename(from: &Relation, kind: RelationKind, to: &Identifier) -> St
         name: to.clone(),
         ..from.clone()
     };
-    format!("alter {} {from} rename to {to}", keyword(kind))
+    format!("alter {} {from} rename to {to}", kind.keyword())
 }
 
 /// The standard's form, which takes no `using`.

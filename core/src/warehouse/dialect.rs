@@ -5,29 +5,10 @@ use serde_json::{Map, Value as Json};
 
 use super::{
     BoundView, Capabilities, Column, ColumnFlavour, Connection, ExternalPlan, Family, Identifier,
-    Quoting, Relation, RelationKind, RowReplacement, Schema, TableOptions,
+    Quoting, Relation, RelationKind, RowReplacement, Schema, SeedType, TableOptions,
 };
 use crate::diagnostic::{Code, Error, Result};
 use crate::sql::Flavour;
-
-/// The types that dbt infers for the columns of a seed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum SeedType {
-    /// Any text.
-    Text,
-    /// True or false.
-    Boolean,
-    /// A whole number of 32 bits.
-    Integer,
-    /// A whole number of 64 bits.
-    BigInteger,
-    /// A double.
-    Number,
-    /// A day.
-    Date,
-    /// A time with no zone.
-    Timestamp,
-}
 
 /// A relation that was built beside another, to take its place.
 pub struct Swap<'a> {
@@ -500,7 +481,7 @@ pub trait Dialect: Send + Sync {
 
     /// It does nothing if there is none.
     fn drop(&self, relation: &Relation, kind: RelationKind) -> String {
-        format!("drop {} if exists {relation}", keyword(kind))
+        format!("drop {} if exists {relation}", kind.keyword())
     }
 
     /// Drops a relation with the views that are bound to it, as a project's own macros expect.
@@ -510,7 +491,7 @@ pub trait Dialect: Send + Sync {
 
     /// Within its schema.
     fn rename(&self, from: &Relation, kind: RelationKind, to: &Identifier) -> String {
-        format!("alter {} {from} rename to {to}", keyword(kind))
+        format!("alter {} {from} rename to {to}", kind.keyword())
     }
 
     /// It is NULL in the stored rows.
@@ -613,7 +594,7 @@ pub trait Dialect: Send + Sync {
     /// Replaces its comment.
     fn comment_on_relation(&self, relation: &Relation, kind: RelationKind, text: &str) -> String {
         let text = self.string_literal(text);
-        format!("comment on {} {relation} is {text}", keyword(kind))
+        format!("comment on {} {relation} is {text}", kind.keyword())
     }
 
     /// Each is a column's name as the warehouse has it, and its comment.
@@ -734,29 +715,9 @@ impl dyn Dialect + '_ {
     }
 }
 
-impl RowReplacement<'_> {
-    /// A `delete` for each condition, and an `insert`.
-    pub fn statements(&self) -> String {
-        let (table, alias) = self.table;
-        let alias = alias.map(|it| format!(" as {it}")).unwrap_or_default();
-        let delete = |it| format!("delete from {table}{alias}\nwhere {it};\n");
-        let (columns, new_rows) = (self.columns.join(", "), self.new_rows);
-        let deletes = String::from_iter(self.conditions.iter().map(delete));
-        format!("{deletes}insert into {table} ({columns})\nselect {columns} from {new_rows}")
-    }
-}
-
 fn lacks(warehouse: &str, feature: &str) -> Error {
     Error::new(
         Code::Unsupported,
         format!("weirline does not support {feature} on {warehouse}"),
     )
-}
-
-pub(super) fn keyword(kind: RelationKind) -> &'static str {
-    match kind {
-        RelationKind::Table => "table",
-        RelationKind::View => "view",
-        RelationKind::MaterializedView => "materialized view",
-    }
 }

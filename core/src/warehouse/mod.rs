@@ -60,7 +60,7 @@ pub use capabilities::{
 };
 pub use connection::{Connection, Cost, Interrupt, Rows};
 pub(crate) use connection::{Connector, rows_error};
-pub use dialect::{Alteration, Dialect, SeedType, Swap};
+pub use dialect::{Alteration, Dialect, Swap};
 pub use hosting::{Hosting, rows_from_json};
 pub(crate) use key_set::KeySet;
 pub(crate) use pool::{Pool, StatementLog};
@@ -75,8 +75,8 @@ pub(crate) use steps::is_scratch_name;
 pub(crate) use stop::Stop;
 #[cfg(feature = "alerts")]
 pub(crate) use stop::Watched;
-pub use types::Family;
 pub(crate) use types::find_column;
+pub use types::{Family, SeedType};
 
 /// The types that have a driver.
 const CONNECTED: &[&str] = &[

@@ -103,6 +103,17 @@ pub enum RelationKind {
     MaterializedView,
 }
 
+impl RelationKind {
+    /// What SQL calls it.
+    pub(super) fn keyword(self) -> &'static str {
+        match self {
+            Self::Table => "table",
+            Self::View => "view",
+            Self::MaterializedView => "materialized view",
+        }
+    }
+}
+
 /// A column of a relation or a query.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {

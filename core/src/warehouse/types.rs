@@ -2,6 +2,25 @@
 
 use super::{Column, Dialect};
 
+/// The types that dbt infers for the columns of a seed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SeedType {
+    /// Any text.
+    Text,
+    /// True or false.
+    Boolean,
+    /// A whole number of 32 bits.
+    Integer,
+    /// A whole number of 64 bits.
+    BigInteger,
+    /// A double.
+    Number,
+    /// A day.
+    Date,
+    /// A time with no zone.
+    Timestamp,
+}
+
 /// What kind of values a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Family {

@@ -10,7 +10,6 @@ use super::storage::{self, Partitioning};
 use crate::diagnostic::{Code, Error, Result};
 use crate::sql::Flavour;
 use crate::warehouse::connection::texts;
-use crate::warehouse::dialect::keyword;
 use crate::warehouse::{
     Capabilities, Column, ColumnFlavour, Connection, Dialect, Enforcement, Family, Identifier,
     Relation, RelationKind, RowReplacement, Schema, SeedType, TableOptions, cells, cloud,
@@ -442,7 +441,7 @@ where object_schema = {} and object_name = {} and not ends_with(grantee, concat(
         format!(
             "grant {} on {} {relation} to {}",
             self.quote(privilege),
-            keyword(kind),
+            kind.keyword(),
             self.principals(grantees)
         )
     }
@@ -456,7 +455,7 @@ where object_schema = {} and object_name = {} and not ends_with(grantee, concat(
         format!(
             "revoke {} on {} {relation} from {}",
             self.quote(privilege),
-            keyword(kind),
+            kind.keyword(),
             self.principals(grantees)
         )
     }
@@ -464,7 +463,7 @@ where object_schema = {} and object_name = {} and not ends_with(grantee, concat(
     fn comment_on_relation(&self, relation: &Relation, kind: RelationKind, text: &str) -> String {
         format!(
             "alter {} {relation} set options (description = {})",
-            keyword(kind),
+            kind.keyword(),
             self.string_literal(text)
         )
     }
@@ -486,7 +485,7 @@ where object_schema = {} and object_name = {} and not ends_with(grantee, concat(
             RelationKind::MaterializedView => String::new(),
             _ => format!(
                 "alter {} {relation}\n{}",
-                keyword(kind),
+                kind.keyword(),
                 comments.iter().map(action).format(",\n")
             ),
         }

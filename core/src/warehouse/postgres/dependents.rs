@@ -10,7 +10,6 @@ use super::catalog::{self, GRANTEE, list};
 use super::dialect::{Postgres, quoted};
 use crate::diagnostic::{Code, Error, Result};
 use crate::warehouse::connection::texts;
-use crate::warehouse::dialect::keyword;
 use crate::warehouse::{BoundView, Connection, Relation, RelationKind, Schema};
 
 pub(super) type Oid = u32;
@@ -195,7 +194,7 @@ pub(super) fn remade(
     if is_materialized && definition.has_rows {
         belongings.push(format!("refresh materialized view {relation}"));
     }
-    let (kind, body) = (keyword(view.kind), &definition.body);
+    let (kind, body) = (view.kind.keyword(), &definition.body);
     let ending = if is_materialized { " with no data" } else { "" };
     Ok(BoundView {
         relation: relation.clone(),

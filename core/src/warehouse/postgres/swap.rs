@@ -12,7 +12,6 @@ use super::dialect::{Postgres, advisory_lock, quoted};
 use super::error::has_state;
 use crate::diagnostic::{Code, Diagnostic, Error, Result};
 use crate::warehouse::connection::texts;
-use crate::warehouse::dialect::keyword;
 use crate::warehouse::{Alteration, Connection, Relation, RelationKind, Swap};
 
 /// A retired relation is named this, followed by its OID.
@@ -218,7 +217,7 @@ impl Swapping<'_> {
         })? {
             Ok(()) => Ok(Some(view.oid)),
             Err(refusal) => {
-                let what = format!("the {}", keyword(view.kind));
+                let what = format!("the {}", view.kind.keyword());
                 self.excuse(&what, &view.relation, &refusal).map(|()| None)
             }
         }
@@ -258,7 +257,7 @@ impl Swapping<'_> {
             let Some([name, relkind, parents]) = texts(self.connection, &sql)?.pop() else {
                 continue;
             };
-            let drop = format!("drop {} {name}", keyword(catalog::kind(&relkind)));
+            let drop = format!("drop {} {name}", catalog::kind(&relkind).keyword());
             self.connection
                 .execute(&drop)
                 .map_err(|refusal| self.still_bound(&refusal))?;

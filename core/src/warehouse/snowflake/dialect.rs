@@ -9,7 +9,6 @@ use crate::diagnostic::{Code, Result};
 use crate::sql::Flavour;
 use crate::warehouse::cloud::{self, about, about_schema};
 use crate::warehouse::connection::texts;
-use crate::warehouse::dialect::keyword;
 use crate::warehouse::{
     Capabilities, Column, ColumnFlavour, Connection, Dialect, Family, Identifier, Quoting,
     Relation, RelationKind, RowReplacement, Schema, SeedType, TableOptions, cells,
@@ -498,7 +497,7 @@ impl Dialect for Snowflake {
         };
         format!(
             "alter {} {relation} alter\n{}",
-            keyword(kind),
+            kind.keyword(),
             comments.iter().map(action).format(",\n")
         )
     }

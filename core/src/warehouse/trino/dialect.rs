@@ -10,7 +10,6 @@ use crate::sql::Flavour;
 use crate::warehouse::capabilities::as_sql;
 use crate::warehouse::cloud::{self, about, about_schema};
 use crate::warehouse::connection::texts;
-use crate::warehouse::dialect::keyword;
 use crate::warehouse::{
     Capabilities, Column, ColumnFlavour, Connection, Dialect, Enforcement, Family, Identifier,
     Relation, RelationKind, RowReplacement, Schema, SeedType, TableOptions, cells,
@@ -476,7 +475,7 @@ when not matched and weirline_is_new then insert ({}) values ({})",
             RelationKind::MaterializedView => String::new(),
             _ => format!(
                 "comment on {} {relation} is {}",
-                keyword(kind),
+                kind.keyword(),
                 self.string_literal(text)
             ),
         }
