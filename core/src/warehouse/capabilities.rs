@@ -43,6 +43,8 @@ pub struct Capabilities {
     pub embedded: bool,
     /// Whether `alter table` can add a constraint. Where it cannot, a foreign key also bars a rename.
     pub adds_constraints: bool,
+    /// Whether a decimal's text has all the places of its type, as in `1.50`.
+    pub pads_decimals: bool,
 }
 
 impl Capabilities {
@@ -66,6 +68,7 @@ impl Capabilities {
         row_values: true,
         embedded: false,
         adds_constraints: true,
+        pads_decimals: true,
     };
 }
 

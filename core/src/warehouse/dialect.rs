@@ -210,7 +210,7 @@ pub trait Dialect: Send + Sync {
         format!("rtrim(rtrim(cast({value} as {text}), '0'), '.')")
     }
 
-    /// Texts or integers with a `|` between them, in which a NULL is empty. Each comes with a column
+    /// Texts or numbers with a `|` between them, in which a NULL is empty. Each comes with a column
     /// that is NULL whenever it is.
     fn join_with_bars(&self, parts: &[(String, &str)]) -> String {
         let text = |(value, _): &(String, _)| format!("coalesce({}, '')", self.exact_text(value));

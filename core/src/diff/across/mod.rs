@@ -30,7 +30,7 @@ struct Table<'a> {
     rows: String,
     /// Each shared column's name, as SQL.
     names: Vec<String>,
-    /// SQL for a text or an integer for each shared column, which is the same in any warehouse.
+    /// SQL for a text or a number for each shared column, which is the same in any warehouse.
     texts: Vec<String>,
 }
 
@@ -120,14 +120,22 @@ impl Pair<'_> {
             && self.spellings[position].is_number()
     }
 
-    /// SQL for a hash of these columns. Lengths keep ("a-", "b") apart from ("a", "-b").
+    /// SQL for a hash of these columns. Lengths keep ("a|", "b") apart from ("a", "|b"). The last
+    /// text runs to the end, and needs only to be told from NULL, which is quicker.
     fn hash(&self, side: usize, positions: impl IntoIterator<Item = usize>) -> String {
         let (table, dialect) = (&self.tables[side], self.dialect(side));
-        let parts = positions.into_iter().flat_map(|it| {
-            let parts = self.spellings[it].parts(&table.texts[it]);
-            parts.map(move |part| (part, table.names[it].as_str()))
-        });
-        let parts = parts.collect_vec();
+        let is_free = |it: &usize| self.spellings[*it].is_free();
+        let mut positions = positions.into_iter().sorted_by_key(is_free).peekable();
+        let mut parts = Vec::new();
+        while let Some(position) = positions.next() {
+            let (value, column) = (&table.texts[position], table.names[position].as_str());
+            let lead = match positions.peek() {
+                Some(_) => format!("length({value})"),
+                None => format!("case when {value} is not null then '1' end"),
+            };
+            parts.extend(is_free(&position).then_some((lead, column)));
+            parts.push((value.clone(), column));
+        }
         let joined = (parts.chunks(PARTS_IN_A_CALL)).map(|it| dialect.join_with_bars(it));
         // Two tables may have no column in common.
         let text = joined

@@ -24,6 +24,8 @@ const SAFE_DIGITS: usize = 15;
 pub(super) enum Spelling {
     Boolean,
     Exact,
+    /// Decimals that both warehouses print with the same places.
+    Padded,
     /// Decimals that 64 bits hold once their point has moved this far. Integers print sooner.
     Scaled(u32),
     Float,
@@ -37,13 +39,29 @@ impl Spelling {
     pub(super) fn of(dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> Self {
         use Spelling::*;
         match [0, 1].map(|side| Self::of_one(dialects[side], &columns[side])) {
-            [Exact, Exact] => common_scale(dialects, columns).map_or(Exact, Scaled),
+            [Exact, Exact] => Self::of_decimals(dialects, columns).unwrap_or(Exact),
             [a, b] if a == b => a,
             [Exact, Float] | [Float, Exact] => Float,
             [Uuid, Text] | [Text, Uuid] => Uuid,
             [Document, Text] | [Text, Document] => Document,
             _ => Text,
         }
+    }
+
+    /// A quicker way than `Exact`, if their sizes allow one.
+    fn of_decimals(dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> Option<Self> {
+        let [Family::Decimal(Some(a)), Family::Decimal(Some(b))] =
+            [0, 1].map(|side| dialects[side].family(&columns[side]))
+        else {
+            return None;
+        };
+        let scale = a.1.max(b.1);
+        // With no place before its point, DuckDB prints `.50`.
+        let print_alike = a.1 == b.1 && a.0.min(b.0) > scale;
+        if print_alike && dialects.iter().all(|it| it.capabilities().pads_decimals) {
+            return Some(Self::Padded);
+        }
+        (scale > 0 && a.0.max(b.0) + scale <= 18).then_some(Self::Scaled(scale))
     }
 
     fn of_one(dialect: &dyn Dialect, column: &Column) -> Self {
@@ -65,10 +83,13 @@ impl Spelling {
     }
 
     pub(super) fn is_number(self) -> bool {
-        matches!(self, Self::Exact | Self::Scaled(_) | Self::Float)
+        matches!(
+            self,
+            Self::Exact | Self::Padded | Self::Scaled(_) | Self::Float
+        )
     }
 
-    /// A text or an integer, which is NULL for NULL.
+    /// A text or a number, which is NULL for NULL.
     pub(super) fn sql(self, dialect: &dyn Dialect, column: &Column) -> String {
         let (value, family) = (dialect.quote(&column.name), dialect.family(column));
         let text = |sql: &str| format!("cast({sql} as {})", dialect.seed_type(SeedType::Text));
@@ -83,7 +104,7 @@ impl Spelling {
                 format!("case when {value} then 'true' when not {value} then 'false' end")
             }
             (Self::Exact, Family::Decimal(sizes)) => dialect.decimal_text(&value, sizes),
-            (Self::Exact, _) => value,
+            (Self::Exact | Self::Padded, _) => value,
             (Self::Scaled(scale), _) => format!("cast({value} * {} as bigint)", 10_u64.pow(scale)),
             (Self::Float, Family::Float { .. }) => float(&double(&value), text),
             // Only a text is sure to be rounded to the nearest double. A long one may not survive that.
@@ -101,17 +122,15 @@ impl Spelling {
         }
     }
 
-    /// What to join for a value of `sql`. One that may hold a bar, or be empty, follows its length.
-    pub(super) fn parts(self, value: &str) -> impl Iterator<Item = String> + use<> {
-        let is_free = matches!(self, Self::Document | Self::Uuid | Self::Text);
-        let length = is_free.then(|| format!("length({value})"));
-        length.into_iter().chain([value.to_owned()])
+    /// Whether its text may be empty, or hold anything.
+    pub(super) fn is_free(self) -> bool {
+        matches!(self, Self::Document | Self::Uuid | Self::Text)
     }
 
     /// What `sql` gave, as people write it. Two of these are equal exactly when the values are.
     pub(super) fn read(self, text: String) -> String {
         let read = match self {
-            Self::Exact if text.contains('.') => {
+            Self::Exact | Self::Padded if text.contains('.') => {
                 Some(text.trim_end_matches('0').trim_end_matches('.').to_owned())
             }
             Self::Scaled(scale) => text
@@ -135,17 +154,6 @@ impl Spelling {
         };
         read.unwrap_or(text)
     }
-}
-
-/// The greater scale of two decimals, if both have 18 digits at most when they are multiplied by it.
-fn common_scale(dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> Option<u32> {
-    let [Family::Decimal(Some(a)), Family::Decimal(Some(b))] =
-        [0, 1].map(|side| dialects[side].family(&columns[side]))
-    else {
-        return None;
-    };
-    let scale = a.1.max(b.1);
-    (scale > 0 && a.0.max(b.0) + scale <= 18).then_some(scale)
 }
 
 /// Warehouses print floats in their own ways, but all multiply by a power of two exactly. That takes

@@ -42,6 +42,7 @@ impl Dialect for BigQuery {
             clone: true,
             subquery_needs_alias: false,
             row_values: false,
+            pads_decimals: false,
             strategies: &["merge", "insert_overwrite", "microbatch"],
             default_strategy: "merge",
             constraints: |kind| match kind {

@@ -191,6 +191,10 @@ fn values_that_a_double_would_confuse_stay_apart(warehouse: Warehouse) {
         ("9007199254740993", "9007199254740992::float8", false),
         ("9007199254740992", "9007199254740992::float8", true),
         ("0.1", "0.1::float8", true),
+        ("0.5::numeric(9, 2)", "0.5::numeric(4, 2)", true),
+        ("0.5::numeric(2, 2)", "0.5::numeric(2, 2)", true),
+        ("10::numeric(9, 2)", "1::numeric(9, 2)", false),
+        ("10::numeric(9, 0)", "1::numeric(9, 0)", false),
         (
             "'[0.12345678901234567891]'::json",
             "'[0.12345678901234567899]'",
