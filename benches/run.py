@@ -22,7 +22,7 @@ import given_project
 import make_large_project
 from measure import Tool, WorkNotDoneError
 from report import Comparison, markdown
-from works import WORKS, Work, pristine_data
+from works import WORKS, Faster, Work, pristine_data
 
 FEWEST_MODELS = 20  # the generator's smallest project
 
@@ -83,11 +83,17 @@ def compare(work: Work, models: int, weirline: Tool, dbt: Tool) -> Comparison:
 
     print(work.title, file=sys.stderr)
     project = project_of(work.share_of_models)
-    if work.theirs:
+    if work.theirs and isinstance(work.target, Faster):
         ours, theirs = work.ours(weirline, project), work.theirs(dbt, project)
     else:
-        ours = work.ours(replace(weirline, repeats=dbt.repeats), project)
-        theirs = work.ours(weirline, project_of(work.share_of_models / 10))
+        # The two sides are close, so they take turns: a machine's speed drifts.
+        once, ours, theirs = replace(weirline, repeats=1), [], []
+        for _ in range(dbt.repeats):
+            ours += work.ours(once, project)
+            if work.theirs:
+                theirs += work.theirs(once, project)
+            else:
+                theirs += work.ours(weirline, project_of(work.share_of_models / 10))
     return Comparison(work, len(checks.model_names(project)), ours, theirs)
 
 

@@ -25,7 +25,7 @@ pub(crate) struct Ship {
     /// A file with an event on each line, or - for standard input
     file: PathBuf,
     /// The megabytes that DuckDB may use
-    #[arg(long, value_name = "MB", default_value = "256")]
+    #[arg(long, value_name = "MB", default_value = "160")]
     memory_limit: u64,
 }
 

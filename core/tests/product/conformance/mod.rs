@@ -21,7 +21,7 @@ pub mod warehouse;
 
 /// Makes each `fn(Warehouse)` a test on DuckDB, on PostgreSQL, and on the warehouses that follow its
 /// name. One is left out where the test needs a transaction, an index or SQL that it lacks, where its
-/// emulator is wrong, or where the test would take it too long.
+/// emulator is wrong, or where the test would take it too long. `slow_trino` runs only when asked for.
 ///
 /// Those that need a server are in a module `service`, by which `make test` leaves them out and
 /// `make test-services` finds them.
@@ -44,6 +44,13 @@ macro_rules! on_every_warehouse {
 }
 
 macro_rules! on_one {
+    (slow_trino, $test:path) => {
+        #[test]
+        #[ignore = "too slow for every change: `make test-slow` runs it"]
+        fn trino() {
+            $test($crate::conformance::warehouse::Warehouse::Trino);
+        }
+    };
     ($warehouse:ident, $test:path) => {
         #[test]
         fn $warehouse() {

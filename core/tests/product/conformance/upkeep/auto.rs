@@ -21,7 +21,7 @@ pub fn busy_bank(warehouse: Warehouse) -> Story {
          from generate_series(0, 19) as days(day), generate_series(1, 40) as accounts(account);
          insert into main.status select account, 'open', {time}, {time}
          from generate_series(0, 0) as days(day), generate_series(1, 40) as accounts(account);
-         insert into main.regions select account, 'r' || account % 3 from generate_series(1, 30) as accounts(account)"
+         insert into main.regions select account, 'r' || cast(account % 3 as varchar) from generate_series(1, 30) as accounts(account)"
     ));
     story
 }
@@ -273,10 +273,10 @@ fn history_is_lost_neither_by_becoming_auto_nor_through_an_auto_parent(warehouse
 
 on_duckdb_and_postgres! {
     values_that_a_warehouse_hashes_alike_are_still_changes,
-    history_is_lost_neither_by_becoming_auto_nor_through_an_auto_parent,
-    a_chain_stays_incremental_through_views_and_other_keys,
+    history_is_lost_neither_by_becoming_auto_nor_through_an_auto_parent + slow_trino,
+    a_chain_stays_incremental_through_views_and_other_keys + slow_trino,
     plan_gives_the_derivation_or_the_line_that_stands_in_its_way,
-    new_logic_lost_rows_and_large_changes_rebuild_with_no_guard,
-    an_input_that_is_joined_off_the_key_is_fingerprinted,
-    a_key_that_fails_on_filtered_rows_and_a_hook_that_edits_fall_back_to_rebuilds,
+    new_logic_lost_rows_and_large_changes_rebuild_with_no_guard + slow_trino,
+    an_input_that_is_joined_off_the_key_is_fingerprinted + slow_trino,
+    a_key_that_fails_on_filtered_rows_and_a_hook_that_edits_fall_back_to_rebuilds + slow_trino,
 }

@@ -116,7 +116,7 @@ fn an_interrupted_backfill_carries_on_and_a_finished_one_can_be_repeated(warehou
     let story = Story::new(warehouse);
     story.model("one", WINDOW, &copy());
     let sql = "{% set window = incremental_window() %} select paid_at, amount from {{ ref('one') }} where {{ window }}
-        {% if var('mishap', '') and \">= '2030-01-06\" in window %} and {{ var('mishap') }} {% endif %}";
+        {% if var('mishap', '') and '2030-01-06' in window.split('<')[0] %} and {{ var('mishap') }} {% endif %}";
     story.model("two", WINDOW, sql);
     twenty_days(&story);
     story.execute("update main.payments set amount = 11");
@@ -229,9 +229,9 @@ fn a_range_neither_brings_back_an_old_version_nor_jumps_a_watermark(warehouse: W
 }
 
 on_duckdb_and_postgres! {
-    a_range_neither_brings_back_an_old_version_nor_jumps_a_watermark,
-    a_corrected_source_is_repaired_in_every_kind_of_model,
-    a_child_that_was_left_out_widens_its_next_window,
-    an_interrupted_backfill_carries_on_and_a_finished_one_can_be_repeated,
-    a_range_that_the_source_no_longer_reaches_keeps_its_rows_unless_told,
+    a_range_neither_brings_back_an_old_version_nor_jumps_a_watermark + slow_trino,
+    a_corrected_source_is_repaired_in_every_kind_of_model + slow_trino,
+    a_child_that_was_left_out_widens_its_next_window + slow_trino,
+    an_interrupted_backfill_carries_on_and_a_finished_one_can_be_repeated + slow_trino,
+    a_range_that_the_source_no_longer_reaches_keeps_its_rows_unless_told + slow_trino,
 }

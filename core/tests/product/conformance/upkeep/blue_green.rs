@@ -160,10 +160,10 @@ fn a_rebuilt_twin_is_no_match_and_a_strangers_table_is_no_twin(warehouse: Wareho
 }
 
 on_duckdb_and_postgres! {
-    matches_are_counted_and_a_mismatch_starts_again,
-    every_kind_has_a_twin_and_hooks_do_not_run_twice,
-    no_run_publishes_less_history,
-    a_rebuilt_twin_is_no_match_and_a_strangers_table_is_no_twin,
+    matches_are_counted_and_a_mismatch_starts_again + slow_trino,
+    every_kind_has_a_twin_and_hooks_do_not_run_twice + slow_trino,
+    no_run_publishes_less_history + slow_trino,
+    a_rebuilt_twin_is_no_match_and_a_strangers_table_is_no_twin + slow_trino,
     a_twin_that_fails_only_warns + trino + bigquery + snowflake,
-    changed_keys_over_an_input_that_has_lost_rows_are_not_published + bigquery + snowflake,
+    changed_keys_over_an_input_that_has_lost_rows_are_not_published + slow_trino + bigquery + snowflake,
 }

@@ -82,8 +82,7 @@ fn an_arrival_in_2099_does_not_freeze_the_watermark(warehouse: Warehouse) {
 
 fn a_row_that_arrives_during_a_run_is_picked_up_by_the_next(warehouse: Warehouse) {
     let story = bank(warehouse);
-    let hook =
-        "pre_hook=\"insert into main.payments values (9, 3, 7, '2030-01-07', '2030-01-07')\"";
+    let hook = "pre_hook=\"insert into main.payments values (9, 3, 7, date '2030-01-07', date '2030-01-07')\"";
     story.lone_model(
         "m",
         &format!("{}, {hook}", keyed("account", FROM_PAYMENTS)),
@@ -238,7 +237,9 @@ fn a_merge_parent_logs_its_updates_and_a_hooks_edit_leaves_a_gap(warehouse: Ware
         (3, 3, 10, "1", "3"),
     ]);
     story.build("4");
-    story.execute("update main.payments set account = 3, loaded_at = '2030-01-04' where id = 2");
+    story.execute(
+        "update main.payments set account = 3, loaded_at = date '2030-01-04' where id = 2",
+    );
     assert_eq!(story.exact("m", "5").changed_keys, Some(2));
     let hook = "post_hook='update {{ this }} set amount = 7 where id = 1'";
     story.model(
@@ -482,23 +483,23 @@ fn plan_says_what_it_takes_on_trust(warehouse: Warehouse) {
 }
 
 on_duckdb_and_postgres! {
-    rows_that_expire_from_one_first_load_are_lost_history_too,
+    rows_that_expire_from_one_first_load_are_lost_history_too + slow_trino,
     a_table_that_no_ref_names_and_a_view_that_drops_rows_are_not_trusted,
-    a_parent_that_deletes_through_its_template_leaves_a_gap,
-    only_keys_with_new_rows_are_recomputed_and_emptied_ones_go,
-    rows_stamped_at_or_just_before_the_watermark_are_not_missed,
-    an_arrival_in_2099_does_not_freeze_the_watermark,
-    a_row_that_arrives_during_a_run_is_picked_up_by_the_next,
-    inputs_are_filtered_only_where_the_sql_shows_that_to_be_safe,
-    an_input_that_loses_its_oldest_rows_is_an_error_until_that_is_allowed,
-    a_change_in_an_unlisted_input_or_in_old_rows_rebuilds,
-    a_child_follows_its_parents_log_through_removed_and_regrouped_rows,
-    a_merge_parent_logs_its_updates_and_a_hooks_edit_leaves_a_gap,
-    rows_that_a_parent_writes_again_unchanged_cause_no_work,
-    the_long_form_names_each_inputs_key_and_an_ephemeral_may_stand_between,
-    a_table_that_is_rebuilt_with_other_old_rows_rebuilds_its_reader,
-    state_is_discarded_if_something_else_wrote_the_table_and_may_be_lost,
-    a_first_build_with_no_rows_leaves_no_watermark,
+    a_parent_that_deletes_through_its_template_leaves_a_gap + slow_trino,
+    only_keys_with_new_rows_are_recomputed_and_emptied_ones_go + slow_trino,
+    rows_stamped_at_or_just_before_the_watermark_are_not_missed + slow_trino,
+    an_arrival_in_2099_does_not_freeze_the_watermark + slow_trino,
+    a_row_that_arrives_during_a_run_is_picked_up_by_the_next + slow_trino,
+    inputs_are_filtered_only_where_the_sql_shows_that_to_be_safe + slow_trino,
+    an_input_that_loses_its_oldest_rows_is_an_error_until_that_is_allowed + slow_trino,
+    a_change_in_an_unlisted_input_or_in_old_rows_rebuilds + slow_trino,
+    a_child_follows_its_parents_log_through_removed_and_regrouped_rows + slow_trino,
+    a_merge_parent_logs_its_updates_and_a_hooks_edit_leaves_a_gap + slow_trino,
+    rows_that_a_parent_writes_again_unchanged_cause_no_work + slow_trino,
+    the_long_form_names_each_inputs_key_and_an_ephemeral_may_stand_between + slow_trino,
+    a_table_that_is_rebuilt_with_other_old_rows_rebuilds_its_reader + slow_trino,
+    state_is_discarded_if_something_else_wrote_the_table_and_may_be_lost + slow_trino,
+    a_first_build_with_no_rows_leaves_no_watermark + slow_trino,
     plan_says_what_it_takes_on_trust + trino + bigquery + snowflake,
-    a_null_arrival_is_an_error + bigquery + snowflake,
+    a_null_arrival_is_an_error + slow_trino + bigquery + snowflake,
 }

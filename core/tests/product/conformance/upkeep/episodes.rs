@@ -87,7 +87,7 @@ fn a_change_with_no_time_is_an_error(warehouse: Warehouse) {
 }
 
 on_duckdb_and_postgres! {
-    a_late_change_splits_or_merges_old_episodes + snowflake,
+    a_late_change_splits_or_merges_old_episodes + slow_trino + snowflake,
     a_tie_has_one_winner_and_the_tie_break_is_no_attribute + bigquery + snowflake,
-    a_change_with_no_time_is_an_error + snowflake,
+    a_change_with_no_time_is_an_error + slow_trino + snowflake,
 }

@@ -217,11 +217,11 @@ fn what_cannot_be_taken_back_is_refused(warehouse: Warehouse) {
 }
 
 on_duckdb_and_postgres! {
-    a_failing_test_keeps_every_kind_of_table_as_it_was,
-    views_seeds_and_snapshots_are_held_back_by_the_flag + bigquery,
+    a_failing_test_keeps_every_kind_of_table_as_it_was + slow_trino,
+    views_seeds_and_snapshots_are_held_back_by_the_flag + slow_trino + bigquery,
     a_test_runs_once_and_a_warning_does_not_block + trino + bigquery,
     tests_see_what_post_hooks_did_and_failures_are_stored,
     a_model_waits_for_the_other_parent_of_its_test + trino + bigquery,
     what_cannot_be_taken_back_is_refused,
-    the_config_holds_for_run_and_for_a_first_build + snowflake,
+    the_config_holds_for_run_and_for_a_first_build + slow_trino + snowflake,
 }

@@ -318,13 +318,13 @@ fn a_projects_own_strategy_and_materialization_win_over_those_of_the_same_name()
 }
 
 on_duckdb_and_postgres! {
-    the_table_follows_its_columns_and_types_and_children_still_run + bigquery,
+    the_table_follows_its_columns_and_types_and_children_still_run + slow_trino + bigquery,
     a_query_that_needs_its_pre_hook_is_rebuilt_too,
-    the_guard_refuses_to_lose_times_keys_or_rows,
-    new_logic_is_pointed_out_or_rebuilt,
-    a_schedule_rebuilds_once_after_each_tick_even_if_its_day_was_missed + bigquery + snowflake,
-    a_microbatch_model_is_rebuilt_under_the_guard + bigquery + snowflake,
-    a_config_or_a_size_cap_refuses_a_rebuild_and_plan_says_so + bigquery + snowflake,
+    the_guard_refuses_to_lose_times_keys_or_rows + slow_trino,
+    new_logic_is_pointed_out_or_rebuilt + slow_trino,
+    a_schedule_rebuilds_once_after_each_tick_even_if_its_day_was_missed + slow_trino + bigquery + snowflake,
+    a_microbatch_model_is_rebuilt_under_the_guard + slow_trino + bigquery + snowflake,
+    a_config_or_a_size_cap_refuses_a_rebuild_and_plan_says_so + slow_trino + bigquery + snowflake,
     a_refused_schedule_warns_and_goes_on_incrementally + trino + bigquery + snowflake,
-    plan_changes_nothing_and_marks_what_waits_for_parents + snowflake,
+    plan_changes_nothing_and_marks_what_waits_for_parents + slow_trino + snowflake,
 }

@@ -284,7 +284,7 @@ fn a_replay_splits_ties_and_slices_one_load_by_event_time(warehouse: Warehouse) 
     let story = history(warehouse);
     story.file("models/sources.yml", STAMPED);
     story.execute(
-        "update main.payments set loaded_at = '2030-01-25', paid_at = cast(paid_at as date)",
+        "update main.payments set loaded_at = date '2030-01-25', paid_at = cast(paid_at as date)",
     );
     story.lone_model("m", BY_ID, &filtered("paid_at >= MAX"));
     let notes = verify(&story, replaying(), Verdict::NoDrift).notes;
@@ -347,16 +347,16 @@ fn a_time_column_can_be_named_and_bad_options_are_refused(warehouse: Warehouse) 
 }
 
 on_duckdb_and_postgres! {
-    drift_is_shown_and_a_repair_reaches_the_children,
+    drift_is_shown_and_a_repair_reaches_the_children + slow_trino,
     a_repair_is_guarded + trino,
-    rows_that_came_after_the_last_run_are_no_drift,
+    rows_that_came_after_the_last_run_are_no_drift + slow_trino,
     the_clock_and_float_sums_are_no_drift,
     the_warehouses_clock_stands_where_the_last_run_saw_it,
-    a_repair_removes_copies,
+    a_repair_removes_copies + slow_trino,
     a_replay_catches_faulty_logic,
-    a_replay_passes_sound_logic,
-    a_replay_splits_ties_and_slices_one_load_by_event_time,
-    a_time_column_can_be_named_and_bad_options_are_refused,
+    a_replay_passes_sound_logic + slow_trino,
+    a_replay_splits_ties_and_slices_one_load_by_event_time + slow_trino,
+    a_time_column_can_be_named_and_bad_options_are_refused + slow_trino,
 }
 
 mod with_few_rights {
