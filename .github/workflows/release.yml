@@ -40,6 +40,7 @@ jobs:
         run: |
           cargo build --locked --release -p weirline -p weirline-node --features weirline/cli
           cp target/release/${{ matrix.module }} dist/weirline.${{ matrix.platform }}.node
+          target/release/weirline ls --project-dir docs/examples/bank
           tar -czf dist/weirline-${{ matrix.platform }}.tar.gz LICENSE -C target/release weirline${{ matrix.suffix }}
       - uses: actions/upload-artifact@v4
         with:
@@ -69,6 +70,11 @@ jobs:
           cp ../LICENSE .
           cp ../docs/node.md README.md
           npm pack --pack-destination ../dist
+      - name: Use the npm package, and pack the crate
+        run: |
+          npm install --prefix "$RUNNER_TEMP/user" "$PWD"/dist/*.tgz
+          "$RUNNER_TEMP/user/node_modules/.bin/weirline" build --project-dir docs/examples/bank
+          cargo package --locked --allow-dirty --package weirline
       - uses: actions/upload-artifact@v4
         with:
           name: release

@@ -112,6 +112,17 @@ def test_a_database_that_found_no_room_to_begin_is_begun_again(in_a_child, days,
     in_a_child(begin_and_recover, folder, size, days[1])
 
 
+def attach_and_recover(folder):
+    output = {"type": "duckdb", "attach": [{"path": "other.duckdb"}]}
+    with weirline.Project(folder, output=output) as project:
+        assert complaint(6 * KB, lambda: project.show(inline="select 1 as n"))
+        assert project.show(inline="select 1 as n").rows == [[1]]
+
+
+def test_so_is_an_attached_one(in_a_child, tmp_path):
+    in_a_child(attach_and_recover, ledger.copy(tmp_path / "ledger"))
+
+
 def write_artifacts_and_recover(folder, size):
     def artifacts():
         return {it.name: it.read_bytes() for it in (folder / "target").iterdir() if it.is_file()}

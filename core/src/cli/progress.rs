@@ -43,6 +43,7 @@ pub(super) struct Progress {
 struct State {
     bar: Option<ProgressBar>,
     spinner: Option<ProgressBar>,
+    is_endless: bool,
     /// The ids and names of running nodes.
     running: Vec<(String, String)>,
     finished: usize,
@@ -86,10 +87,15 @@ impl Progress {
         }
     }
 
+    /// The call serves or watches until it is stopped, so nobody waits for it.
+    pub(super) fn expect_no_end(&self) {
+        self.state.lock().is_endless = true;
+    }
+
     /// Shows that slow work goes on, where no bar does.
     pub(super) fn keep_company(&self) {
         let state = &mut *self.state.lock();
-        let is_slow = self.started.elapsed() > PATIENCE;
+        let is_slow = self.started.elapsed() > PATIENCE && !state.is_endless;
         if !is_slow || state.bar.is_some() || self.console.quiet || !self.console.is_watched() {
             return;
         }

@@ -78,6 +78,7 @@ fn links_alike(a: &Node, b: &Node) -> bool {
     };
     a.config == b.config
         && a.location == b.location
+        && a.macros == b.macros
         && name_alike(&a.references, &b.references)
         && name_alike(&a.indirect_references, &b.indirect_references)
 }

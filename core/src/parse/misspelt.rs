@@ -65,14 +65,15 @@ fn meant<'a>(key: &str, mut known: impl Iterator<Item = &'a str> + Clone) -> Opt
 }
 
 fn warning(key: &str, what: &str, meant: &str) -> Diagnostic {
-    let message = format!("'{key}' is no {what} that weirline knows");
+    let message = format!("unknown {what} '{key}'");
     Diagnostic::new(Code::InvalidConfig, message).with_hint(format!("did you mean '{meant}'?"))
 }
 
 pub(super) fn check_config(key: &str, origin: &Origin, line: usize, problems: &mut Problems) {
     if let Some(meant) = meant(key, CONFIGS.iter().chain(&PLACED_CONFIGS).copied()) {
-        let problem = origin.place(warning(key, "config", meant), line);
-        problems.warnings.push(problem);
+        let mut problem = warning(key, "config", meant);
+        problem.message += " (one of your own belongs under `meta`)";
+        problems.warnings.push(origin.place(problem, line));
     }
 }
 

@@ -108,7 +108,8 @@ proptest! {
 }
 
 /// Texts for one model. Neighbours differ in one thing that the graph or its warnings depend on.
-const VARIANTS: [&str; 11] = [
+const VARIANTS: [&str; 12] = [
+    "select 1 from {{ ref('a') }} {% if is_incremental() %} limit 1 {% endif %}",
     "select 1 from {{ ref('a') }}",
     "select 2 from {{ ref('a') }}",
     "\n\nselect 3 from {{ ref('a') }}",
@@ -131,11 +132,13 @@ fn after_each_edit_of_one_model_the_graph_and_its_warnings_are_those_of_a_fresh_
         };
         (everything(project), project.ls(options).map(drop))
     };
-    for properties in ["", "models: [{name: old, deprecation_date: 2020-01-01}]"] {
+    let unit_test = "unit_tests: [{name: u, model: b, given: [], expect: {rows: []}}]";
+    let deprecation = "models: [{name: old, deprecation_date: 2020-01-01}]";
+    for properties in ["", unit_test, deprecation] {
         let sandbox = Sandbox::new(&[
             ("models/a.sql", "select 1"),
             ("models/old.sql", "select 1"),
-            ("models/b.sql", VARIANTS[0]),
+            ("models/b.sql", VARIANTS[1]),
             ("models/c.sql", "select 1 from {{ ref('b') }}"),
             ("models/p.yml", properties),
         ]);

@@ -102,6 +102,7 @@ pub(super) fn docs(verb: Docs, session: &Session) -> Result<Exit> {
             console.document(&written);
         }
         Docs::Serve { output, port, .. } => {
+            call.progress.expect_no_end();
             console.document(&call.end(call.project.docs_serve(call_options!(
                 call,
                 ServeOptions {

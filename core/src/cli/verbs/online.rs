@@ -82,5 +82,8 @@ pub(super) fn sync(flags: Sync, session: &Session) -> Result<Exit> {
             interval: flags.interval
         }
     );
+    if flags.watch {
+        call.progress.expect_no_end();
+    }
     super::run::finish(&call, call.project.sync(options), session)
 }

@@ -114,6 +114,14 @@ impl Pair<'_> {
             .collect()
     }
 
+    /// Those of them whose equal values have one text on both sides, so that partners share a range.
+    fn placing(&self) -> impl Iterator<Item = usize> {
+        let dialects = [0, 1].map(|side| self.dialect(side));
+        let is_sure =
+            move |&it: &usize| self.spellings[it].is_sure(dialects, &self.shared[it].columns);
+        self.identifying().into_iter().filter(is_sure)
+    }
+
     fn is_tolerant(&self, position: usize) -> bool {
         self.tolerance.is_some()
             && !self.shared[position].is_key

@@ -185,7 +185,7 @@ group by weirline_range",
     fn position(&self, pair: &Pair<'_>, side: usize) -> String {
         match self.origin {
             Some(least) => format!("cast({} as bigint) - ({least})", pair.tables[side].names[0]),
-            None => pair.hash(side, pair.identifying()),
+            None => pair.hash(side, pair.placing()),
         }
     }
 

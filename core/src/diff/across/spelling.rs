@@ -1,14 +1,13 @@
 //! One text for a value, whichever warehouse holds it and in whichever type.
 //!
-//! Different values never share a text in SQL. Equal ones may fail to, which costs only a fetch:
-//! `read` has the last word.
+//! Different values never share a text in SQL. Equal ones may fail to, which costs only a fetch
+//! as long as they do not place their rows: `read` has the last word.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use bigdecimal::BigDecimal;
 use jiff::Timestamp;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde_json::Value as Json;
 
 use crate::warehouse::{Column, Dialect, Family, SeedType};
@@ -80,6 +79,15 @@ impl Spelling {
     pub(super) fn is_natural(self, dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> bool {
         self != Self::Text
             || (0..2).all(|side| Self::of_one(dialects[side], &columns[side]) == self)
+    }
+
+    /// Whether equal values always share a text in SQL.
+    pub(super) fn is_sure(self, dialects: [&dyn Dialect; 2], columns: &[Column; 2]) -> bool {
+        match self {
+            Self::Document => false,
+            Self::Float => (0..2).all(|side| Self::of_one(dialects[side], &columns[side]) == self),
+            _ => true,
+        }
     }
 
     pub(super) fn is_number(self) -> bool {
@@ -195,11 +203,8 @@ fn as_float(digits: String) -> String {
 
 /// Numbers that a double might round become marked texts.
 fn with_long_numbers_kept(json: &str) -> Cow<'_, str> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""(?:[^"\\]|\\.)*"|(-?[0-9.]+)([eE][-+]?[0-9]+)?"#)
-            .expect("the pattern is a valid constant")
-    });
-    TOKEN.replace_all(json, |token: &Captures| {
+    let tokens = regex!(r#""(?:[^"\\]|\\.)*"|(-?[0-9.]+)([eE][-+]?[0-9]+)?"#);
+    tokens.replace_all(json, |token: &Captures| {
         let digits = token
             .get(1)
             .map(|it| Spelling::Exact.read(it.as_str().to_owned()));

@@ -105,6 +105,25 @@ pub(super) fn connect(setup: &Arc<Setup>, settings: &[Setting]) -> Result<Lease,
 
 impl Instance {
     fn open(&mut self, setup: &Setup, settings: &[Setting]) -> Result<ManagedConnection, Refusal> {
+        let paths = setup.files.iter().map(|file| &file.path);
+        let new = Vec::from_iter(paths.filter(|path| !path.exists()));
+        let opened = self.open_files(setup, settings);
+        if let Err(Refusal::Failed(_)) = opened {
+            // On a full disk DuckDB leaves a stump, which it would refuse ever after.
+            for path in new {
+                if path.metadata().is_ok_and(|it| it.len() < HEADER_BYTES) {
+                    let _ = std::fs::remove_file(path);
+                }
+            }
+        }
+        opened
+    }
+
+    fn open_files(
+        &mut self,
+        setup: &Setup,
+        settings: &[Setting],
+    ) -> Result<ManagedConnection, Refusal> {
         // Claims are left over only where an in-memory database could not detach its files.
         for file in setup.files.iter().skip(self.claims.len()) {
             self.claims.push(claim(file)?);
@@ -185,20 +204,11 @@ fn open_database(setup: &Setup) -> Result<ManagedDatabase, Refusal> {
     let mut driver = driver::load(setup.library.as_deref()).map_err(Refusal::Failed)?;
     let options = setup.options.iter();
     let options = options.map(|(name, value)| (name.as_str().into(), value.as_str().into()));
-    let own = setup.files.first().filter(|_| setup.memory.is_none());
-    let new = own.map(|it| &it.path).filter(|it| !it.exists());
-    let opened = driver.new_database_with_opts(options).map_err(|cause| {
+    driver.new_database_with_opts(options).map_err(|cause| {
         let failure = Failure::from(cause);
         let is_option = failure.mentions("configuration option") || failure.mentions("options");
         refused(if is_option { "config_options" } else { "path" })(failure)
-    });
-    // On a full disk DuckDB leaves a stump, which it would refuse ever after.
-    if let (Err(Refusal::Failed(_)), Some(path)) = (&opened, new)
-        && path.metadata().is_ok_and(|it| it.len() < HEADER_BYTES)
-    {
-        let _ = std::fs::remove_file(path);
-    }
-    opened
+    })
 }
 
 fn prepare(connection: &mut ManagedConnection, setup: &Setup) -> Result<(), Refusal> {

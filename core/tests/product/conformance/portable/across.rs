@@ -175,6 +175,22 @@ fn any_differences_are_those_of_a_diff_in_one_warehouse(warehouse: Warehouse) {
     });
 }
 
+/// So many rows are fetched in several parts.
+mod service {
+    use super::*;
+
+    #[test]
+    fn equal_rows_meet_though_their_documents_are_spelt_differently() {
+        let rows = |kind| {
+            format!(
+                "select n, cast('[1,2]' as {kind}) as doc from generate_series(1, 510000) as g(n)"
+            )
+        };
+        let diff = Two::new(Warehouse::Postgres).across([&rows("jsonb"), &rows("json")], &[]);
+        assert_eq!((diff.same_rows, diff.matching), (true, 510_000));
+    }
+}
+
 fn a_null_in_another_column_is_a_difference(warehouse: Warehouse) {
     let two = Two::new(warehouse);
     let row = |[a, b]: [&str; 2]| format!("select 1 as id, {a} as a, {b} as b");
