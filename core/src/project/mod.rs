@@ -111,7 +111,7 @@ struct Inner {
     reloading: Mutex<()>,
     alerting: Mutex<()>,
     shipping: Mutex<()>,
-    /// When the last run ended that wrote no run_results.json.
+    /// When the last run ended, if it failed and wrote no run_results.json.
     unrecorded: Mutex<Option<jiff::Timestamp>>,
     searched: Mutex<documenting::Searched>,
     calls: Calls,

@@ -151,7 +151,7 @@ impl Project {
     fn check_is_last(&self, record: &Record) -> Result<()> {
         match *self.inner.unrecorded.lock() {
             Some(later) if later > time(&record.metadata.generated_at)? => Err(cannot_retry(
-                "the last run wrote no run_results.json",
+                "the last run failed and wrote no run_results.json",
                 "give the run write_artifacts, or give `state` to retry an older one",
             )),
             _ => Ok(()),

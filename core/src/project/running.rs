@@ -216,7 +216,8 @@ impl Project {
         result: RunResult,
         write_artifacts: bool,
     ) -> Result<RunResult> {
-        *self.inner.unrecorded.lock() = (!write_artifacts).then(crate::host::wall_clock);
+        let is_lost = !write_artifacts && !result.success;
+        *self.inner.unrecorded.lock() = is_lost.then(crate::host::wall_clock);
         if write_artifacts {
             self.artifacts(call, loaded).write_all(&result)?;
         }
