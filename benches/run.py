@@ -21,7 +21,7 @@ import checks
 import given_project
 import make_large_project
 from measure import Tool, WorkNotDoneError
-from report import Comparison, markdown
+from report import Comparison, markdown, row
 from works import WORKS, Faster, Work, pristine_data
 
 FEWEST_MODELS = 20  # the generator's smallest project
@@ -81,7 +81,6 @@ def compare(work: Work, models: int, weirline: Tool, dbt: Tool) -> Comparison:
     def project_of(share: float) -> Path:
         return generate(weirline.scratch, max(FEWEST_MODELS, round(models * share)))
 
-    print(work.title, file=sys.stderr)
     project = project_of(work.share_of_models)
     if work.theirs and isinstance(work.target, Faster):
         ours, theirs = work.ours(weirline, project), work.theirs(dbt, project)
@@ -114,6 +113,7 @@ def main() -> int:
     comparisons = []
     try:
         for comparison in measured(args, scratch):
+            print(row(comparison), file=sys.stderr)
             comparisons.append(comparison)
     except WorkNotDoneError as error:
         print(markdown(comparisons))

@@ -71,7 +71,7 @@ def listing(verb: str, nodes_per_model: float) -> Measurement:
         for _ in range(tool.repeats):
             forget(project)
             restore_data(project)
-            samples.append(tool.run(project, verb, "--format", "json"))
+            samples.append(tool.run(project, verb, "--quiet", "--format", "json"))
             checks.expect(f"nodes of `{verb}`", len(json.loads(tool.log.read_text())), expected)
         return samples
 
